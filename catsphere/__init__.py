@@ -1,0 +1,3 @@
+"""Classify categorical tables with density matrices, and cluster directions by synchronization."""
+
+__version__ = "0.1.0"
