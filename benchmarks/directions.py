@@ -1,0 +1,306 @@
+"""The quality of the default clustering, beside its peers. Prints Markdown.
+
+    python benchmarks/directions.py [--data DIR] [--no-peers] [--cache DIR] [SECTION ...]
+
+DIR holds tables/ and directions/. Without it the tables come from OpenML, and the sets made from
+BANKING77 are left out. The peers need the extra `bench`.
+"""
+
+import argparse
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from joblib import Memory
+from scipy import sparse
+from sklearn import datasets
+from sklearn.cluster import HDBSCAN
+from sklearn.decomposition import TruncatedSVD
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.metrics import adjusted_rand_score
+from sklearn.preprocessing import normalize, scale
+
+from catsphere.datasets import load_jfk_wind, load_soybean, load_vote, make_vmf_mixture
+from catsphere.sphere import (
+    KuramotoClustering,
+    SphericalKMeans,
+    from_angles,
+    from_bearings,
+    from_latlon,
+    to_bearings,
+)
+
+ROOT = Path(__file__).parents[1]
+OPENML = {"penbased": 32, "optdigits": 28, "segment": 36, "mushroom": 24, "splice": 46}
+OPENML |= {"kr-vs-kp": 3, "tic-tac-toe": 50}
+PEERS = ["spherical k-means, true count", "HDBSCAN", "UMAP+HDBSCAN", "EVoC"]
+SEED = 10_000  # the seeds below this one were used to choose the method's constants
+
+
+def show(title, note, rows):
+    table = pd.DataFrame(rows).fillna("")
+    print(f"\n## {title}\n\n{note}\n")
+    for cells in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def read(name, folder, data):
+    if data is None:
+        return datasets.fetch_openml(data_id=OPENML[name], return_X_y=True)
+    table = pd.read_csv(data / folder / f"{name}.csv.gz", keep_default_na=False)
+    return table.drop(columns="target"), table["target"]
+
+
+def one_hot(table, labels):
+    return pd.get_dummies(table.astype(object).fillna("").astype(str)).to_numpy(float), labels
+
+
+def banking(data):
+    with np.load(data / "directions" / "banking77.npz") as file:
+        return file["X"], file["y"]
+
+
+def development_sets(data):
+    household = pd.read_csv(ROOT / "nbs" / "papers" / "household.csv")
+    yield "household", household[["housing", "food", "service"]], household["gender"]
+    for name in ("iris", "wine", "digits"):
+        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True)
+    for name in ("penbased", "optdigits", "segment"):
+        yield name, *read(name, "directions", data)
+    yield "soybean", *one_hot(*load_soybean())
+    yield "vote", *one_hot(*load_vote())
+    yield "mushroom", *one_hot(*read("mushroom", "tables", data))
+    if data:
+        yield "banking77", *banking(data)
+
+
+def held_out_sets(data):
+    def some_classes(X, y, count):
+        chosen = np.random.default_rng(SEED + count).permutation(np.unique(y))[:count]
+        return X[np.isin(y, chosen)], np.asarray(y)[np.isin(y, chosen)]
+
+    cancer, diagnosis = datasets.load_breast_cancer(return_X_y=True)
+    wine, cultivar = datasets.load_wine(return_X_y=True)
+    segment, surface = read("segment", "directions", data)
+    yield "breast cancer", cancer, diagnosis
+    yield "breast cancer, standardised", scale(cancer), diagnosis
+    yield "wine, standardised", scale(wine), cultivar
+    yield "segment, standardised", scale(segment), surface
+    for name in ("splice", "kr-vs-kp", "tic-tac-toe"):
+        yield name, *one_hot(*read(name, "tables", data))
+    yield "digits, 4 classes", *some_classes(*datasets.load_digits(return_X_y=True), 4)
+    yield "penbased, 3 classes", *some_classes(*read("penbased", "directions", data), 3)
+    if data:
+        yield "banking77, 8 intents", *some_classes(*banking(data), 8)
+        yield "banking77, 25 intents", *some_classes(*banking(data), 25)
+        texts = pd.read_csv(data / "directions" / "banking77_text.csv.gz")
+        for count in (12, 77):
+            text, intent = some_classes(texts["text"], texts["category"], count)
+            words = TfidfVectorizer(sublinear_tf=True).fit_transform(text)
+            yield f"TF-IDF, {count} intents", words, intent
+
+
+def peer_labels(peer, X, n_classes):
+    """A peer's labels on unit rows, or None where it refuses them."""
+    if peer == PEERS[0]:
+        return SphericalKMeans(n_classes).fit_predict(X)
+    if sparse.issparse(X):  # the usual preparation of word counts for these three
+        X = normalize(TruncatedSVD(100, random_state=0).fit_transform(X))
+    if peer == "HDBSCAN":
+        return HDBSCAN(algorithm="brute" if X.shape[1] > 30 else "auto", copy=True).fit_predict(X)
+    if peer == "EVoC":
+        from evoc import EVoC
+
+        return EVoC(random_state=0).fit_predict(X.astype(np.float32)) if len(X) > 50 else None
+    from umap import UMAP
+
+    reduced = UMAP(n_components=5, min_dist=0, metric="cosine", random_state=0).fit_transform(X)
+    return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)
+
+
+def compare(title, sets, options):
+    rows, scores = [], []
+    peer = Memory(options.cache, verbose=0).cache(peer_labels)
+    for name, X, y in sets(options.data):
+        model, n_classes = KuramotoClustering().fit(X), len(np.unique(y))
+        found = {"catsphere": model.labels_, "cut at the true count": model.cut(n_classes)}
+        unit = normalize(X if sparse.issparse(X) else np.asarray(X, float))
+        found |= {name: peer(name, unit, n_classes) for name in PEERS * options.peers}
+        scores.append({k: adjusted_rand_score(y, v) for k, v in found.items() if v is not None})
+        row = {"Set": name, "Classes": n_classes, "Found": model.n_clusters_}
+        row["Outliers"] = f"{np.mean(model.labels_ < 0):.1%}"
+        rows.append(row | {k: f"{scores[-1][k]:.3f}" if k in scores[-1] else "–" for k in found})
+    scores = pd.DataFrame(scores, [row["Set"] for row in rows])
+    means = {"**mean**": scores}
+    if "household" in scores.index:  # 40 rows, on which one border decides half the score
+        means["mean without household"] = scores.drop("household")
+    for name, part in means.items():
+        rows.append({"Set": name} | part.mean().map("{:.3f}".format).to_dict())
+    rows = [{k: str(v) for k, v in row.items()} for row in rows]
+    show(title, "Adjusted Rand index, with outliers as one more label. – is not run.", rows)
+
+
+def separated_mixture(seed, noise):
+    """2 to 30 clusters of 30 to 300 rows in 2 to 50 dimensions, with clear gaps between them."""
+    rng = np.random.default_rng(seed)
+    dim = int(rng.choice([2, 3, 3, 4, 5, 8, 10, 20, 50]))
+    count = int(rng.integers(2, {2: 7, 3: 16}.get(dim, 31)))
+    candidates, chosen = normalize(rng.normal(size=(6 * count, dim))), [0]
+    while len(chosen) < count:
+        chosen.append(int((candidates @ candidates[chosen].T).max(axis=1).argmin()))
+    centers = candidates[chosen]
+    gap = np.arccos((centers @ centers.T - 2 * np.eye(count)).max())
+    spreads = gap / (2 * np.sqrt(dim - 1) + 5) * rng.uniform(0.4, 1, count)
+    sizes = np.exp(rng.uniform(np.log(30), np.log(300), count)).astype(int)
+    return make_vmf_mixture(sizes, dim, spreads**-2, centers, int(noise * sizes.sum()), seed)
+
+
+def structureless(seed, kind, low, high):
+    rng = np.random.default_rng(seed)
+    dim = int(rng.choice([2, 2, 3, 3, 4, 5, 10, 50]))
+    size = int(np.exp(rng.uniform(np.log(low), np.log(high))))
+    if kind == "uniform":
+        return rng.normal(size=(size, dim)), [0]
+    return make_vmf_mixture([size], dim, rng.choice([5, 20, 200]) * dim / 2, seed=seed)
+
+
+def small_mixture(seed):
+    rng = np.random.default_rng(seed)
+    dim, count = int(rng.choice([3, 5, 20])), int(rng.integers(2, 4))
+    sizes = np.full(count, rng.integers(4, 20))
+    return make_vmf_mixture(sizes, dim, 100 * dim, np.eye(dim)[:count], seed=seed)
+
+
+def rounded_modes(seed, step, count):
+    """200 to 20,000 angles from `count` modes (0 is uniform), rounded to `step` degrees."""
+    rng = np.random.default_rng(seed)
+    size = int(np.exp(rng.uniform(np.log(200), np.log(20_000))))
+    angles = rng.uniform(0, 360, size)
+    if count:
+        modes = rng.uniform(0, 360) + 360 / count * (np.arange(count) + rng.uniform(0, 0.15, count))
+        spread = rng.uniform(0.08, 0.18, count) * 360 / max(count, 2)
+        which = rng.choice(count, size, p=rng.dirichlet(np.full(count, 20)))
+        angles = rng.normal(modes[which], spread[which])
+    return from_angles(np.round(angles / step) * step, degrees=True), [max(count, 1) - 1]
+
+
+def rounded_places(seed):
+    rng = np.random.default_rng(seed)
+    count, size = int(rng.integers(1, 5)), int(np.exp(rng.uniform(np.log(300), np.log(20_000))))
+    which = rng.integers(count, size=size)
+    latitude = rng.normal(rng.uniform(-60, 60, count)[which], 3)
+    longitude = rng.normal(40 * which, 4)
+    return from_latlon(latitude.round(), longitude.round()), which
+
+
+def success_rows(cases, trials):
+    for name, make in cases.items():
+        errors = []
+        for seed in range(SEED, SEED + trials):
+            X, y = make(seed)
+            errors.append(KuramotoClustering().fit(X).n_clusters_ - max(y) - 1)
+        signs = np.sign(errors)
+        shares = {"Right count": signs == 0, "Too few": signs < 0, "Too many": signs > 0}
+        yield {"Data": name} | {key: f"{value.mean():.0%}" for key, value in shares.items()}
+
+
+def counts(_):
+    cases = {
+        f"separated mixtures, {noise:.0%} noise": partial(separated_mixture, noise=noise)
+        for noise in (0, 0.05, 0.1)
+    }
+    cases["2 or 3 tight clusters of 4 to 19 rows"] = small_mixture
+    for kind in ("blob", "uniform"):
+        for low, high in [(100, 3000), (40, 100), (8, 40)]:
+            make = partial(structureless, kind=kind, low=low, high=high)
+            cases[f"{kind}, {low} to {high:,} rows"] = make
+    note = "100 samples each. Mixtures have 2 to 30 unequal clusters in 2 to 50 dimensions."
+    show("The number of clusters", note, list(success_rows(cases, 100)))
+
+
+def rounded(_):
+    cases = {
+        f"{name}, to {step}°": partial(rounded_modes, step=step, count=count)
+        for step in (1, 10, 22.5)
+        for count, name in enumerate(["uniform", "1 mode", "2 modes", "3 modes"])
+    }
+    cases["1 to 4 regions, to 1° of latitude and longitude"] = rounded_places
+    show("Rounded directions", "40 samples each.", list(success_rows(cases, 40)))
+    wind = load_jfk_wind()
+    model = KuramotoClustering().fit(from_bearings(wind["wind_dir"], wind["wind_speed"]))
+    centers = ", ".join(f"{bearing:.0f}°" for bearing in to_bearings(model.cluster_centers_))
+    south, north_west = model.predict(from_bearings([190, 310]))
+    print(f"\nJFK winds: centres at {centers}. 190° is in cluster {south}, 310° in {north_west}.")
+
+
+def outliers(options):
+    tallies = {}
+
+    def tally(name, X, planted):
+        flagged = KuramotoClustering().fit_predict(X) < 0
+        found = [np.sum(flagged & planted), flagged.sum(), planted.sum()]
+        tallies[name] = tallies.get(name, 0) + np.array(found)
+
+    for seed in range(SEED, SEED + 90):
+        X, y = separated_mixture(seed, 0.05)
+        dims = {2: "2", 3: "3", 4: "4 to 5", 5: "4 to 5"}.get(X.shape[1], "8 to 50")
+        tally(f"5% uniform noise in mixtures, {dims} dimensions", X, y < 0)
+    rng = np.random.default_rng(SEED)
+    images = datasets.load_digits().data
+    X = np.vstack([images, rng.permuted(images[:60], axis=1)])
+    tally("60 digits with shuffled pixels", X, np.arange(len(X)) >= len(images))
+    if options.data:
+        X, y = banking(options.data)
+        for _ in range(5):
+            intents = rng.permutation(np.unique(y))
+            strays = [rng.choice(np.flatnonzero(y == intent)) for intent in intents[15:]]
+            rows = np.concatenate([np.flatnonzero(np.isin(y, intents[:15])), strays])
+            tally("one text of each other intent, among 15 intents", X[rows], np.isin(rows, strays))
+    rows = [
+        {"Planted": name, "Precision": f"{hits / flagged:.2f}", "Recall": f"{hits / planted:.2f}"}
+        for name, (hits, flagged, planted) in sorted(tallies.items())
+    ]
+    show("Outliers", "Noise that lands inside a cluster counts as missed.", rows)
+
+
+def invariance(options):
+    rng, rows = np.random.default_rng(SEED), []
+    for name, X, _ in development_sets(options.data):
+        X = np.asarray(X, float)
+        order = rng.permutation(len(X))
+        fit = KuramotoClustering().fit_predict
+        changed = {
+            "Rows shuffled": fit(X[order])[np.argsort(order)],
+            "Rows rescaled": fit(X * rng.uniform(0.1, 10, (len(X), 1))),
+            "Rows doubled": fit(np.vstack([X, X]))[: len(X)],
+            "Columns shuffled": fit(X[:, rng.permutation(X.shape[1])]),
+        }
+        labels = fit(X)
+        scores = {key: f"{adjusted_rand_score(labels, v):.4f}" for key, v in changed.items()}
+        rows.append({"Set": name} | scores)
+    show("Changes that should not matter", "Adjusted Rand index with the original labels.", rows)
+
+
+SECTIONS = {
+    "labelled": partial(compare, "Labelled sets, used to choose the constants", development_sets),
+    "held-out": partial(compare, "Other sets, and other views of those above", held_out_sets),
+    "counts": counts,
+    "outliers": outliers,
+    "rounded": rounded,
+    "invariance": invariance,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
+    parser.add_argument("--data", type=Path, help="the folder that holds tables/ and directions/")
+    parser.add_argument("--cache", type=Path, help="a folder in which to keep the peers' labels")
+    parser.add_argument("--no-peers", dest="peers", action="store_false")
+    options = parser.parse_args()
+    if unknown := set(options.sections) - set(SECTIONS):
+        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
+    warnings.filterwarnings("ignore", module="umap|evoc|sklearn")
+    for section in options.sections or SECTIONS:
+        SECTIONS[section](options)
