@@ -1,3 +1,7 @@
 """Classify categorical tables with density matrices, and cluster directions by synchronization."""
 
 __version__ = "0.1.0"
+
+from catsphere.sphere import KuramotoClustering
+
+__all__ = ["KuramotoClustering"]
