@@ -2,6 +2,7 @@
 
 __version__ = "0.1.0"
 
+from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
 from catsphere.sphere import KuramotoClustering
 
-__all__ = ["KuramotoClustering"]
+__all__ = ["DensityMatrixClassifier", "DensityMatrixEmbedding", "KuramotoClustering"]

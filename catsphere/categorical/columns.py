@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from .values import Values, loosen, spell
-from ..runtime import Floats, Ints
+from ..runtime import Floats, Ints, Record
 
 # %% ../../nbs/categorical/02_columns.ipynb #a810186f
 UNSEEN = -1
@@ -51,7 +51,7 @@ def _bin_labels(kind: str, edges: Floats) -> list[str]:
 
 # %% ../../nbs/categorical/02_columns.ipynb #d3a0023f
 @dataclass(frozen=True)
-class Column:
+class Column(Record):
     """One reading of the column `name`: the bins between `edges`, then the sorted `words`."""
 
     name: str

@@ -54,7 +54,7 @@ def kish_scaled(weights: Floats) -> Floats:
     return np.asarray(relative * (relative.sum() / np.square(relative).sum()))
 
 # %% ../../nbs/categorical/04_labels.ipynb #da6a34d2
-MAX_CLASSES = 2_000
+MAX_CLASSES = 1_000
 
 
 def read_vector(data: Any, name: str, n_rows: int) -> Values:
@@ -87,6 +87,8 @@ def typed_classes(distinct: Array) -> Array:
     if kind in ("mixed", "mixed-integer"):
         kinds = sorted({type(value).__name__ for value in distinct})
         raise ValueError(f"Unknown label type: y mixes values of the types {kinds}.")
+    if kind == "string":
+        return distinct.astype(object)
     if distinct.dtype == object and kind in (
         "integer",
         "floating",
@@ -97,7 +99,7 @@ def typed_classes(distinct: Array) -> Array:
     return distinct
 
 
-def check_classes(classes: Array, n_rows: int) -> None:
+def check_classes(classes: Array, n_rows: float = np.inf) -> None:
     """Refuse a target that is a measurement, or has too many classes."""
     numeric = classes.dtype.kind in "iuf"
     if numeric and not np.isfinite(classes).all():
@@ -105,7 +107,7 @@ def check_classes(classes: Array, n_rows: int) -> None:
     if numeric and (np.any(classes != np.floor(classes)) or len(classes) > max(30, n_rows / 2)):
         raise ValueError(
             f"Unknown label type: y looks continuous, with {len(classes):,} distinct numbers such "
-            f"as {classes[len(classes) // 2]} in {n_rows:,} rows. "
+            f"as {classes[len(classes) // 2]}. "
             "Cut it into classes (pandas.qcut), or pass it as text if these are classes."
         )
     if len(classes) > MAX_CLASSES:
@@ -131,14 +133,15 @@ def read_rows(
     _refuse_blanks(target, "y", used)
     present = np.flatnonzero(Values(target.index[rows], target.distinct).counts[:-1])
     classes, ranks = np.unique(typed_classes(target.distinct[present]), return_inverse=True)
-    check_classes(classes, int(used.sum()) if whole else 2 * MAX_CLASSES)
+    check_classes(classes, int(used.sum()) if whole else np.inf)
     lookup = np.zeros(len(target.distinct), np.int32)
     lookup[present] = ranks
     members = None
     if groups is not None:
         respondents = read_vector(groups, "groups", n_rows)
         _refuse_blanks(respondents, "groups", used)
-        by_value = pd.factorize(respondents.texts, sort=True)[0]
-        members = np.unique(by_value[respondents.index[rows]], return_inverse=True)[1]
+        # A hash of the value names a group alike in every batch and partition.
+        members = pd.util.hash_array(respondents.texts).view(np.int64)[respondents.index[rows]]
+        members = np.unique(members, return_inverse=True)[1] if whole else members
     weights = kish_scaled(weights[rows]) if whole else weights[rows]
     return Rows(classes, lookup[target.index[rows]], weights, members), kept

@@ -27,7 +27,7 @@ from catsphere.categorical.columns import (
     find_scale,
 )
 from .values import Table, Values, as_table, loosen
-from ..runtime import Ints, map_threads
+from ..runtime import Ints, Record, map_threads
 
 # %% ../../nbs/categorical/03_tables.ipynb #928cbd5b
 MAX_COLUMNS = 20_000
@@ -62,7 +62,7 @@ def _threads(table: Table, n_jobs: int | None) -> int | None:
 
 # %% ../../nbs/categorical/03_tables.ipynb #481329a3
 @dataclass(frozen=True)
-class Encoder:
+class Encoder(Record):
     """How the columns `names` were read. A name may have several `columns` (readings), or none."""
 
     names: list[str]
@@ -86,7 +86,7 @@ class Encoder:
         if not (self.named and table.named):
             if len(table.names) != len(self.names):
                 raise ValueError(
-                    f"X has {len(table.names)} features, but the model is expecting "
+                    f"X has {len(table.names)} features, but catsphere is expecting "
                     f"{len(self.names)} features as input."
                 )
             return {name: position for position, name in enumerate(self.names)}

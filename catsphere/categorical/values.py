@@ -22,7 +22,7 @@ import pandas as pd
 from numba import njit
 from scipy import sparse
 
-from ..runtime import Array, Floats, Ints
+from ..runtime import Array, Floats, Ints, Record, is_lazy
 
 # %% ../../nbs/categorical/01_values.ipynb #b4ca2031
 def spell(value: Any) -> str:
@@ -69,11 +69,14 @@ def _occurrences(index: Ints, size: int) -> Ints:
 
 # %% ../../nbs/categorical/01_values.ipynb #a24c3761
 @dataclass(frozen=True)
-class Values:
+class Values(Record):
     """One raw column. Row `i` holds `distinct[index[i]]`, or a blank where the index is −1."""
 
     index: Ints
     distinct: Array
+
+    def __len__(self) -> int:
+        return len(self.index)
 
     @cached_property
     def counts(self) -> Ints:
@@ -178,6 +181,8 @@ class Table:
     def values(self, position: int) -> Values:
         """Read one column."""
         column = self.columns[position]
+        if isinstance(column, Values):
+            return column if self.rows is None else Values(column.index[self.rows], column.distinct)
         if self.rows is not None:
             column = column.iloc[self.rows] if isinstance(column, pd.Series) else column[self.rows]
         return read_values(column, f"Column {self.names[position]!r}")
@@ -211,6 +216,8 @@ def as_table(data: Any) -> Table:
         data = pd.DataFrame(data)
     if isinstance(data, pd.DataFrame):
         names, columns = [str(name) for name in data.columns], [c for _, c in data.items()]
+    elif is_lazy(data):
+        raise TypeError("This needs rows in memory; compute some first, such as with X.head().")
     elif isinstance(frame := nw.from_native(data, pass_through=True), nw.DataFrame):
         names, columns = frame.columns, list[Any](frame.iter_columns())
     elif isinstance(frame, nw.LazyFrame):
