@@ -9,6 +9,7 @@ __all__ = ['from_angles', 'to_angles', 'has_bearing', 'from_bearings', 'to_beari
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..runtime import Array, Floats, check_number, name_rows
 
@@ -16,7 +17,10 @@ from ..runtime import Array, Floats, check_number, name_rows
 def _column(name: str, values: Any, blanks: bool = False) -> Floats:
     """One finite number per row (or NaN, if `blanks`), from a scalar, list, series or column."""
     try:
-        numbers = np.atleast_1d(np.asarray(values, dtype=np.float64))
+        given = np.atleast_1d(np.asarray(values))
+        numbers = np.asarray(
+            np.where(pd.isna(given), np.nan, given) if given.dtype == object else given, np.float64
+        )
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
     if numbers.shape[1:] not in ((), (1,)):

@@ -118,7 +118,8 @@ def _merged(tree: Floats, n_clusters: int) -> Ints:
 
 def _ranks(clusters: Ints, partition: Partition, masses: Floats) -> Ints:
     sizes = np.bincount(clusters, masses * (partition.scores <= 1))
-    return np.argsort(np.argsort(-np.round(sizes / sizes.max(), 12), kind="stable"))
+    first = np.unique(clusters, return_index=True)[1]
+    return np.argsort(np.lexsort((first, -np.round(sizes / sizes.max(), 12))))
 
 
 def level(
@@ -172,5 +173,6 @@ def tree_above(
         pair = sorted(nodes[clusters[[a, b]]])
         inside = np.isin(nodes, pair)
         nodes[inside] = n_clusters + len(rows)
-        rows.append([*pair, height, inside.sum()])
+        # SciPy loses the order of merges whose heights are equal.
+        rows.append([*pair, height * (1 + 1e-9 * len(rows)), inside.sum()])
     return np.array(rows, dtype=np.float64).reshape(-1, 4)

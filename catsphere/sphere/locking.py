@@ -15,19 +15,15 @@ import numpy as np
 from numba import njit
 
 from ..runtime import Floats, Ints
-from .local_coupling import CROWD, Graph
+from .local_coupling import Graph
 from .neighbors import chords_to
 
 # %% ../../nbs/sphere/09_locking.ipynb #eaa14b4b
-def edge_slack(final: Floats, graph: Graph, masses: Floats, axial: bool) -> tuple[Floats, Floats]:
-    """The slack of each edge, and the level at which a crowd of repeats counts as locked."""
+def edge_slack(final: Floats, graph: Graph, axial: bool) -> Floats:
+    """The slack of the edge from each point to each of its neighbours."""
     stretched = chords_to(final, final, graph.found, axial)
     looseness = stretched.mean(axis=1) + 1e-3 * graph.radii
-    crowds = masses >= CROWD
-    around = np.median(looseness[graph.found[crowds]], axis=1)
-    looseness[crowds] = np.minimum(looseness[crowds], around)
-    slack = np.sqrt(stretched**2 + looseness[:, None] ** 2 + looseness[graph.found] ** 2)
-    return slack, np.where(crowds, np.sqrt(3) * looseness, np.inf)
+    return np.asarray(np.sqrt(stretched**2 + looseness[:, None] ** 2 + looseness[graph.found] ** 2))
 
 # %% ../../nbs/sphere/09_locking.ipynb #8e3d44b1
 @njit(cache=True, nogil=True)
@@ -57,11 +53,9 @@ def _grow(
     return parents
 
 
-def find_pieces(
-    graph: Graph, slack: Floats, births: Floats, masses: Floats, bar: float
-) -> tuple[Ints, Floats]:
+def find_pieces(graph: Graph, slack: Floats, masses: Floats, bar: float) -> tuple[Ints, Floats]:
     """Join along edges of contrast under `bar`. Gives each point's piece, and the births."""
-    core, births = float(max(min(graph.k, 8), graph.k / 2)), births.copy()
+    core, births = float(max(min(graph.k, 8), graph.k / 2)), np.full(len(masses), np.inf)
     order = np.argsort(slack.ravel())
     # A few heavy weights are not a core, so no point counts for more than two.
     roots = _grow(order, graph.found, slack, np.minimum(masses, 2.0), births, core, bar)
@@ -117,11 +111,9 @@ def locked_groups(
     final: Floats, graph: Graph, masses: Floats, axial: bool = False, resolution: float = 1.0
 ) -> tuple[Ints, Ints, Floats]:
     """Each point's group, the pairs of groups that touch, and the firmness of those links."""
-    slack, births = edge_slack(final, graph, masses, axial)
+    slack = edge_slack(final, graph, axial)
     caution = max(1, CAREFUL_BELOW / graph.dimension) / resolution
-    pieces, births = find_pieces(
-        graph, slack, births, masses, float(np.exp(PIECE_EVIDENCE * caution))
-    )
+    pieces, births = find_pieces(graph, slack, masses, float(np.exp(PIECE_EVIDENCE * caution)))
     shares = np.bincount(pieces, masses) / masses.sum()
     roots = merge_pieces(
         *weakest_links(pieces, graph, slack), births, shares, GROUP_EVIDENCE * caution

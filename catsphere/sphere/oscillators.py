@@ -96,7 +96,7 @@ def _with_rare_clusters(
     old, axial = model.partition, model.reference.axial
     inliers = make_reference(model.reference.points[old.scores <= 1], axial, n_jobs)
     among = make_reference(data.points[strays], axial, n_jobs)
-    kept, rare = rare_clusters(inliers, among, counts[strays], n_jobs)
+    kept, rare = rare_clusters(inliers, old.reach[old.scores <= 1], among, counts[strays], n_jobs)
     if len(kept) == 0:
         return model
     held, added = data.inverse[model.rows], strays[kept]

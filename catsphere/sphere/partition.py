@@ -68,9 +68,9 @@ def dissolve_small(
     least: float,
     n_jobs: int | None = -1,
 ) -> Partition:
-    """Turn the groups whose mass is under `least` into outliers."""
-    sizes = np.bincount(partition.groups, masses)
-    stays = sizes >= least * (1 - 1e-9)
+    """Turn the groups with no inliers, or whose inliers weigh under `least`, into outliers."""
+    sizes = np.bincount(partition.groups, masses * (partition.scores <= 1))
+    stays = (sizes > 0) & (sizes >= least * (1 - 1e-9))
     stays[sizes.argmax()] = True
     if stays.all():
         return partition
@@ -78,7 +78,8 @@ def dissolve_small(
     groups, scores = renamed[partition.groups], partition.scores.copy()
     remaining = Reference(reference.points[kept], reference.axial)
     groups[~kept] = groups[kept][search(remaining, reference.points[~kept], 1, n_jobs)[1][:, 0]]
-    scores[~kept] = np.maximum(scores[~kept], least / sizes[partition.groups[~kept]])
+    shortfall = np.divide(least, sizes, out=np.zeros(len(sizes)), where=sizes > 0)
+    scores[~kept] = np.maximum(scores[~kept], shortfall[partition.groups[~kept]])
     return Partition(groups, scores, partition.reach, *partition.links_among(stays))
 
 

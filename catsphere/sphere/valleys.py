@@ -19,16 +19,19 @@ FEW_VALUES = 16
 
 def as_counts(masses: Floats, weights: Floats) -> Floats:
     """How many observations each distinct point stands for, given the rows' `weights`."""
-    if (masses % 1).any() or masses.max() > 2**53:
-        shares = weights / weights.sum()
-        repeated = len(weights) >= 2 * len(masses)
-        total = 1 / (shares @ shares) if repeated else 200 * len(masses)
-        return np.asarray(
-            masses / masses.sum() * total if np.ptp(masses) or repeated else masses / masses
-        )
-    factor = np.gcd.reduce(masses.astype(np.int64))
-    # Among a handful of counts, a large common factor is more likely round numbers than copying.
-    return masses if len(masses) <= FEW_VALUES and factor >= 5 else masses / factor
+    if not (masses % 1).any() and masses.max() < 2**53:
+        factor = np.gcd.reduce(masses.astype(np.int64))
+        # Among a handful of counts, a large factor is more likely round numbers than copying.
+        return masses if len(masses) <= FEW_VALUES and factor >= 5 else masses / factor
+    if len(weights) >= 2 * len(masses) and np.ptp(weights):
+        return np.asarray(masses / masses.sum() / np.sum((weights / weights.sum()) ** 2))
+    multiples = masses / masses.min()
+    for least in range(1, 200):
+        if np.allclose(
+            least * multiples[:1000], np.rint(least * multiples[:1000]), rtol=0, atol=1e-6
+        ):
+            return np.asarray(np.round(least * multiples, 5))
+    return np.asarray(masses / masses.sum() * max(1000, 3 * len(masses)))
 
 
 def grid_step(chords: Floats, counts: Floats, dim: int) -> float | None:
