@@ -1,0 +1,36 @@
+"""What the benchmark scripts share."""
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import fetch_openml
+from sklearn.model_selection import train_test_split
+
+OPENML = {"car": 40975, "mushroom": 24, "nursery": 26, "kr-vs-kp": 3, "vote": 56, "soybean": 42}
+OPENML |= {"splice": 46, "tic-tac-toe": 50, "amazon": 4135, "credit-g": 31}
+
+
+def show(title, note, rows):
+    """Print a list of dicts as a Markdown table."""
+    table = pd.DataFrame(rows).fillna("")
+    print(f"\n## {title}\n\n{note}\n")
+    for cells in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def load_table(name, data):
+    """A table and its labels, without constant columns and classes of fewer than ten rows."""
+    if data is None:
+        table, labels = fetch_openml(data_id=OPENML[name], return_X_y=True, as_frame=True)
+    else:
+        path = data / "tables" / f"{name}.csv.gz"
+        table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+        labels = table.pop("target")
+    table = table.loc[:, table.nunique(dropna=False) > 1]
+    labels = labels.astype(str)
+    kept = labels.groupby(labels).transform("size") >= 10
+    return table[kept], np.array(labels[kept], dtype=object)
+
+
+def split(table, labels, seed):
+    """The paper's split: train rows, test rows, train labels, test labels."""
+    return train_test_split(table, labels, test_size=0.3, stratify=labels, random_state=seed)
