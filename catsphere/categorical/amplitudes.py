@@ -8,7 +8,7 @@ __all__ = ['SMOOTHING', 'PARENT_SMOOTHING', 'likelihood_ratios', 'leave_out', 'g
 
 # %% ../../nbs/categorical/09_amplitudes.ipynb #5ba1ca34
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 import numpy as np
@@ -101,8 +101,11 @@ def term_values(term: Term, counts: Floats, parent_counts: Floats | None, priors
 class Witnesses:
     """Some coded rows, from which the left-out feature of any term can be counted."""
 
-    def __init__(self, codes: Ints, n_levels: Ints, rows: Rows, priors: Floats) -> None:
+    def __init__(
+        self, codes: Ints, n_levels: Ints, rows: Rows, priors: Floats, leave_out: bool = True
+    ) -> None:
         self.codes, self.n_levels, self.rows, self.priors = codes, n_levels, rows, priors
+        self.own_weights = rows.weights if leave_out else np.zeros(len(rows))
 
     def cells(self, readings: tuple[int, ...]) -> tuple[Ints, int]:
         """Each row's cell in a block, and the number of cells."""
@@ -115,7 +118,7 @@ class Witnesses:
         """What each row finds in its cell."""
         rows = self.rows
         counts = count_cells(cells, n_cells, rows.labels, rows.weights, rows.n_classes)
-        return left_out_counts(counts, cells, rows)
+        return left_out_counts(counts, cells, replace(rows, weights=self.own_weights))
 
     def features(self, terms: Sequence[Term]) -> Iterator[Floats]:
         """The feature of each term, classes × rows. Neighbouring terms share their counting."""

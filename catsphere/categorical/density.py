@@ -82,7 +82,7 @@ def _choose_kernel(
     for bandwidth in bandwidths:
         np.maximum(squares * np.float32(-0.5 / bandwidth**2), -30, out=kernels)
         sums = np.exp(kernels, out=kernels) @ masses.astype(np.float32)
-        for strength in (max(100.0, rows.weights.sum()), 100.0, 20.0, 4.0):
+        for strength in (max(100.0, rows.weights.sum()), 100.0, 20.0, 4.0, 1.0):
             observed, expected = np.split(sums + strength, 2, axis=1)
             odds = chances[asked] * observed / expected + 1e-300
             losses[bandwidth, strength] = -rows.weights[asked] @ np.log(odds[truth] / odds.sum(1))

@@ -122,7 +122,7 @@ def blend_rounds(evidence: Floats, rows: Rows, priors: Floats) -> tuple[Floats, 
 
     def blend(n_rounds: int) -> Weighing:
         start = np.append(np.full(n_rounds, 1 / n_rounds), np.zeros(len(priors)))
-        return weigh(evidence[:n_rounds], rows, priors, start, 10 + 6 * np.eye(n_rounds), start[0])
+        return weigh(evidence[:n_rounds], rows, priors, start, 10 + 15 * np.eye(n_rounds), start[0])
 
     first, every = blend(1), blend(len(evidence))
     best = every if every.loss < first.loss - 1.5 else first
@@ -132,7 +132,9 @@ def blend_rounds(evidence: Floats, rows: Rows, priors: Floats) -> tuple[Floats, 
 def _run_rounds(searches: list[Search], held: Rows, n_jobs: int | None) -> list[list[Round]]:
     """Advance the searches together while their pooled held-back loss keeps falling."""
     log_priors = np.log(searches[0].priors)[:, None]
-    patience, inner_jobs = (1, n_jobs) if len(searches) == 1 else (2, 1)
+    # The fewer the rows, the noisier their loss, and the cheaper another round.
+    patience = 1 if len(searches) == 1 else 2 if len(held) > 3_000 else 3
+    inner_jobs = n_jobs if len(searches) == 1 else 1
     history: list[list[Round]] = []
     best, lowest = 0, np.inf
     for number in progress(range(14), "Growing interactions"):

@@ -65,20 +65,20 @@ def _promise(
 @njit(cache=True, nogil=True)
 def _try_extensions(
     parent: tuple[Ints, int, Floats],
-    table: tuple[Ints, Ints, Ints, Floats, Ints],
+    table: tuple[Ints, Ints, Ints, Floats, Floats, Ints],
     extensions: Ints,
     scales: Floats,
     state: Floats,
     ridge: float,
 ) -> Floats:
     parent_cells, n_parent_cells, parent_amplitudes = parent
-    codes, n_levels, labels, weights, starts = table
+    codes, n_levels, labels, weights, own_weights, starts = table
     gains, found = np.zeros((len(extensions), 2)), np.empty(parent_amplitudes.shape, np.float32)
     for at, reading in enumerate(extensions):
         cells, n_cells = pair_cells(parent_cells, n_parent_cells, codes[reading], n_levels[reading])
         if n_cells > n_parent_cells:  # otherwise the column splits no cell
             counts = count_cells(cells, n_cells, labels, weights, len(scales))
-            leave_out(counts, cells, labels, weights, starts, found)
+            leave_out(counts, cells, labels, own_weights, starts, found)
             gains[at, 0], gains[at, 1] = _promise(found, parent_amplitudes, scales, state, ridge)
     return gains
 
@@ -101,6 +101,7 @@ class Prospector:
             witnesses.n_levels,
             rows.labels,
             rows.weights,
+            witnesses.own_weights,
             group_starts(rows),
         )
 
@@ -128,6 +129,8 @@ CANDIDATE_CELLS = 200_000_000
 class Recipe:
     """The ingredients of the adaptive method."""
 
+    leave_out: bool = True
+    learn_weights: bool = True
     max_order: int = 6
     logs: bool = True
     added_terms: bool = True
@@ -165,9 +168,11 @@ class Search:
         codes, n_levels, rows = all_rows.codes, all_rows.n_levels, all_rows.rows
         n_fit, self.priors = len(rows) - n_held, all_rows.priors
         counted = replace(rows, weights=rows.weights * (np.arange(len(rows)) < n_fit))
-        self.everyone = Witnesses(codes, n_levels, counted, self.priors)
+        self.everyone = Witnesses(codes, n_levels, counted, self.priors, recipe.leave_out)
         self.rows = rows.take(slice(n_fit))
-        self.fitted = Witnesses(codes[:, :n_fit].copy(), n_levels, self.rows, self.priors)
+        self.fitted = Witnesses(
+            codes[:, :n_fit].copy(), n_levels, self.rows, self.priors, recipe.leave_out
+        )
         self.sources, self.recipe, self.share = sources, recipe, share
         capacity = term_capacity(int(len(rows) / share), rows.n_classes)
         self.features = np.empty((capacity, rows.n_classes, n_fit), np.float32)
@@ -202,7 +207,15 @@ class Search:
             self.sizes[at] = np.std(feature[1:, :4000] - feature[:1, :4000])
         terms = self.terms + new
         start = np.insert(self.point, n_old, np.zeros(len(new)))
-        found = weigh(self.features[: len(terms)], self.rows, self.priors, start, self.noise)
+        # A tuple was picked from hundreds for fitting these very rows, so it is held back harder.
+        ridge = self.noise * np.diag([1.0 if len(term.readings) == 1 else 3.0 for term in terms])
+        features = self.features[: len(terms)]
+        found = weigh(features, self.rows, self.priors, start, ridge)
+        if not self.recipe.learn_weights:
+            found = weigh(
+                features.sum(axis=0)[None], self.rows, self.priors, start[len(terms) - 1 :]
+            )
+            found = replace(found, weights=found.weights.repeat(len(terms)))
         kept = np.flatnonzero(found.weights > 1e-6)
         for to, source in enumerate(kept):  # in place, as these are the largest arrays of the fit
             for array in (self.features, self.held, self.sizes):
