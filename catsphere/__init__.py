@@ -2,7 +2,8 @@
 
 __version__ = "0.1.0"
 
+from catsphere.categorical.certificate import certify
 from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
 from catsphere.sphere import KuramotoClustering
 
-__all__ = ["DensityMatrixClassifier", "DensityMatrixEmbedding", "KuramotoClustering"]
+__all__ = ["DensityMatrixClassifier", "DensityMatrixEmbedding", "KuramotoClustering", "certify"]
