@@ -1,5 +1,9 @@
 """What the benchmark scripts share."""
 
+import argparse
+import time
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from sklearn.datasets import fetch_openml
@@ -15,6 +19,31 @@ def show(title, note, rows):
     print(f"\n## {title}\n\n{note}\n")
     for cells in [table.columns, ["---"] * table.shape[1], *table.to_numpy()]:
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def timed(function, *arguments, repeats=1):
+    """The least time of some calls, and the result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = function(*arguments)
+        times.append(time.perf_counter() - start)
+    return min(times), result
+
+
+def run_sections(description, sections, flags=None):
+    """Call the sections named on the command line, or all, with the parsed options."""
+    by_name = {section.__name__: section for section in sections}
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(by_name))
+    parser.add_argument("--data", type=Path)
+    for flag, settings in (flags or {}).items():
+        parser.add_argument(flag, **settings)
+    options = parser.parse_args()
+    for name in options.sections or by_name:
+        by_name[name](options)
 
 
 def load_table(name, data):

@@ -6,7 +6,6 @@ DIR holds tables/ and directions/. Without it the tables come from OpenML, which
 and the BANKING77 texts. The peers need the extra `bench`; CatBoost takes a long time.
 """
 
-import argparse
 import time
 import warnings
 from dataclasses import replace
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import OPENML, load_table, show, split
+from common import OPENML, load_table, run_sections, show, split
 from joblib import Memory
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -224,14 +223,10 @@ def text(options):
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (quality, bayes, imbalance, text, ablation)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(sections))
-    parser.add_argument("--data", type=Path)
-    parser.add_argument("--catboost", action="store_true")
-    parser.add_argument("--cache", type=Path, help="keep the peers' results here")
-    options = parser.parse_args()
+    flags = {
+        "--catboost": {"action": "store_true"},
+        "--cache": {"type": Path, "help": "keep the peers' results here"},
+    }
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        for section in options.sections or sections:
-            sections[section](options)
+        run_sections(__doc__, [quality, bayes, imbalance, text, ablation], flags)
