@@ -5,6 +5,15 @@ __version__ = "0.1.0"
 from catsphere.categorical.certificate import certify
 from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
 from catsphere.categorical.regions import bootstrap_model
+from catsphere.saving import load, save
 from catsphere.sphere import KuramotoClustering
 
-__all__ = ["DensityMatrixClassifier", "DensityMatrixEmbedding", "KuramotoClustering", "bootstrap_model", "certify"]
+__all__ = [
+    "DensityMatrixClassifier",
+    "DensityMatrixEmbedding",
+    "KuramotoClustering",
+    "bootstrap_model",
+    "certify",
+    "load",
+    "save",
+]
