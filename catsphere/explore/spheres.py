@@ -60,7 +60,7 @@ class Labelled:
     groups: Ints
     names: dict[int, str]
 
-    def add_key(self, ax: Axes, places: Floats | None = None) -> None:
+    def add_key(self, ax: Axes, places: Floats | None = None, counts: bool = True) -> None:
         """Name the groups in a legend or, if the colours repeat, at the `places` of their rows."""
         clusters = [group for group in self.names if group >= 0][:40]
         if places is not None and len(clusters) > len(PALETTE):
@@ -69,7 +69,7 @@ class Labelled:
             add_labels(ax, np.array(middles), [self.names[group] for group in clusters], clusters)
         elif self.names:
             listed = sorted(clusters[:14]) + [-1] * (-1 in self.names)
-            texts = {g: f"{self.names[g]} ({np.sum(self.groups == g):,})" for g in listed}
+            texts = {g: self.names[g] + counts * f" ({np.sum(self.groups == g):,})" for g in listed}
             add_legend(ax, texts, loc="center left", bbox_to_anchor=(1, 0.5))
 
 
