@@ -69,7 +69,7 @@ def classic(name, train, test, labels):
 
 
 def evaluate(method, name, data):
-    """Accuracy, log-loss and CPU seconds: the mean of three splits, or one split of a long table."""
+    """Accuracy, log-loss and CPU seconds: the mean of three splits, or one for a long table."""
     table, all_labels = load_table(name, data)
     results = []
     for seed in range(3 if len(table) < 5000 else 1):

@@ -600,6 +600,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                 'catsphere/categorical/search.py'),
                                               'catsphere.categorical.search.noise_level': ( 'categorical/search.html#noise_level',
                                                                                             'catsphere/categorical/search.py'),
+                                              'catsphere.categorical.search.penalty': ( 'categorical/search.html#penalty',
+                                                                                        'catsphere/categorical/search.py'),
                                               'catsphere.categorical.search.term_capacity': ( 'categorical/search.html#term_capacity',
                                                                                               'catsphere/categorical/search.py')},
             'catsphere.categorical.streams': { 'catsphere.categorical.streams.Counted': ( 'categorical/streams.html#counted',

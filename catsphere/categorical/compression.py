@@ -131,14 +131,14 @@ SMALL_GRID, LARGEST_GRID = 2**20, 2**24
 
 
 def on_grid(
-    kernels: KernelSum, limit: int = LARGEST_GRID, n_jobs: int | None = 1
+    kernels: KernelSum, limit: int = LARGEST_GRID, coarsest: float = 1.0, n_jobs: int | None = 1
 ) -> GridSum | None:
     """The sums on a grid, or `None` if there are too many dimensions or sums for one."""
     points, masses, bandwidth = kernels.points, kernels.masses, kernels.bandwidth
     if points.shape[1] > 4:
         return None
     low, high = np.array([(axis.min(), axis.max()) for axis in points.T]).T
-    for step in bandwidth * np.linspace(1 / 3, 1, 9):
+    for step in bandwidth * np.linspace(1 / 3, coarsest, 9):
         margin = 3 * bandwidth + 2 * step
         extent = np.ceil((high - low + 2 * margin) / step)
         if extent.prod() * masses.shape[1] <= SMALL_GRID:

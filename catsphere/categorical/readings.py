@@ -76,9 +76,11 @@ class AdaptiveReader:
             sizes = [size for size in (2, 3, 5) if size < n_distinct - 1]
             coarser = [as_bins(name, values, scale, size, closed=True) for size in sizes]
             return [as_category(name, values), *coarser]
-        sizes = [10] + [
-            size for size in (4, 32, 128) if size < min(n_distinct, max(33, n_rows / 80))
-        ]
+        # Few rows fill few bins, and several coarse readings add up to a smooth curve.
+        others = (
+            (2, 3, 4, 6, 32) if n_rows < 5_000 else (4, 32) if n_rows < 10_000 else (4, 32, 128)
+        )
+        sizes = [10, *(size for size in others if size < n_distinct)]
         readings = [as_bins(name, values, scale, size) for size in sizes]
         if scale.kind == "date":
             readings += as_cycles(name, values)
