@@ -108,10 +108,10 @@ class Values(Record):
     @cached_property
     def seconds(self) -> Floats:
         """Each value as seconds since 1970, or NaN if it is not a date."""
-        if self.distinct.dtype.kind in "iufb":
-            return np.full(len(self.distinct) + 1, np.nan)
-        moments = self.distinct
-        if moments.dtype.kind != "M":
+        moments, kind = self.distinct, self.distinct.dtype.kind
+        if kind in "iufb" or (kind != "M" and not any(map(_ISO_DATE.fullmatch, self.texts))):
+            return np.full(len(moments) + 1, np.nan)
+        if kind != "M":
             dates = pd.Index([t if _ISO_DATE.fullmatch(t) else "" for t in self.texts[:-1]])
             parsed = pd.to_datetime(dates, format="ISO8601", utc=True, errors="coerce")
             moments = parsed.tz_convert(None).to_numpy()
