@@ -122,7 +122,7 @@ def parse_cells(
     decimal: str | None = None,
     dates: str | None = None,
 ) -> pd.DataFrame:
-    """Turn columns of text into a frame of numbers and text. An empty cell is missing."""
+    """Turn columns of text into a frame of numbers and text. A workbook has no `delimiter`."""
     split = {name: pd.factorize(cells) for name, cells in columns.items()}
     marks = {name: fitting_marks(distinct.tolist()) for name, (_, distinct) in split.items()}
     known = {decimal} if decimal else {min(fit) for fit in marks.values() if len(fit) == 1}
@@ -134,6 +134,7 @@ def parse_cells(
             values = _as_numbers(texts, mark)
         else:
             iso = _as_dates(name, texts, dates)
-            values = pd.Series([iso.get(t) or unescape(t) or None for t in texts], dtype=object)
+            texts = texts if delimiter is None else list(map(unescape, texts))
+            values = pd.Series([iso.get(text, text) or None for text in texts], dtype=object)
         parsed[name] = values.infer_objects().array.take(index)
     return pd.DataFrame(parsed)

@@ -12,8 +12,8 @@ import os
 import re
 import sys
 import unicodedata
-from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -84,9 +84,10 @@ def _cell_text(value: Any) -> str:
 
 def _sheet_lines(data: bytes, sheet: str | None) -> list[Line]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    get_sheet = partial(book.get_sheet_by_name, load_merged_cells=False)
     if sheet is None:
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        filled = [found for found in map(book.get_sheet_by_name, shown) if found.height > 1]
+        filled = [found for found in map(get_sheet, shown) if found.height > 1]
         names = [found.name for found in [s for s in filled if s.width > 1] or filled]
         if len(names) > 1:
             raise ValueError(
@@ -94,7 +95,7 @@ def _sheet_lines(data: bytes, sheet: str | None) -> list[Line]:
             )
         sheet = (names or book.sheet_names)[0]
     check_choice("`sheet`", sheet, book.sheet_names)
-    rows = book.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    rows = get_sheet(sheet).to_python(skip_empty_area=False)
     return [(number, tuple(map(_cell_text, row))) for number, row in enumerate(rows, 1)]
 
 # %% ../nbs/04_files.ipynb #481c6eb7
@@ -109,16 +110,15 @@ def find_header(lines: Sequence[Line]) -> int:
     """The position of the first row of the table, among non-empty `lines`."""
     top = [cells for _, cells in lines[:200]]
     fullest = sorted(map(_n_filled, top))[len(top) * 9 // 10]
-    length = Counter(map(len, reversed(top))).most_common(1)[0][0]
-    if fullest == 1:  # one column: only a gap and then a name over numbers betray a title
-        words = [at for at, cells in enumerate(top) if not _FIGURE.fullmatch(max(cells))]
-        last = max(words, default=0)
-        if 0 < last == len(words) - 1 < len(top) - 1 and lines[last][0] > lines[last - 1][0] + 1:
-            return last
+    for position in range(1, min(len(top) - 1, 10)):
+        if lines[position][0] > lines[position - 1][0] + 1:  # the first gap
+            shorter = max(map(len, top[:position])) < len(top[position])
+            words = [not any(map(_FIGURE.fullmatch, cells)) for cells in top[: position + 2]]
+            if all(words[:-1]) and (shorter or (fullest == 1 and not words[-1])):
+                return position
+            break
     for position, cells in enumerate(top):
-        indexed = fullest == len(cells) == 2 and not cells[0]
-        titled = len(cells) < length and _n_filled(cells) <= 2 and position + 1 < len(top)
-        if indexed or (2 * _n_filled(cells) > fullest and not titled):
+        if 2 * _n_filled(cells) > fullest or (fullest == len(cells) == 2 and not cells[0]):
             return position
     return 0
 
@@ -137,9 +137,9 @@ def _is_header(number: int, cells: Sequence[str]) -> bool:
 
 
 def _is_one_column(lines: Sequence[Line]) -> bool:
-    """Whether the only commas are decimal ones, under a single name."""
-    first, *rest = [cells for _, cells in lines if any(cells)] or [()]
-    return len(first) == 1 and all(_FIGURE.fullmatch(",".join(cells)) for cells in rest)
+    """Whether there are lines of words, and the only commas are decimal ones."""
+    words = [cells for _, cells in lines if any(cells) and not _FIGURE.fullmatch(",".join(cells))]
+    return {len(cells) for cells in words} == {1}
 
 # %% ../nbs/04_files.ipynb #17126d7a
 def _without_notes(body: list[Line], width: int) -> list[Line]:
@@ -153,6 +153,18 @@ def _without_notes(body: list[Line], width: int) -> list[Line]:
     return body
 
 
+def _check_ends(body: list[Line], grid: Array) -> None:
+    advice = "Remove it, or set `header` to the line of the names to keep every row under it."
+    label = next(filter(None, grid[-1]), "")
+    if re.fullmatch(r"(grand )?totals?:?|sum", label, re.IGNORECASE) and np.sum(grid == label) == 1:
+        raise ValueError(f"line {body[-1][0]} looks like a row of totals ({label!r}). {advice}")
+    below = [[cell for cell in cells[1:] if cell] for cells in grid[:50].T if cells[0]]
+    numeric = all(len(cells) > 2 and all(map(_FIGURE.fullmatch, cells)) for cells in below)
+    units = not re.search(r"(?im)^(.?\d.*|n/?a|#.*|nan|null|none|\?)$", "\n".join(grid[0]))
+    if numeric and units and grid.shape[1] > 1:
+        raise ValueError(f"line {body[0][0]} looks like a row of units. {advice}")
+
+
 def _grid(body: list[Line], names: Sequence[str]) -> Array:
     width = max((at + 1 for at, name in enumerate(names) if name), default=len(names))
     for number, cells in body:
@@ -161,11 +173,6 @@ def _grid(body: list[Line], names: Sequence[str]) -> Array:
                 f"line {number} has {len(cells)} cells, but the header has {len(names)}. "
                 "Mend that line, or set `delimiter` or `header`."
             )
-    number, last = body[-1]
-    label = next(filter(None, last))
-    alone = sum(label in cells for _, cells in body) == 1
-    if re.fullmatch(r"(grand )?totals?:?|sum", label, re.IGNORECASE) and alone:
-        raise ValueError(f"line {number} looks like a row of totals ({label!r}). Remove it.")
     padding = ("",) * len(names)
     return np.array([(*cells, *padding)[: len(names)] for _, cells in body], dtype=object)
 
@@ -181,8 +188,10 @@ def _text_columns(lines: list[Line], header: int | None) -> dict[str, Array]:
     body = [line for line in body if line[1] != names or len(names) == 1]
     if not body:
         raise ValueError("there is a header, but no rows.")
-    columns = {}
-    for position, (name, cells) in enumerate(zip(names, _grid(body, names).T, strict=True)):
+    columns, grid = {}, _grid(body, names)
+    if header is None:
+        _check_ends(body, grid)
+    for position, (name, cells) in enumerate(zip(names, grid.T, strict=True)):
         if name or any(cells):
             name = " ".join(unicodedata.normalize("NFC", unescape(name)).split()) or f"x{position}"
             if name in columns:
