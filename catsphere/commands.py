@@ -69,6 +69,15 @@ def _show(title: str, table: "pd.DataFrame | pd.Series[Any]", index: bool = True
     print(f"\n{title}\n" + "\n".join(f"  {line}" for line in text.splitlines()))
 
 
+def _show_drivers(model: DensityMatrixClassifier) -> None:
+    columns = model.columns_["importance"].nlargest(8)
+    if len(columns := columns[columns >= 0.005]):
+        _show("Main drivers (share of importance)", columns)
+    terms = drivers(model)
+    if len(together := terms[~terms.index.isin(model.columns_.index)]):
+        _show("Columns that act together", together.head(3))
+
+
 def _write(table: pd.DataFrame, results: Mapping[str, Any], path: str) -> None:
     write_table(with_results(table, results), path)
     print(f"\nWrote {len(table):,} rows to {path}")
@@ -99,8 +108,7 @@ def _train(table: pd.DataFrame, args: Namespace) -> DensityMatrixClassifier:
     if len(X) < len(table):
         print(f"Rows left out for having no {args.target!r}: {len(table) - len(X):,}")
     _show(f"Held-out scores ({args.folds} folds; the baseline knows only class sizes)", scores)
-    if len(terms := drivers(model)):
-        _show("Main drivers (share of importance)", terms)
+    _show_drivers(model)
     return model
 
 # %% ../nbs/08_commands.ipynb #a813edf6
@@ -218,7 +226,7 @@ def demo(args: Namespace) -> None:
     _show(f"Is a car acceptable? {len(cars):,} cars, held-out scores over 5 folds", scores)
     seen, unseen, known, truth = train_test_split(cars, verdicts, test_size=0.4, random_state=0)
     classifier = DensityMatrixClassifier().fit(seen, known)
-    _show("Main drivers (share of importance)", drivers(classifier, top=5))
+    _show_drivers(classifier)
 
     print("\nWhere does the wind at JFK come from? Hourly readings of 2013, without calms")
     wind = datasets.load_jfk_wind()

@@ -1,0 +1,48 @@
+import inspect
+
+import pytest
+
+from tools import reference
+from tools.docs import site_faults
+
+ENTRIES = {
+    name: thing for entries in reference.public_names().values() for _, name, thing in entries
+}
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_a_public_name_is_documented(name):
+    thing = ENTRIES[name]
+    members = reference.members(thing) if inspect.isclass(thing) else {}
+    for label, part in {name: thing, **members}.items():
+        doc = reference.parse(part)
+        # A dataclass without a docstring is given its signature for one.
+        assert any(doc["Summary"]) and not doc["Signature"], f"{label} has no docstring"
+        described = {
+            word.strip(" *\\")
+            for row in doc["Parameters"]
+            for word in (row.name or row.type).split(",")
+        }
+        if described:
+            assert described == set(inspect.signature(part).parameters) - {"self"}, label
+
+
+def test_the_page_has_an_entry_for_every_exported_name():
+    import catsphere.explore
+
+    page = reference.page()
+    for package in (catsphere, catsphere.sphere, catsphere.explore):
+        assert [name for name in package.__all__ if f"{{#{name}}}" not in page] == []
+
+
+def test_the_site_check_finds_each_kind_of_fault(tmp_path):
+    sidebar = '<nav id="quarto-sidebar"><a href="./index.html#top" id="top"></a><a href="./"></a>'
+    (tmp_path / "index.html").write_text(sidebar + '<a href="./index.html"></a></nav>')
+    assert list(site_faults(tmp_path)) == []
+    (tmp_path / "lost.html").write_text(
+        '<a href="gone.html"></a><a href="index.html#end"></a><span class="math">$x$</span>'
+        '<script src="https://example.invalid/x.js"></script>'
+    )
+    causes = ["no part of the site", "no such section", "network", "did not render", "sidebar"]
+    for cause, fault in zip(causes, site_faults(tmp_path), strict=True):
+        assert cause in fault

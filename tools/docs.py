@@ -1,0 +1,115 @@
+"""Build the site (`python -m tools.docs site`) or README.md (`readme`). Quarto must be on PATH."""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import unquote, urlsplit
+
+from bs4 import BeautifulSoup
+from fastcore.nbio import read_nb, write_nb
+from nbdev.processors import FilterDefaults
+
+ROOT = Path(__file__).parents[1]
+NBS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
+
+
+def process(source, target):
+    notebook = read_nb(source)
+    FilterDefaults()(notebook)
+    write_nb(notebook, target)
+
+
+def build_site():
+    for folder in (STAGE, SITE):
+        shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(NBS, STAGE, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    for notebook in sorted(STAGE.rglob("*.ipynb")):
+        process(notebook, notebook)
+    shutil.copy(ROOT / "CHANGELOG.md", STAGE / "changelog.md")
+    subprocess.run(
+        ["quarto", "render", "--no-execute", "--log-level=warning"], cwd=STAGE, check=True
+    )
+    shutil.move(STAGE / "_site", SITE)
+
+
+def page_faults(site, path, pages):
+    page = pages[path]
+    for tag in page.select("[href], [src]"):
+        address = tag.get("href", tag.get("src"))
+        parts = urlsplit(address)
+        if parts.scheme or parts.netloc:
+            if tag.name != "a" and parts.scheme != "data":
+                yield f"needs the network for {address}"
+            continue
+        target = (path.parent / unquote(parts.path)).resolve() if parts.path else path
+        target = target / "index.html" if target.is_dir() else target
+        if not (target.is_relative_to(site) and target.exists()) or target.suffix == ".ipynb":
+            yield f"links to {address}, which is no part of the site"
+        elif (
+            parts.fragment
+            and target in pages
+            and not pages[target].find(id=unquote(parts.fragment))
+        ):
+            yield f"links to {address}, which has no such section"
+    for formula in page.select("span.math"):
+        if not formula.find("math"):
+            yield f"has a formula that did not render: {formula.get_text()}"
+
+
+def site_faults(site):
+    """Broken links, remote resources, raw formulas, and pages that the sidebar leaves out."""
+    site = site.resolve()
+    pages = {
+        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        for path in sorted(site.rglob("*.html"))
+    }
+    listed = {
+        (site / link["href"]).resolve()
+        for link in pages[site / "index.html"].select("#quarto-sidebar a[href]")
+    }
+    for path in pages:
+        faults = [
+            *page_faults(site, path, pages),
+            *["is not in the sidebar"] * (path not in listed),
+        ]
+        yield from (f"{path.relative_to(site)} {fault}" for fault in dict.fromkeys(faults))
+
+
+def build_readme():
+    """Render `index.ipynb` outside the site, so that its links can lead to the notebooks."""
+
+    def in_repository(match):
+        path = match[1].lstrip("/")
+        if path.startswith("index_files/"):
+            pictures.append(NBS / "images" / f"readme-{len(pictures) + 1}{Path(path).suffix}")
+            pictures[-1].parent.mkdir(exist_ok=True)
+            shutil.copy(Path(folder, path), pictures[-1])
+            return f"]({pictures[-1].relative_to(ROOT).as_posix()})"
+        if path == "changelog.md":
+            return "](CHANGELOG.md)"
+        return f"](nbs/{path})" if (NBS / path).exists() else match[0]
+
+    pictures = []
+    with TemporaryDirectory() as folder:
+        process(NBS / "index.ipynb", Path(folder, "index.ipynb"))
+        command = ["quarto", "render", "index.ipynb", "--to=gfm", "--no-execute", "--quiet"]
+        subprocess.run([*command, "--wrap=preserve"], cwd=folder, check=True)
+        text = Path(folder, "index.md").read_text(encoding="utf-8")
+        text = re.sub(r"\[(`\w+`)\]\(/reference\.ipynb#\w+\)", r"\1", text)
+        text = re.sub(r"\]\(([^)#]+)(#[^)]*)?\)", in_repository, text)
+    notice = "<!-- Written by `make readme` from nbs/index.ipynb. Edit that file. -->"
+    (ROOT / "README.md").write_text(f"{notice}\n\n{text}", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=["site", "readme"])
+    if parser.parse_args().what == "readme":
+        build_readme()
+    else:
+        build_site()
+        sys.exit("\n".join(site_faults(SITE)) or print(f"Open {SITE / 'index.html'}"))
