@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['units_of', 'over_resamples', 'check_resampling', 'upper_quantile', 'count_levels', 'corner_sines', 'count_units',
-           'familiar_shares', 'resampled_sines']
+           'hidden_error', 'singular_gaps', 'resampled_sines']
 
 # %% ../../nbs/categorical/23_resampling.ipynb #20cc7391
 from collections.abc import Callable
@@ -90,12 +90,20 @@ def count_units(codes: Ints, n_levels: Ints, rows: Rows) -> list[Floats]:
     return tables
 
 
-def familiar_shares(reached: Floats) -> Floats:
-    """For each cell of a column, the share of its resampled amplitude that is not new levels."""
+def hidden_error(reached: Floats, psi: Floats) -> tuple[Floats, Floats]:
+    """For each class, the variance and squared bias that resamples of one column leave out."""
     mean = 2 * (np.sum(reached == 2) + 1) / (np.sum(reached == 1) + 1)
-    return np.where(reached == 1, -np.expm1(-np.sqrt(mean)), 1.0)
+    lone = np.sum(np.square(psi), axis=0, where=reached == 1)
+    return lone / (1 + mean), lone / (1 + mean) ** 3
 
 # %% ../../nbs/categorical/23_resampling.ipynb #01b62e20
+def singular_gaps(eigenvalues: Floats, n_axes: int) -> Floats:
+    """σ_r − σ_(r+1) for r = 1, …, `n_axes`."""
+    values = np.append(eigenvalues, np.zeros(n_axes))
+    pairs = np.sqrt([eigenvalue_pair(values, r) for r in range(1, n_axes + 1)])
+    return np.asarray(pairs[:, 0] - pairs[:, 1])
+
+# %% ../../nbs/categorical/23_resampling.ipynb #ad2342fc
 def resampled_sines(
     codes: Ints,
     n_levels: Ints,
@@ -109,13 +117,16 @@ def resampled_sines(
     """How far the leading r axes turn in each resample, as resamples × (r = 1, …, `n_axes`)."""
     psi = amplitudes(count_levels(codes, n_levels, rows, rows.weights), operator)
     found = spectrum(psi)
-    basis = psi @ found.axes[:, :n_axes]
-    familiar = np.vstack([familiar_shares(table) for table in count_units(codes, n_levels, rows)])
+    basis, gaps = psi @ found.axes[:, :n_axes], singular_gaps(found.eigenvalues, n_axes)
+    columns = count_units(codes, n_levels, rows), np.split(psi, np.cumsum(n_levels)[:-1])
+    variances, biases = zip(*map(hidden_error, *columns), strict=True)
+    hidden = np.sqrt(np.vstack([np.diag(np.sum(variances, axis=0)), *biases]))
 
     def sines(weights: Floats) -> Floats:
         other = amplitudes(count_levels(codes, n_levels, rows, weights), operator)
-        return corner_sines(basis.T @ (familiar * other) @ spectrum(other).axes, n_axes)
+        theirs = spectrum(np.vstack([other, hidden]))
+        turns = corner_sines(basis.T @ other @ theirs.axes, n_axes)
+        turns *= np.maximum(singular_gaps(theirs.eigenvalues, n_axes), gaps)
+        return np.asarray(np.divide(turns, gaps, out=np.ones(n_axes), where=turns < gaps))
 
-    values = np.pad(found.eigenvalues, (0, n_axes))
-    tied = [np.ptp(eigenvalue_pair(values, r)) == 0 for r in range(1, n_axes + 1)]
-    return np.where(tied, 1.0, over_resamples(sines, rows, n_resamples, random_state, n_jobs))
+    return np.array(over_resamples(sines, rows, n_resamples, random_state, n_jobs))

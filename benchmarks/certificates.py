@@ -1,0 +1,162 @@
+"""How tight, how honest and how quick the stability certificate is. Prints Markdown.
+
+    python benchmarks/certificates.py [tables] [coverage] [regions] [speed] [--data DIR]
+
+DIR holds tables/; without it they come from OpenML. With no part named, all four are run.
+"""
+
+import argparse
+import time
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from common import OPENML, load_table, show
+
+from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
+from catsphere.categorical.angles import sin_theta
+from catsphere.categorical.concentration import entropy_bound
+from catsphere.categorical.operator import amplitudes
+from catsphere.categorical.regions import aligned
+from catsphere.datasets import block_model
+
+
+def tables(options):
+    rows = []
+    for name in OPENML:
+        table, labels = load_table(name, options.data)
+        k = len(set(labels))
+        found = certify(table, labels, k, categorical=True)
+        epsilon = entropy_bound(len(table), table.nunique(dropna=False).to_numpy(), k)
+        sigma = np.sqrt(found.eigenvalues[found.n_components - 1])
+        rows.append(
+            {
+                "table": name,
+                "rows": f"{len(table):,}",
+                "classes": k,
+                "operator bound": f"{found.operator_bound:.3f}",
+                "Davis–Kahan": f"{found.davis_kahan:.2f}",
+                "Wedin, entropy ε": f"{epsilon / sigma:.2f}",
+                "Wedin": f"{found.wedin:.2f}",
+                "bootstrap": f"{found.bootstrap:.3f}",
+                "Wedin / bootstrap": f"{found.wedin / found.bootstrap:.1f}",
+                "rows for 0.1, guaranteed": f"{found.rows_needed(0.1):,}",
+                "estimated": f"{found.rows_needed(0.1, guaranteed=False):,}",
+            }
+        )
+    note = "All k axes, 95% confidence, every column read as categories. 1 or more is vacuous."
+    show("Certificates of real tables", note, rows)
+
+
+def exact_amplitudes(codes, labels, n_levels, weights=None):
+    """Ψ over all of a population's levels, seen or not."""
+    k = labels.max() + 1
+    columns = zip(codes.T, n_levels, strict=True)
+    counts = [np.bincount(code * k + labels, weights, m * k).reshape(m, k) for code, m in columns]
+    return amplitudes(np.vstack(counts).astype(float))
+
+
+def populations(data):
+    """Finite populations to draw from, as codes, labels and a sample size."""
+    for name, n_rows in [("mushroom", 2000), ("kr-vs-kp", 3000), ("vote", 435), ("car", 5000)]:
+        table, labels = load_table(name, data)
+        codes = table.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0])
+        yield name, codes.to_numpy(), pd.factorize(labels)[0], n_rows
+    table, labels = block_model((4,) * 6, 4, 0.5).sample(200_000)
+    codes = table.apply(lambda column: column.cat.codes).to_numpy(np.int64)
+    yield "independent columns", codes, labels, 1000
+    yield "one column, six copies", codes[:, [0] * 6], labels, 1000
+    tail = np.minimum(np.random.default_rng(0).zipf(1.3, len(codes)), 20_000) - 1
+    yield "a long-tailed column", np.column_stack([codes, tail]), labels, 1000
+
+
+def coverage(options):
+    rows, rng = [], np.random.default_rng(0)
+    for name, codes, labels, n_rows in populations(options.data):
+        n_levels, trials = codes.max(axis=0) + 1, []
+        psi = exact_amplitudes(codes, labels, n_levels)
+        r = min(psi.shape[1], np.linalg.matrix_rank(psi))
+        for seed in range(options.trials):
+            drawn = rng.integers(len(codes), size=n_rows)
+            found = certify(codes[drawn], labels[drawn], r, n_resamples=99, random_state=seed)
+            sample = exact_amplitudes(codes[drawn], labels[drawn], n_levels)
+            errors = np.linalg.norm(sample - psi), sin_theta(psi, sample, r)
+            trials.append([*errors, found.amplitude_bound, found.wedin, found.bootstrap])
+        moved, sine, epsilon, wedin, estimate = np.transpose(trials)
+        rows.append(
+            {
+                "population": name,
+                "rows": f"{n_rows:,}",
+                "true sine, 95%": f"{np.quantile(sine, 0.95):.3f}",
+                "median bootstrap": f"{np.median(estimate):.3f}",
+                "median Wedin": f"{np.median(wedin):.3f}",
+                "ε covers": f"{np.mean(moved <= epsilon):.1%}",
+                "Wedin covers": f"{np.mean(sine <= wedin):.1%}",
+                "bootstrap covers": f"{np.mean(sine <= estimate):.1%}",
+            }
+        )
+    note = f"{options.trials} samples of each. A real table stands in as its own population."
+    show("Coverage at 95%", note, rows)
+
+
+def regions(options):
+    population, rows = block_model((4,) * 6, 4, 0.5), []
+    everyone = population.sample(100_000, seed=10**6)
+    for method in ("classic", "adaptive"):
+        inside = []
+        truth = DensityMatrixEmbedding(method=method).fit(*everyone)
+        centres = truth.category_coordinates(everyone[0]).filter(like="z")
+        for seed in range(options.trials // 5):
+            sample = population.sample(1000, seed)
+            model = DensityMatrixEmbedding(method=method).fit(*sample)
+            found = bootstrap_model(model, *sample, n_resamples=99).categories
+            places, true = found.filter(like="z").to_numpy(), centres.loc[found.index]
+            misses = np.linalg.norm(aligned(true.to_numpy(), places) - places, axis=1)
+            inside.append(misses <= found["radius"])
+        rows.append({"method": method, "regions that cover": f"{np.mean(inside):.1%}"})
+    note = f"{options.trials // 5} samples of 1,000 rows, against a fresh fit to 100,000 rows."
+    show("Coverage of the categories' 95% regions", note, rows)
+
+
+def speed(options):
+    rows = []
+    for n_levels in (50, 5000):
+        table, labels = block_model((n_levels,) * 20, 8, 0.3).sample(100_000)
+        certify(table[:500], labels[:500])  # compiles the kernels
+        DensityMatrixClassifier(method="classic").fit(table[:500], labels[:500])
+        start = time.perf_counter()
+        certify(table, labels)
+        middle = time.perf_counter()
+        DensityMatrixClassifier(method="classic").fit(table, labels)
+        seconds, fitting = middle - start, time.perf_counter() - middle
+        tracemalloc.start()
+        certify(table, labels, n_resamples=19)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        rows.append(
+            {
+                "levels in all": f"{20 * n_levels:,}",
+                "seconds": f"{seconds:.1f}",
+                "classic fits": f"{seconds / fitting:.0f}",
+                "peak MB": f"{peak / 1e6:.0f}",
+            }
+        )
+    show("Certifying 100,000 rows of 20 columns", "Three classes, 200 resamples, warm.", rows)
+
+
+def main():
+    parts = {part.__name__: part for part in (tables, coverage, regions, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--data", type=Path)
+    parser.add_argument("--trials", type=int, default=200)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(parts):
+        parser.error(f"unknown parts {sorted(unknown)}; choose from {list(parts)}")
+    for part in options.parts:
+        parts[part](options)
+
+
+if __name__ == "__main__":
+    main()

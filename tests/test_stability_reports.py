@@ -1,0 +1,277 @@
+"""`certify` and `bootstrap_model` as users meet them: awkward tables, errors and wording."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+
+from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
+from catsphere.categorical.operator import OPERATORS
+from catsphere.categorical.regions import aligned
+from catsphere.datasets import BlockModel, block_model, load_soybean, load_vote
+
+VOTES, PARTY = load_vote()
+METHODS = ["classic", "adaptive"]
+
+
+def words(report):
+    return " ".join(str(report).split())
+
+
+@pytest.fixture(scope="module")
+def vote():
+    return certify(VOTES, PARTY)
+
+
+def test_vote_has_a_guarantee_where_davis_kahan_has_none(vote):
+    assert vote.bootstrap < vote.wedin < 0.5 and vote.davis_kahan > 1
+    assert "vacuous" in words(vote) and "not the adaptive method" in words(vote)
+
+
+@pytest.mark.parametrize("operator", OPERATORS)
+def test_the_spectrum_is_the_fitted_models(operator):
+    model = DensityMatrixEmbedding(method="classic", operator=operator).fit(*load_soybean())
+    found = certify(*load_soybean(), operator=operator, n_resamples=19)
+    assert np.allclose(found.eigenvalues, model.eigenvalues_)
+    assert found.n_components == model.n_components_
+    assert np.isclose(found.gaps.sum(), found.eigenvalues[0])
+
+
+def test_harmless_changes_leave_the_certificate_alone(vote):
+    junk = pd.concat([VOTES, VOTES.head(5).map(lambda _: "junk")]), [*PARTY, *"abcde"]
+    same = [
+        certify(pl.from_pandas(VOTES), list(PARTY)),
+        certify(VOTES, PARTY, sample_weight=np.full(435, 1200), groups=np.arange(435)),
+        certify(*junk, sample_weight=np.arange(440) < 435),
+        pickle.loads(pickle.dumps(vote)),
+    ]
+    for found in same:
+        assert found.wedin == pytest.approx(vote.wedin)
+        assert found.bootstrap == pytest.approx(vote.bootstrap, rel=0.1)
+
+
+def test_threads_do_not_change_the_result():
+    sample = block_model().sample(3000)
+    first, second = (certify(*sample, n_resamples=19, n_jobs=jobs) for jobs in (1, 2))
+    assert np.array_equal(first.sines, second.sines)
+
+
+def test_more_confidence_costs_more(vote):
+    surer = certify(VOTES, PARTY, confidence=0.99)
+    assert surer.wedin > vote.wedin and surer.bootstrap > vote.bootstrap
+
+
+@pytest.mark.parametrize("target", [0.05, 0.3])
+@pytest.mark.parametrize(("operator", "r"), [("count", 2), ("count", 1), ("normalized", 1)])
+def test_the_rows_needed_reach_the_target_without_much_waste(target, operator, r):
+    population = block_model((4,) * 5, 5, 0.8, priors=(3, 1))
+    options = {"operator": operator, "n_resamples": 19}
+    needed = certify(*population.sample(3000), r, **options).rows_needed(target)
+    reached = certify(*population.sample(needed, seed=1), r, **options).wedin
+    assert 0.7 * target < reached < 1.3 * target
+
+
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"sample_weight": 1 + np.arange(435) % 3}, "weighted"),
+        ({"groups": np.arange(435) // 2}, "group"),
+    ],
+)
+def test_bounds_are_withheld_with_the_reason(options, reason):
+    found = certify(VOTES, PARTY, **options)
+    assert found.wedin is found.davis_kahan is found.operator_bound is found.amplitude_bound is None
+    assert reason in found.withheld and found.withheld in words(found)
+    assert found.trusted_components == 0 and "wedin" not in found.components
+    assert found.rows_needed(0.05) == found.rows_needed(0.05, guaranteed=False) > 435
+    with pytest.raises(ValueError, match=reason):
+        found.rows_needed(0.05, guaranteed=True)
+
+
+AWKWARD = {
+    "identical classes": (list("aabc") * 100, [0] * 200 + [1] * 200, 2),
+    "zero gap": (list("ab") * 200, [0, 1] * 200, 1),
+    "constant column": (["a"] * 400, [0, 1] * 200, None),
+    "one class": (list("ab") * 200, [0] * 400, None),
+    "more classes than levels": (list("aaaaabbbbbabababa") * 25, list(range(5)) * 85, None),
+    "a class of one row": (list("ab") * 200, [0, 1] * 199 + [0, 2], None),
+    "two rows": (["a", "b"], [0, 1], None),
+    "all blank": ([None] * 400, [0, 1] * 200, None),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("operator", OPERATORS)
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_tables_get_a_truthful_answer(case, operator):
+    column, labels, r = AWKWARD[case]
+    found = certify({"a": column, "b": column}, labels, r, operator=operator, n_resamples=39)
+    assert not found.components.isna().any(axis=None)
+    assert found.rows_needed(0.1) >= 2 and 0 <= found.bootstrap <= 1
+    assert "nan" not in (str(found) + found._repr_html_()).lower()
+    if case == "one class":
+        assert found.wedin < 0.2 and "only one class" in words(found)
+    else:
+        assert found.wedin >= 1 and found.bootstrap > 0.9 and found.rows_needed(0.1) == np.inf
+        assert "Nothing about the map" in words(found)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"confidence": 95}, "confidence"),
+        ({"confidence": 0.999, "n_resamples": 200}, "at least 999"),
+        ({"n_components": 0}, "n_components"),
+        ({"operator": "adaptive"}, "operator"),
+        ({"tolerance": 2}, "tolerance"),
+        ({"random_state": -1}, "random_state"),
+        ({"groups": np.zeros(435)}, "only one group"),
+        ({"sample_weight": -np.ones(435)}, "negative"),
+        ({"y": PARTY[:9]}, "inconsistent"),
+        ({"X": VOTES[:0], "y": []}, "no rows"),
+        ({"X": VOTES[:1], "y": [0]}, "only one row"),
+        ({"X": sparse.eye_array(435)}, "sparse"),
+    ],
+)
+def test_bad_input_names_the_cause(options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        certify(**{"X": VOTES, "y": PARTY, **options})
+
+
+def test_users_text_stays_text():
+    name, labels = "<img src=x onerror=alert(1)>", np.arange(200) % 2
+    table = pd.DataFrame({name: np.where(labels, "<b>", "<i>"), name * 2: np.arange(200)})
+    model = DensityMatrixClassifier(method="classic").fit(table, labels)
+    for report in (certify(table, labels), bootstrap_model(model, table, labels, n_resamples=19)):
+        html = report._repr_html_()
+        assert "&lt;img" in html and "<img" not in html and "<i>" not in html
+
+
+def test_memory_follows_the_counts_and_not_their_square():
+    rng = np.random.default_rng(0)
+    table, labels = rng.integers(5000, size=(20_000, 4)), rng.integers(3, size=20_000)
+    certify(table[:50], labels[:50], n_resamples=19)
+    tracemalloc.start()
+    certify(table, labels, n_resamples=19)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6  # 20,000² numbers would take 3,200 MB
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_regions_cover_the_populations_categories(method):
+    population = block_model((4,) * 5, 4, 0.6)
+    everyone = population.sample(30_000, seed=999)
+    truth = DensityMatrixEmbedding(method=method).fit(*everyone).category_coordinates(everyone[0])
+    in_ball, in_ellipse = [], []
+    for seed in range(12):
+        sample = population.sample(800, seed)
+        model = DensityMatrixEmbedding(method=method).fit(*sample)
+        found = bootstrap_model(model, *sample, n_resamples=59)
+        places, ellipses = found.categories.filter(like="z").to_numpy(), found.ellipses()
+        misses = aligned(truth.filter(like="z").to_numpy(), places) - places
+        in_ball.append(np.linalg.norm(misses, axis=1) <= found.categories["radius"])
+        turned = (misses[:, :2] @ [1, 1j]) * np.exp(-1j * np.radians(ellipses["angle"].to_numpy()))
+        reach = np.hypot(turned.real / ellipses["width"], turned.imag / ellipses["height"])
+        in_ellipse.append(reach <= 0.5)
+    least = 0.9 if method == "classic" else 0.8  # the adaptive weights are held fixed
+    assert least <= np.mean(in_ball) <= 0.99 and least <= np.mean(in_ellipse) <= 0.99
+
+
+def test_axes_that_swap_freely_do_not_widen_the_regions():
+    tied = BlockModel(np.full(3, 1 / 3), [0.1 + 0.7 * np.eye(3)] * 5).sample(3000)
+    found = bootstrap_model(DensityMatrixEmbedding(method="classic").fit(*tied), *tied)
+    assert certify(*tied, n_components=2, n_resamples=39).bootstrap > 0.9
+    assert found.categories["radius"].max() < 0.1 * found.categories["z1"].abs().max()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_copies_declared_as_groups_do_not_narrow_the_regions(method):
+    def typical_radius(rows, groups):
+        X, y = VOTES.iloc[rows], PARTY.iloc[rows]
+        model = DensityMatrixEmbedding(method=method).fit(X, y, groups=rows)
+        return (
+            bootstrap_model(model, X, y, groups=groups, n_resamples=59)
+            .categories["radius"]
+            .median()
+        )
+
+    rows = np.repeat(np.arange(435), 4)
+    assert 1.6 < typical_radius(rows, rows) / typical_radius(rows, None) < 2.5
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_weighted_model_is_left_as_it_was(method):
+    weights = 500.0 * (np.arange(435) % 4)
+    model = DensityMatrixClassifier(method=method).fit(VOTES, PARTY, sample_weight=weights)
+    before = model.predict_proba(VOTES)
+    found = bootstrap_model(model, VOTES, PARTY, sample_weight=weights, n_resamples=19)
+    assert found.changes.shape == (435,) and 0 < found.changes.mean() < 0.1
+    assert np.array_equal(model.predict_proba(VOTES), before)
+    assert ("do not cover this method" in words(found)) == (method == "adaptive")
+    with pytest.raises(ValueError, match="fitted on"):
+        bootstrap_model(model, VOTES, PARTY)
+
+
+def test_changes_match_refitting_by_hand():
+    X, y = block_model((3,) * 4, 3, 0.5).sample(300)
+    model, rng = DensityMatrixClassifier(method="classic").fit(X, y), np.random.default_rng(0)
+    refits = [
+        DensityMatrixClassifier(method="classic").fit(X.iloc[rows], y[rows]).predict(X[:80])
+        for rows in rng.integers(300, size=(100, 300))
+    ]
+    by_hand = np.mean(refits != model.predict(X[:80]), axis=0)
+    changes = bootstrap_model(model, X, y, new=X[:80]).changes
+    assert by_hand.max() > 0.3 and np.abs(changes - by_hand).max() < 0.2
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_streamed_and_sparse_models(method):
+    streamed = DensityMatrixClassifier(method=method)
+    for rows in (slice(200), slice(200, None)):
+        streamed.partial_fit(VOTES[rows], PARTY[rows])
+    assert 0 < bootstrap_model(streamed, VOTES, PARTY, n_resamples=19).changes.mean() < 0.1
+    counts = sparse.csr_array(pd.get_dummies(VOTES, dtype=float).to_numpy())
+    model = DensityMatrixClassifier(method=method).fit(counts, PARTY)
+    found = bootstrap_model(model, counts, PARTY, n_resamples=19)
+    assert 0 < found.changes.mean() < 0.1 and found.categories.empty and "0 of 0" in words(found)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("case", AWKWARD)
+def test_awkward_models_give_no_nan(case, method):
+    column, labels, _ = AWKWARD[case]
+    model = DensityMatrixClassifier(method=method).fit({"a": column}, labels)
+    found = bootstrap_model(model, {"a": column}, labels, n_resamples=19)
+    assert not found.categories.isna().any(axis=None) and not np.isnan(found.changes).any()
+    assert "nan" not in str(found).lower()
+    if model.n_components_ > 1:
+        assert not found.ellipses().isna().any(axis=None)
+
+
+def test_a_rare_category_gets_no_region():
+    table = VOTES.assign(rare=["x"] * 4 + ["y"] * 431)
+    model = DensityMatrixEmbedding(method="classic").fit(table, PARTY)
+    found = bootstrap_model(model, table, PARTY, n_resamples=19)
+    assert found.categories.loc[("rare", "x"), "radius"] == np.inf and found.changes is None
+    assert list(found.ellipses().loc["rare"].index) == ["y"]
+    with pytest.raises(ValueError, match="two different axes"):
+        found.ellipses((0, 2))
+
+
+def test_the_wrong_model_or_rows_are_refused():
+    model = DensityMatrixClassifier(method="classic")
+    with pytest.raises(NotFittedError):
+        bootstrap_model(model, VOTES, PARTY)
+    with pytest.raises(TypeError, match="DataFrame"):
+        bootstrap_model(VOTES, VOTES, PARTY)
+    with pytest.raises(ValueError, match="fitted on"):
+        bootstrap_model(model.fit(VOTES, PARTY), VOTES, PARTY[::-1])
+    with pytest.raises(ValueError, match="no rows"):
+        bootstrap_model(model, VOTES, PARTY, new=VOTES[:0])
