@@ -29,7 +29,7 @@ def contrast(terms: pd.DataFrame, winner: Any, rival: Any, top: int) -> "pd.Seri
     shown = top + (len(ranked) == top + 1)  # one other term would take the same room
     rest = {f"{len(ranked) - shown:,} other terms": ranked.iloc[shown:].sum()}
     parts = [steps.iloc[:1], ranked.iloc[:shown], *[pd.Series(rest)] * (len(ranked) > shown)]
-    return pd.concat(parts)
+    return pd.Series(pd.concat(parts), dtype=float)
 
 # %% ../../nbs/explore/04_predictions.ipynb #ce6d1b53
 def _one_row(X: Any, row: int) -> Any:

@@ -146,7 +146,7 @@ def plot_bounds(errors: pd.DataFrame, ax: Axes | None = None) -> Axes:
             ax.plot(sizes, errors[name], markersize=4, linewidth=1.3, **style)
     ax.axhspan(1, 100, color=GREY, alpha=0.15, linewidth=0)
     note = "vacuous: a sine is at most 1"
-    ax.text(0.02, 70, note, transform=ax.get_yaxis_transform(), va="top", fontsize=8)
+    ax.text(0.98, 70, note, transform=ax.get_yaxis_transform(), ha="right", va="top", fontsize=8)
     lowest = max(min(errors["least"].min(), 0.1) / 2, 1e-5)
     ax.set(ylim=(lowest, 100), xlabel="rows", ylabel="sine of the largest angle")
     log_scale(ax, "x")
