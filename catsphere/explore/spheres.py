@@ -8,7 +8,6 @@ __all__ = ['Labelled', 'labelled', 'count_petals', 'draw_dial', 'plot_rose', 'Gl
 
 # %% ../../nbs/explore/03_spheres.ipynb #7fb7bc0b
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -354,7 +353,7 @@ def plot_clusters(
     vectors: Any,
     ax: Axes | None = None,
     *,
-    names: Sequence[str] | dict[int, str] | None = None,
+    names: Any = None,
     **options: Any,
 ) -> Axes:
     """Draw a fitted model's clusters of `vectors` as a rose, on a globe or in projection.
