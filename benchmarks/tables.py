@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import OPENML, load_table, run_sections, show, split
+from common import MEASUREMENTS, OPENML, SURVEYS, load_table, run_sections, show, split
 from joblib import Memory
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -86,27 +86,39 @@ def names(options):
     return [*OPENML, *(["gss", "churn"] if options.data else [])]
 
 
-def peer_results(options):
+def peer_results(tables, options):
     peers = {"LightGBM": lightgbm, "logistic": logistic}
     peers |= {"CatBoost": catboost} if options.catboost else {}
     remembered = Memory(options.cache, verbose=0).cache(evaluate)
     return {
         (label, name): remembered(method, name, options.data)
         for label, method in peers.items()
-        for name in names(options)
-        if (label, name) != ("CatBoost", "soybean")  # 15 classes take it hours
+        for name in tables
+        if (label, name) != ("CatBoost", "soybean")  # far too slow with 15 classes
     }
 
 
 def quality(options):
-    results = peer_results(options)
-    evaluate(default, "vote", options.data)  # compiles the kernels
+    compare(names(options), options)
+
+
+def further(options):
+    compare(list(SURVEYS), options)
+
+
+def measurements(options):
+    compare(list(MEASUREMENTS), options)
+
+
+def compare(tables, options):
+    results = peer_results(tables, options)
     for label, method in {"catsphere": default, "classic": classic}.items():
-        results |= {(label, name): evaluate(method, name, options.data) for name in names(options)}
+        evaluate(method, "car", options.data)  # compiles the kernels
+        results |= {(label, name): evaluate(method, name, options.data) for name in tables}
     methods = ["catsphere", *dict.fromkeys(m for m, _ in results if m != "catsphere")]
-    subsets = {name: [name] for name in names(options)} | {"**mean**": names(options)}
-    if options.catboost:
-        subsets["**mean without soybean**"] = [name for name in names(options) if name != "soybean"]
+    subsets = {name: [name] for name in tables} | {"**mean**": tables}
+    if options.catboost and "soybean" in tables:
+        subsets["**mean without soybean**"] = [name for name in tables if name != "soybean"]
     scores, times = [], []
     for title, subset in subsets.items():
         means = {
@@ -229,4 +241,6 @@ if __name__ == "__main__":
     }
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        run_sections(__doc__, [quality, bayes, imbalance, text, ablation], flags)
+        run_sections(
+            __doc__, [quality, further, measurements, bayes, imbalance, text, ablation], flags
+        )

@@ -147,8 +147,8 @@ class _Fitting(BaseEstimator):
         settings, old = self._settings(), getattr(self, "stream_", None)
         if old is None and hasattr(self, "embedding_"):
             raise ValueError(
-                "partial_fit cannot continue from fit, which keeps no sample of its rows. "
-                "Start from a fresh estimator and give it every batch."
+                "partial_fit needs a sample of the earlier rows, which neither fit nor a model "
+                "saved without resumable=True keeps. Give every batch to a fresh estimator."
             )
         if old is not None and (old.plan is None) != (self.method == "classic"):
             raise ValueError("method cannot change between calls to partial_fit.")
