@@ -4,6 +4,7 @@ import ast
 import re
 from functools import cache
 
+from fastcore.nbio import mk_cell
 from nbdev.process import Processor
 from nbdev.processors import exec_show_docs
 
@@ -26,19 +27,44 @@ def directives(cell):
     return getattr(cell, "directives_", None) or {}
 
 
-def fold_source(cell):
-    """Keep all of a module on its page: `exports` cells open, and `export` cells folded."""
-    marks = directives(cell)
-    if marks.keys() & {"hide", "default_exp"}:
-        del cell["source"]
-    elif "export" in marks:
-        tree = ast.parse(cell.source).body
-        names = [node.name for node in tree if isinstance(node, ast.FunctionDef | ast.ClassDef)]
-        imports = any(isinstance(node, ast.Import | ast.ImportFrom) for node in tree)
-        summary = ", ".join(f"`{name}`" for name in names) or (
-            "imports" if imports else "constants"
-        )
-        cell.source = f'#| code-fold: true\n#| code-summary: "Source: {summary}"\n{cell.source}'
+def is_import(node):
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+class FoldSource(Processor):
+    """Keep all of a module on its page: `exports` cells open, `export` cells and imports folded."""
+
+    def begin(self):
+        self.is_module = any("default_exp" in directives(cell) for cell in self.nb.cells)
+
+    def cell(self, cell):
+        marks = directives(cell)
+        if marks.keys() & {"hide", "default_exp"}:
+            del cell["source"]
+        elif self.is_module and cell.cell_type == "code" and (tree := cell.parsed_()):
+            if "export" in marks:
+                names = ", ".join(f"`{node.name}`" for node in tree if hasattr(node, "name"))
+                summary = f"Source: {names or ('imports' if is_import(tree[0]) else 'constants')}"
+            elif all(map(is_import, tree)):
+                summary = "Imports for the examples"
+            else:
+                return
+            cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
+
+
+def plain_outputs(cell):
+    """Hand outputs to Quarto as Markdown.
+
+    For an HTML output it would load scripts from the network, and it would leave the headings of
+    an `asis` output out of the table of contents.
+    """
+    if directives(cell).get("output") == "asis" and directives(cell).get("echo") == "false":
+        text = "".join("".join(output.get("text", "")) for output in cell.outputs)
+        cell.clear()
+        cell.update(mk_cell(text, "markdown"))
+    for output in cell.get("outputs", []):
+        if html := "".join(output.get("data", {}).get("text/html", "")):
+            output["data"] = {"text/markdown": f"````{{=html}}\n{html}\n````"}
 
 
 @cache

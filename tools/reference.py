@@ -73,7 +73,7 @@ def table(title, rows):
     lines = ["::: {.fields}", f"| {title} | |", "|---|---|"]
     for name, kind, description in rows:
         name, kind = (name, kind) if title in SECTIONS[2:] or name else (kind, "")
-        kind = f"[{kind}]{{.kind}}" if kind else ""
+        kind = f"[{kind}]{{.kind}}".replace('"', "&quot;") if kind else ""
         named = ", ".join(f"`{part}`" for part in name.split(", ") if part)
         left, right = (
             (named, [kind, " ".join(description)]) if named else (kind, [" ".join(description)])
