@@ -35,7 +35,7 @@ def members(kind):
                 member = member.fget if isinstance(member, property) else member.func
             if not name.startswith("_") and inspect.isfunction(member) and is_ours(member):
                 found[name] = member
-    return found
+    return dict(sorted(found.items(), key=lambda item: item[0] != "fit"))
 
 
 def public_names():
@@ -123,5 +123,9 @@ def page():
     return "\n\n".join(
         text
         for title, entries in public_names().items()
-        for text in (f"## {title}", *(entry(*found) for found in entries))
+        for text in (
+            f"## {title}",
+            " · ".join(f"[`{name}`](#{name})" for _, name, _ in entries),
+            *(entry(*found) for found in entries),
+        )
     )
