@@ -22,7 +22,9 @@ from ..runtime import one_blas_thread
 
 # %% ../../nbs/explore/07_panels.ipynb #21c65de7
 STYLE = """<style>
-.catsphere-text { line-height: 1.45; white-space: normal; }
+.catsphere-text :is(p, table, h4) { line-height: 1.45; }
+.catsphere-text h4 { margin: 1.1em 0 0.2em; }
+.catsphere-controls .widget-readout { min-width: 48px !important; }
 .catsphere-text p { margin: 0.3em 0 0.6em; max-width: 60em; }
 .catsphere-text table { border-collapse: collapse; margin: 0.4em 0 0.8em; width: auto; }
 .catsphere-text th, .catsphere-text td { padding: 0.15em 0.8em; text-align: right; }
@@ -87,6 +89,7 @@ class _Frame(widgets.VBox):
             if control.style.has_trait("description_width"):
                 control.style.description_width = "100px"
         self.sidebar = widgets.VBox(list(controls.values()), layout={"flex": "0 0 305px"})
+        self.sidebar.add_class("catsphere-controls")
         parts = [
             self.message,
             widgets.Box([self.picture], layout={"display": "block"}),

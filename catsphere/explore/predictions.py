@@ -44,11 +44,12 @@ def _percent(chance: float) -> str:
 
 
 def _term(text: str) -> str:
-    """A term, with one or two of the answers that it combines on each line."""
+    """A term on at most three lines, with the answers that it combines shortened to fit."""
     if text == BASELINE:
         return "before any answer"
-    parts = [literal(part, 36) for part in text.split(" & ")]
-    step = 1 if len(parts) <= 2 else 2
+    parts = text.split(" & ")
+    step = -(-len(parts) // (2 if len(text) <= 20 * len(parts) else 3))
+    parts = [literal(part, max(48 // step, 8)) for part in parts]
     return "\n& ".join(" & ".join(parts[at : at + step]) for at in range(0, len(parts), step))
 
 
@@ -91,7 +92,7 @@ def plot_explanation(
         )
     steps = contrast(terms, classes[winner], classes[rivals[0]], top)
     sizes, ends = np.append(steps, steps.sum()), np.append(steps.cumsum(), steps.sum())
-    places, ax = np.arange(len(sizes)), axes_or_new(ax, 7, 1.2 + 0.36 * len(sizes))
+    places, ax = np.arange(len(sizes)), axes_or_new(ax, 7, 1.2 + 0.4 * len(sizes))
     colors = [color(winner if size >= 0 else rivals[0]) for size in sizes[:-1]] + [INK]
     bars = ax.barh(places, sizes, 0.6, ends - sizes, color=colors)
     ax.bar_label(bars, [f"{size:+.2g}" for size in sizes], padding=3, fontsize=8)

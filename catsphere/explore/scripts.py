@@ -21,7 +21,7 @@ class Script:
 
     def text(self, load: str) -> str:
         """The whole script. `load` is the code that makes `table`."""
-        figure = 'figure, (left, right) = plt.subplots(1, 2, figsize=(12, 5), layout="constrained")'
+        figure = 'figure, (left, right) = plt.subplots(1, 2, figsize=(13, 5), layout="constrained")'
         imports = f"import matplotlib.pyplot as plt\n{self.imports}"
         return "\n\n".join([imports, load, self.fit, f"{figure}\n{self.draw}\n"])
 

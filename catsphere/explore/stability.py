@@ -86,7 +86,8 @@ class _StabilityLab(Lab):
         right.axvline(n_rows, color=GREY, linewidth=0.8, zorder=0)
         for name, sine in reversed(self.sines.items()):
             style: Any = BOUND_STYLES[name] | ({} if name == "bootstrap" else {"label": None})
-            right.plot(n_rows, sine, markersize=9, markeredgecolor="white", linestyle="", **style)
+            size = 7 if name == "true" else 11  # the true error is often on top of the estimate
+            right.plot(n_rows, sine, ms=size, markeredgecolor="white", linestyle="", **style)
         right.legend(frameon=False, fontsize=8, loc="lower left")
         left.set_title("Spectrum of the sample", y=1)
         right.set_title(f"Error of the map of rank {rank}", y=1)

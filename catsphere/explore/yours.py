@@ -210,9 +210,9 @@ class _Choosing(Lab):
             file = _File(value[0]["name"], bytes(value[0]["content"]))
             for other in ("example", *_FILE_OPTIONS):
                 self.put(other, "")
-            self.put("upload", ())  # so that choosing the same file again is a change
             self.load(file)
         elif name == "example" and value:
+            self.put("upload", ())  # so that going back to the same file is a change
             self.load(value)
             for other, choice in _EXAMPLES[value][2].items():
                 self.put(other, choice)
@@ -287,13 +287,16 @@ class _YourData(_Choosing):
             self._draw(script)
 
     def _draw(self, script: Script) -> None:
-        found, figure, predicting = self.found, Figure((10, 4.8)), "scores" in self.found
+        found, predicting = self.found, "scores" in self.found
         if predicting and self.settings["row"] >= len(found["new"]):
             self.adjust(row=len(found["new"]) - 1)
             return
-        found["left"], found["right"] = figure.subplots(1, 2, width_ratios=(2, 1))
+        if predicting:  # one above the other, since the names of terms need room
+            figure, boxes = Figure((9, 9)), [(0.2, 0.57, 0.76, 0.42), (0.39, 0.05, 0.57, 0.4)]
+        else:
+            figure, boxes = Figure((9.4, 4.6)), [(0.02, 0.07, 0.55, 0.9), (0.84, 0.12, 0.14, 0.85)]
+        found["left"], found["right"] = map(figure.add_axes, boxes)
         exec(script.draw, found)
-        figure.set_layout_engine("constrained")
         row = self.settings["row"]
         self.show(
             figure, _classification_html(found, row) if predicting else _clustering_html(found)

@@ -1,0 +1,214 @@
+"""The labs, served by `serve` and driven in Chromium. Screenshots go to `build/screenshots`."""
+
+import http.client
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from catsphere.datasets import load_vote
+
+pytestmark = pytest.mark.browser
+ROOT = Path(__file__).parents[1]
+expect.set_options(timeout=120_000)  # the first fit may have to compile its kernels
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """A server started in a folder whose voila.json asks for no token."""
+    folder = tmp_path_factory.mktemp("lab")
+    (folder / "voila.json").write_text('{"Voila": {"token": ""}}')
+    command = [sys.executable, "-c", "from catsphere.explore import serve; serve(0, False)"]
+    variables = {**os.environ, "PYTHONPATH": str(ROOT)}
+    with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:
+        try:
+            line = process.stdout.readline().decode()
+            found = re.search(r"http://127\.0\.0\.1:(\d+)/\?token=(\w+)", line)
+            assert found, line
+            yield SimpleNamespace(url=found[0], port=int(found[1]), token=found[2])
+        finally:
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+
+
+@pytest.fixture(scope="module")
+def session(server):
+    """One page for all tests, with the addresses that it loaded and the errors that it met."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1320, "height": 900})
+        page.set_default_timeout(120_000)
+        seen = SimpleNamespace(page=page, loaded=[], sockets=[], errors=[])
+        page.on("response", lambda response: seen.loaded.append(response.url))
+        page.on("websocket", lambda socket: seen.sockets.append(socket.url))
+        page.on("pageerror", lambda error: seen.errors.append(str(error)))
+        page.goto(server.url)
+        expect(page.get_by_role("button", name="Upload a table")).to_be_visible()
+        yield seen
+        browser.close()
+
+
+class Tab:
+    """What a user can do on one tab."""
+
+    def __init__(self, session, title):
+        self.page = session.page
+        self.page.locator(".lm-TabBar-tabLabel", has_text=title).click()
+        self.words = self.page.locator(".widget-tab-contents > :visible")
+        self.picture = self.words.locator("img.widget-image")
+
+    def control(self, label):
+        named = self.page.locator(".widget-label", has_text=re.compile(f"^{label}$"))
+        return self.words.locator(".widget-inline-hbox:visible", has=named)
+
+    def choose(self, label, option):
+        self.control(label).locator("select").select_option(option)
+
+    def slide(self, label, share):
+        track = self.control(label).locator(".noUi-base")
+        box = track.bounding_box()
+        self.page.mouse.click(box["x"] + share * (box["width"] - 1), box["y"] + box["height"] / 2)
+
+    def upload(self, name, content):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.get_by_role("button", name="Upload a table").click()
+        chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
+
+    def run(self):
+        self.words.get_by_role("button", name="Run").click()
+        expect(self.words).to_contain_text("The same in Python")
+
+    def row(self, name):
+        return self.words.locator("tr", has_text=name).first
+
+    def shoot(self, name):
+        expect(self.picture).to_be_visible()
+        assert self.picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 800
+        expect(self.words.get_by_role("alert")).to_have_count(0)
+        self.page.screenshot(path=ROOT / "build" / "screenshots" / f"{name}.png", full_page=True)
+
+
+def test_operator_lab(session):
+    tab = Tab(session, "Operator lab")
+    expect(tab.words).to_contain_text("3,500 training rows, 20 columns")
+    before = tab.picture.get_attribute("src")
+    tab.slide("Noise columns", 1)
+    expect(tab.words).to_contain_text("80 columns")
+    expect(tab.picture).not_to_have_attribute("src", before)
+    tab.choose("Preset", "S4: imbalance")
+    balanced = tab.row("this model").locator("td").nth(2)
+    expect(balanced).to_have_text(re.compile(r"0\.5"))
+    tab.choose("Rule", "ML: classes equally likely")
+    expect(balanced).to_have_text(re.compile(r"0\.9|1\.0"))
+    tab.choose("Method", "adaptive")
+    expect(tab.words).not_to_contain_text("bandwidth 0.25")
+    expect(tab.control("Operator").locator("select")).to_be_disabled()
+    tab.shoot("operator")
+
+
+def test_stability_lab(session):
+    tab = Tab(session, "Stability lab")
+    expect(tab.row("Davis–Kahan")).to_contain_text("vacuous")
+    tab.slide("Rows", 1)
+    expect(tab.row("Davis–Kahan")).to_contain_text("°")
+    tab.shoot("stability")
+
+
+def test_synchronization_lab(session):
+    tab = Tab(session, "Synchronization lab")
+    clusters = tab.row("global").locator("td").nth(1)
+    expect(clusters).to_be_visible()
+    tab.slide("Time", 0.12)
+    expect(tab.row("global").locator("td").nth(3)).to_have_text(re.compile(r"1\.0|0\.9"))
+    tab.shoot("synchronization")
+    tab.words.locator(".widget-play button").first.click()
+    expect(clusters).to_have_text("1")
+    expect(tab.row("local").locator("td").nth(1)).to_have_text("3")
+    tab.words.locator(".widget-play button").nth(1).click()
+
+
+def test_an_upload_is_classified_and_its_text_stays_text(session):
+    votes, party = load_vote()
+    table = votes.rename(columns={"physician-fee-freeze": "<i>$x$</i>"})
+    table["parti élu"] = party.map({"democrat": "<b>left</b>", "republican": "_right"})
+    tab = Tab(session, "Your data")
+    tab.upload("votes.csv", table.to_csv(sep=";", index=False).encode("utf-8-sig"))
+    expect(tab.words).to_contain_text("435 rows and 17 columns")
+    tab.choose("Label", "parti élu")
+    tab.run()
+    expect(tab.row("<i>$x$</i>")).to_be_visible()
+    expect(tab.words.locator("td i, mjx-container, .MathJax")).to_have_count(0)
+    expect(tab.row("model").locator("td").nth(1)).to_have_text(re.compile(r"0\.9"))
+    expect(tab.words.locator("pre")).to_contain_text("read_table('votes.csv')")
+    tab.control("Explain row").locator("input").fill("7")
+    tab.page.keyboard.press("Tab")
+    expect(tab.words.locator("pre")).to_contain_text("X.iloc[new], 7, right")
+    tab.shoot("your-data-classified")
+
+
+def test_a_bad_file_is_refused_in_words_and_a_large_one_is_clustered(session):
+    tab = Tab(session, "Your data")
+    tab.upload("empty.csv", b"")
+    expect(tab.words.get_by_role("alert")).to_contain_text("empty.csv")
+    expect(tab.picture).to_be_hidden()
+    lines = [f"{(10, 20, 200, 210)[at % 4]},{'x' * 1000}\n" for at in range(12_000)]
+    tab.upload("large.csv", "".join(["bearing,note\n", *lines]).encode())  # past tornado's 10 MB
+    expect(tab.words).to_contain_text("12,000 rows and 2 columns")
+    tab.choose("Task", "Cluster compass bearings")
+    tab.choose("Column", "bearing")
+    tab.run()
+    tab.choose("or an example", "wind")
+    expect(tab.words).to_contain_text("8,706 rows")
+    tab.run()
+    tab.choose("Clusters", "2")
+    expect(tab.words).to_contain_text("Clusters: 2.")
+    tab.shoot("your-data-clustered")
+
+
+def test_the_page_loads_nothing_from_elsewhere(session, server):
+    fetched = [url for url in session.loaded if url.startswith("http")]
+    assert fetched
+    assert all(url.startswith(f"http://127.0.0.1:{server.port}/") for url in fetched)
+    assert session.errors == []
+
+
+def status(server, path, **headers):
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
+    try:
+        connection.request("GET", path, headers=headers)
+        return connection.getresponse().status
+    finally:
+        connection.close()
+
+
+def test_only_the_owner_reaches_the_kernel(session, server):
+    channels = session.sockets[0].split(str(server.port), 1)[1].split("?")[0]
+    kernel = channels.removesuffix("/channels")
+    [cookie] = [c for c in session.page.context.cookies() if c["name"].startswith("username")]
+    assert cookie["httpOnly"]
+    assert cookie["sameSite"] == "Lax"
+    owner = {"Cookie": f"{cookie['name']}={cookie['value']}"}
+    upgrade = {"Upgrade": "websocket", "Connection": "Upgrade", "Sec-WebSocket-Version": "13"}
+    upgrade |= {"Sec-WebSocket-Key": "A" * 22 + "==", "Origin": f"http://127.0.0.1:{server.port}"}
+
+    assert status(server, f"{kernel}?token={server.token}") == 200
+    assert status(server, channels, **owner, **upgrade) == 101
+    assert status(server, "/") == status(server, "/?token=wrong") == 302  # to the login page
+    assert status(server, kernel) == status(server, channels, **upgrade) == 403
+    assert status(server, channels, **owner, **upgrade | {"Origin": "http://other.test"}) == 403
+    assert status(server, f"{kernel}?token={server.token}", Host="other.test") == 403
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no socket files")
+def test_the_kernel_listens_in_a_private_folder(session):
+    kernel = session.sockets[0].split("/kernels/")[1].split("/")[0]
+    sockets = list(Path("/tmp").glob(f"voila_*/kernel-{kernel}-ipc-*"))
+    assert len(sockets) == 5
+    assert all(path.is_socket() and path.parent.stat().st_mode & 0o077 == 0 for path in sockets)
