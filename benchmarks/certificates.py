@@ -19,7 +19,7 @@ from catsphere.categorical.angles import sin_theta
 from catsphere.categorical.concentration import entropy_bound
 from catsphere.categorical.operator import amplitudes
 from catsphere.categorical.regions import aligned
-from catsphere.datasets import block_model
+from catsphere.datasets import BlockModel, block_model
 
 
 def tables(options):
@@ -63,7 +63,8 @@ def populations(data):
         table, labels = load_table(name, data)
         codes = table.apply(lambda column: pd.factorize(column, use_na_sentinel=False)[0])
         yield name, codes.to_numpy(), pd.factorize(labels)[0], n_rows
-    table, labels = block_model((4,) * 6, 4, 0.5).sample(200_000)
+    peaked = BlockModel(np.array([0.5, 0.3, 0.2]), [0.1 + 0.6 * np.eye(3, 4)] * 6)
+    table, labels = peaked.sample(200_000)
     codes = table.apply(lambda column: column.cat.codes).to_numpy(np.int64)
     yield "independent columns", codes, labels, 1000
     yield "one column, six copies", codes[:, [0] * 6], labels, 1000
@@ -76,7 +77,7 @@ def coverage(options):
     for name, codes, labels, n_rows in populations(options.data):
         n_levels, trials = codes.max(axis=0) + 1, []
         psi = exact_amplitudes(codes, labels, n_levels)
-        r = min(psi.shape[1], np.linalg.matrix_rank(psi))
+        r = psi.shape[1]
         for seed in range(options.trials):
             drawn = rng.integers(len(codes), size=n_rows)
             found = certify(codes[drawn], labels[drawn], r, n_resamples=99, random_state=seed)
@@ -148,9 +149,9 @@ def speed(options):
 def main():
     parts = {part.__name__: part for part in (tables, coverage, regions, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--data", type=Path)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=400)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"unknown parts {sorted(unknown)}; choose from {list(parts)}")

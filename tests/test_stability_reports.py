@@ -143,6 +143,13 @@ def test_bad_input_names_the_cause(options, message):
         certify(**{"X": VOTES, "y": PARTY, **options})
 
 
+def test_a_column_of_amounts_is_named_and_binning_it_helps():
+    table = VOTES.assign(amount=np.random.default_rng(0).integers(1000, size=435))
+    raw, binned = certify(table, PARTY), certify(table, PARTY, categorical={"amount": False})
+    assert "Many values of 'amount'" in words(raw) and "Many values" not in words(binned)
+    assert binned.wedin < raw.wedin / 2 and binned.bootstrap < raw.bootstrap / 2
+
+
 def test_users_text_stays_text():
     name, labels = "<img src=x onerror=alert(1)>", np.arange(200) % 2
     table = pd.DataFrame({name: np.where(labels, "<b>", "<i>"), name * 2: np.arange(200)})

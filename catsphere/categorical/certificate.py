@@ -273,13 +273,13 @@ class _Wording(_Forecast):
 
     def _estimated(self) -> str:
         units = "rows" if self.n_units == self.n_rows else "whole groups"
-        text = (
-            f"{len(self.sines):,} resamples of {units} put the map within {_angle(self.bootstrap)} "
-            f"of the population's, {100 * self.confidence:g}% of the time. This is not a guarantee."
-        )
+        text = f"{len(self.sines):,} resamples of {units} "
         if self.bootstrap >= NOISE:
+            text += "show that the last axis may be all noise, or tie with the next."
+        else:
             text += (
-                " An angle so large means that the last axis may be noise, or tie with the next."
+                f"put the map within {_angle(self.bootstrap)} of the population's, "
+                f"{100 * self.confidence:g}% of the time. This is not a guarantee."
             )
         if self.n_units < 30:
             text += f" With only {self.n_units} {units}, the true error may well be larger."
@@ -290,17 +290,21 @@ class _Wording(_Forecast):
             f"Within {_angle(self.tolerance)}: {_axes(self.trusted_components)} guaranteed, "
             f"{_axes(self.stable_components)} by the estimate. "
         )
-        estimated = self.rows_needed(self.tolerance, guaranteed=False)
-        if self.identifiers:
-            return text + (
-                f"Values hardly ever repeat in {_listed(self.identifiers)}, so more rows may "
-                "never help. Drop a column of ids, and put measurements in bins."
+        if math.isinf(estimated := self.rows_needed(self.tolerance, guaranteed=False)):
+            text += (
+                f"These rows cannot tell how many would be enough for {_axes(self.n_components)}."
             )
-        if math.isinf(estimated):
-            return text + "These rows cannot tell how many would be enough; try fewer axes."
-        text += f"For {_axes(self.n_components)}, the estimate needs about {estimated:,} rows"
-        proved = f" and the guarantee {self.rows_needed(self.tolerance):,}"
-        return f"{text}{proved if self.guarantee else ''}, if the spectrum stays as it is."
+        else:
+            text += f"For {_axes(self.n_components)}, the estimate needs about {estimated:,} rows"
+            if self.guarantee and math.isfinite(proved := self.rows_needed(self.tolerance)):
+                text += f" and the guarantee {proved:,}"
+            text += ", if the spectrum stays as it is."
+        if thin := [name for name, share in self.unrepeated.items() if share > 0.1]:
+            text += (
+                f" Many values of {_listed(thin)} occur only once in their class, which adds "
+                "noise. Drop ids, merge rare levels, or bin numbers by categorical={name: False}."
+            )
+        return text
 
     def _report(self) -> tuple[str, dict[str, str], pd.DataFrame]:
         title = f"Stability of the classic map on {_axes(self.n_components)}, {self.n_rows:,} rows"
