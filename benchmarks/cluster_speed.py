@@ -6,7 +6,6 @@ DIR holds directions/banking77.npz; without it, a simulated set of the same shap
 peers need the extra `bench`. Run it on a quiet machine. Times are warm unless they say otherwise.
 """
 
-import argparse
 import os
 import pickle
 import subprocess
@@ -17,34 +16,23 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from common import run_sections, show, timed
 from sklearn.metrics import adjusted_rand_score
 
 from catsphere import KuramotoClustering
 from catsphere.datasets import make_vmf_mixture
 
 
-def show(title, header, rows):
-    print(f"\n## {title}\n")
-    for cells in [header, ["---"] * len(header), *rows]:
-        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def named(header, rows):
+    return [dict(zip(header, row, strict=True)) for row in rows]
 
 
-def timed(function, *arguments, repeats=1):
-    """The least time of some calls, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = function(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def directions(n_rows):
+def directions(n_rows, seed=0):
     """Ten groups on the globe, along a golden spiral."""
     heights, turns = np.linspace(-0.9, 0.9, 10), 2.4 * np.arange(10)
     rings = np.sqrt(1 - heights**2)
     centers = np.column_stack([rings * np.cos(turns), rings * np.sin(turns), heights])
-    return make_vmf_mixture([n_rows // 10] * 10, 3, np.linspace(100, 300, 10), centers)
+    return make_vmf_mixture([n_rows // 10] * 10, 3, np.linspace(100, 300, 10), centers, seed=seed)
 
 
 def embeddings(n_rows, n_topics=100):
@@ -89,7 +77,7 @@ def peers(options):
         times = [f"{mine:.2f} s", peer_name, f"{theirs:.2f} s", f"{theirs / mine:.2f}×"]
         rows.append([work, *times, *scores])
     header = ["Work", "catsphere", "Peer", "Its time", "Speed-up", "Our ARI", "Its ARI"]
-    show("Beside the peers", header, rows)
+    show("Beside the peers", "ARI is against the true groups.", named(header, rows))
 
 
 def scaling(_):
@@ -108,8 +96,8 @@ def scaling(_):
             rows.append([f"{size:,} × {X.shape[1]}", f"{seconds:.2f} s", growth, *costs])
             before = seconds
     header = ["Rows", "Fit", "Growth", "Oscillators", "Predict one row", "Predict 10,000"]
-    show("Ten times the rows", header, rows)
-    print("\nA model also keeps 24 bytes a training row: its label, score and nearest oscillator.")
+    note = "A model also keeps 24 bytes a training row: its label, score and nearest oscillator."
+    show("Ten times the rows", note, named(header, rows))
 
 
 def sampling(_):
@@ -125,7 +113,7 @@ def sampling(_):
         times = [f"{seconds:.1f} s", f"{quick:.1f} s"]
         rows.append([f"{len(X):,} × {X.shape[1]}", *times, f"{moved:.3%}", f"{flipped:.3%}"])
     header = ["Rows", "All rows", "Sample of 50,000", "Cluster changes", "Outlier flag changes"]
-    show("What sampling changes", header, rows)
+    show("What sampling changes", "The default beside `max_samples=None`.", named(header, rows))
 
 
 def threads(_):
@@ -136,11 +124,8 @@ def threads(_):
         busy = time.process_time()
         seconds = timed(partial(ours, X, n_jobs=n_jobs))[0]
         rows.append([n_jobs, f"{seconds:.2f} s", f"{(time.process_time() - busy) / seconds:.1f}"])
-    show(
-        f"Threads, on 20,000 × 384 with {os.cpu_count()} cores",
-        ["n_jobs", "Fit", "Cores busy"],
-        rows,
-    )
+    note = f"20,000 × 384, on {os.cpu_count()} cores."
+    show("Threads", note, named(["n_jobs", "Fit", "Cores busy"], rows))
 
 
 def fresh_process(code, **variables):
@@ -161,7 +146,7 @@ def memory(_):
             rows.append(
                 [f"{len(X):,} × {X.shape[1]}", f"{X.nbytes / 1e6:.0f} MB", f"{used / 1e6:.0f} MB"]
             )
-    show("Peak memory", ["Rows", "Input", "Whole process"], rows)
+    show("Peak memory", "In a new process.", named(["Rows", "Input", "Whole process"], rows))
 
 
 def first_call(_):
@@ -180,24 +165,25 @@ def first_call(_):
             rows.append(
                 [f"first fits in 3 and 384 dimensions, {state} numba cache", f"{seconds:.2f} s"]
             )
-    show("Starting up", ["Step", "Time"], rows)
+    show("Starting up", "In a new process.", named(["Step", "Time"], rows))
 
 
-SECTIONS = {
-    "peers": peers,
-    "scaling": scaling,
-    "sampling": sampling,
-    "threads": threads,
-    "memory": memory,
-    "first-call": first_call,
-}
+def on_dask(_):
+    import dask.array as da
+    from distributed import Client, LocalCluster
+
+    def block(block_id):
+        return directions(500_000, seed=block_id[0])[0]
+
+    X = da.map_blocks(block, chunks=((500_000,) * 20, (3,)), meta=np.empty((0, 3)))
+    settings = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **settings) as cluster, Client(cluster):
+        seconds, model = timed(KuramotoClustering().fit, X)
+    score = adjusted_rand_score(directions(500_000, seed=19)[1], model.labels_[-500_000:])
+    row = ["10,000,000 × 3", f"{seconds:.0f} s", model.n_clusters_, f"{score:.3f}"]
+    note = "Two worker processes. The time includes generating each of 20 blocks twice."
+    show("On Dask", note, named(["Rows", "Fit", "Clusters", "ARI of the last block"], [row]))
+
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sections", nargs="*", help=f"any of {', '.join(SECTIONS)}; default all")
-    parser.add_argument("--data", type=Path, help="the folder that holds directions/")
-    options = parser.parse_args()
-    if unknown := set(options.sections) - set(SECTIONS):
-        parser.error(f"unknown sections: {', '.join(sorted(unknown))}")
-    for section in options.sections or SECTIONS:
-        SECTIONS[section](options)
+    run_sections(__doc__, [peers, scaling, sampling, threads, memory, first_call, on_dask])

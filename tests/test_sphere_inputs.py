@@ -123,6 +123,31 @@ def test_rounded_angles_give_their_modes(step, size, rng):
     assert shares.n_clusters_ == 2
 
 
+@pytest.mark.parametrize("steps", [(1, 10), (1, 5, 10), (1e-9, 10), (1e-9, *[10] * 99)])
+@pytest.mark.parametrize("axial", [False, True])
+def test_mixed_precision_gives_the_modes_and_not_the_heaps(steps, axial, rng):
+    truth, step = rng.integers(2, size=3000), rng.choice(steps, 3000)
+    angles = np.round(rng.normal(30 + 90 * truth, 13) / step) * step
+    X = from_angles(angles + 180 * axial * rng.integers(2, size=3000))
+    model = KuramotoClustering(axial=axial).fit(X)
+    assert model.n_clusters_ == 2 and ari(truth, model.labels_) > 0.95
+    assert np.array_equal(model.predict(X), model.labels_)
+    assert np.array_equal(labels_of(X[::-1, ::-1], axial=axial)[::-1], model.labels_)
+
+
+def test_equal_fractional_weights_keep_large_counts(rng):
+    X = from_angles(
+        np.repeat(np.arange(0, 360, 10), rng.poisson(400 + 70 * np.tile([1] * 9 + [-1] * 9, 2)))
+    )
+    assert labels_of(X).max() == 1
+    assert np.array_equal(labels_of(X, np.full(len(X), 0.37)), labels_of(X))
+
+
+def test_long_tails_are_not_all_outliers(rng):
+    X = 30 + rng.normal(size=(2000, 10)) * rng.lognormal(0, 0.7, (2000, 1))
+    assert 0 < np.mean(labels_of(X) < 0) < 0.1
+
+
 def test_prevailing_winds_at_jfk():
     model = KuramotoClustering().fit(DATA["winds"]())
     south, north_west = model.predict(from_bearings([190, 310]))

@@ -17,8 +17,15 @@ from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..runtime import Floats, Ints, check_n_jobs, check_number, check_weights, map_threads
-from .neighbors import serial_blas
+from catsphere.runtime import (
+    Floats,
+    Ints,
+    check_n_jobs,
+    check_number,
+    check_weights,
+    map_threads,
+    one_blas_thread,
+)
 from .rows import Rows, as_dense, collapse, group_centers, normalize, unit_rows
 
 # %% ../../nbs/sphere/15_baselines.ipynb #8c5d7cb7
@@ -93,7 +100,7 @@ class _Restarted(ClusterMixin, BaseEstimator):
             )
 
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_init).tolist()
-        with serial_blas():
+        with one_blas_thread():
             return max(
                 map_threads(run, seeds, self.n_jobs, "Restarting"), key=lambda r: r.objective
             )
@@ -180,9 +187,8 @@ def _log_joint(cosines: Floats, dim: int, concentrations: Floats, shares: Floats
 def _expect_maximize(
     points: Rows, weights: Floats, centers: Floats, max_iter: int, tol: float
 ) -> _Run:
-    dim, start = points.shape[1], _lloyd(points, weights, centers, 10, 0)
-    memberships = np.eye(len(centers))[_assign(points, start.centers)[0]]
-    run = replace(start, objective=-np.inf)
+    dim, run = points.shape[1], _Run(-np.inf, 0, centers)
+    memberships = np.eye(len(centers))[_assign(points, centers)[0]]
     for n_iter in range(1, max_iter + 1):
         weighted = memberships * weights[:, None] + 1e-100
         shares = weighted.sum(axis=0)

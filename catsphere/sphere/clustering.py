@@ -7,17 +7,19 @@ __all__ = ['KuramotoClustering']
 
 # %% ../../nbs/sphere/14_clustering.ipynb #64f3654a
 import copy
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..runtime import Floats, Ints, check_number, check_weights
+from ..runtime import Floats, Ints, check_number, check_weights, is_lazy, one_blas_thread
+from .distributed import fit_blocks, header, per_block
 from .dynamics import Trajectory
 from .hierarchy import inlier_weights, level, tree_above
 from .local_clusters import members_of
-from .neighbors import serial_blas
 from catsphere.sphere.oscillators import (
     Oscillators,
     Settings,
@@ -70,13 +72,30 @@ class _Placing(Settings):
         validate_data(self, X, reset=False, skip_check_array=True)
         return place_rows(self.oscillators_, rows, self.n_jobs)
 
-    def predict(self, X: Any) -> Ints:
-        """The cluster of each row of `X`: that of the nearest oscillator, or −1 for an outlier."""
+    def _lazily(self, method: Callable[[Any, Any], Any], X: Any, kind: type) -> Any:
+        check_is_fitted(self)
+        validate_data(self, header(X), reset=False, skip_check_array=True)
+        # A copy, so that a later fit cannot change the result; without what grows with the rows.
+        light = copy.copy(self)
+        light.n_jobs = 1
+        for name in ("labels_", "outlier_scores_", "row_oscillators_"):
+            vars(light).pop(name, None)
+        return per_block(partial(method, light), X, kind)
+
+    def predict(self, X: Any) -> Any:
+        """The cluster of each row of `X`: that of the nearest oscillator, or −1 for an outlier.
+
+        For a Dask array or DataFrame the result is lazy.
+        """
+        if is_lazy(X):
+            return self._lazily(_Placing.predict, X, np.int64)
         nearest, scores = self._place(X)
         return _labels(self.oscillator_labels_, nearest, scores, self.outliers)
 
-    def outlier_score(self, X: Any) -> Floats:
+    def outlier_score(self, X: Any) -> Any:
         """How thin the data is at each row of `X`, for its cluster. Above 1 is an outlier."""
+        if is_lazy(X):
+            return self._lazily(_Placing.outlier_score, X, np.float64)
         return self._place(X)[1]
 
 # %% ../../nbs/sphere/14_clustering.ipynb #cf9bac28
@@ -104,7 +123,7 @@ class _Exploring(_Placing):
         other = copy.copy(self)
         other.n_clusters = n_clusters
         check_settings(other)
-        with serial_blas():
+        with one_blas_thread():
             return other._set_level(_describe(self.oscillators_, n_clusters))
 
     def cut(self, n_clusters: int) -> Ints:
@@ -116,7 +135,7 @@ class _Exploring(_Placing):
         check_is_fitted(self)
         leaves, model = self.n_clusters_ if n_clusters is None else n_clusters, self.oscillators_
         check_number("n_clusters", leaves, 1, integer=True)
-        with serial_blas():
+        with one_blas_thread():
             return tree_above(model.reference, model.partition, model.masses, leaves)
 
     def exemplars(self, count: int = 5) -> list[Ints]:
@@ -134,7 +153,7 @@ class _Exploring(_Placing):
         check_is_fitted(self)
         if max_points is not None:
             check_number("max_points", max_points, 1, integer=True)
-        with serial_blas():
+        with one_blas_thread():
             return replay(self, self.oscillators_, max_points)
 
 # %% ../../nbs/sphere/14_clustering.ipynb #36a18510
@@ -157,6 +176,7 @@ class KuramotoClustering(_Exploring, ClusterMixin, BaseEstimator):
         Clusters of fewer rows become outliers. The default is 3 if global, and no limit if local.
     max_samples : int or None, default=50_000
         Local coupling: past this many distinct rows, synchronize a sample and place the rest.
+        It also sizes the sample of a Dask collection, under either coupling.
     eps, strength, tol : float, default=0.002, 1, 0.001
         Global coupling: the cosine distance that links two points, the coupling K, and the change
         in ‖R‖ at which the flow stops.
@@ -183,14 +203,20 @@ class KuramotoClustering(_Exploring, ClusterMixin, BaseEstimator):
     """
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster the rows of `X`, dense or sparse. A weight counts as that many repeats."""
+        """Cluster the rows of `X`, dense or sparse. A weight counts as that many repeats.
+
+        A Dask array or DataFrame is fitted on a sample, and the rest is assigned block by block.
+        """
         check_settings(self)
-        rows = unit_rows(X, self.zero_rows == "outlier")
-        weights = check_weights(sample_weight, rows.shape[0])
-        with serial_blas():
-            model, nearest, scores = fit_oscillators(self, rows, weights)
+        with one_blas_thread():
+            if is_lazy(X):
+                model, nearest, scores = fit_blocks(self, X, sample_weight)
+            else:
+                rows = unit_rows(X, self.zero_rows == "outlier")
+                weights = check_weights(sample_weight, rows.shape[0])
+                model, nearest, scores = fit_oscillators(self, rows, weights)
             described = _describe(model, self.n_clusters)
-        validate_data(self, X, skip_check_array=True)
+        validate_data(self, header(X) if is_lazy(X) else X, skip_check_array=True)
         self.oscillators_, self.row_oscillators_, self.outlier_scores_ = model, nearest, scores
         return self._set_level(described)
 

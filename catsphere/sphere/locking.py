@@ -63,7 +63,7 @@ def find_pieces(graph: Graph, slack: Floats, masses: Floats, bar: float) -> tupl
     return pieces, births[kept]
 
 # %% ../../nbs/sphere/09_locking.ipynb #d5f381e9
-PIECE_EVIDENCE, GROUP_EVIDENCE, SIZE_POWER, CAREFUL_BELOW = 0.3, 0.9, 0.15, 3.0
+PIECE_EVIDENCE, GROUP_EVIDENCE, SIZE_POWER, CAREFUL_BELOW = 0.3, 0.85, 0.2, 3.3
 
 
 def weakest_links(groups: Ints, graph: Graph, slack: Floats) -> tuple[Ints, Floats]:
@@ -85,7 +85,8 @@ def merge_pieces(links: Ints, levels: Floats, births: Floats, shares: Floats, ba
 
     def evidence(a: int, b: int) -> float:
         contrast = max(touching[a][b] / max(birth[a], birth[b]), 1.0)
-        return float(np.log(contrast) * (10 * max(min(share[a], share[b]), 0.002)) ** SIZE_POWER)
+        lesser = min(max(min(share[a], share[b]), 0.002), 0.25)
+        return float(np.log(contrast) * (10 * lesser) ** SIZE_POWER)
 
     heap = sorted((evidence(a, b), a, b) for a, b in links.tolist())
     while heap and heap[0][0] < bar:
