@@ -60,8 +60,8 @@ def _write_text(table: pd.DataFrame, file: BinaryIO, delimiter: str) -> None:
 
     safe = table.copy()
     for name, column in table.items():
-        if not pd.api.types.is_numeric_dtype(column):
-            safe[name] = pd.Series(list(map(guard, column)), table.index, dtype=object)
+        if column.dtype.kind == "O":
+            safe[name] = column.map({value: guard(value) for value in column.dropna().unique()})
     text = safe.rename(columns=guard).to_csv(sep=delimiter, index=False)
     file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 

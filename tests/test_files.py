@@ -36,6 +36,7 @@ TEXTS = {
     "decimal commas": GERMAN,
     "thousands": GERMAN.replace("1200", "1.200"),
     "quoted thousands": CLEAN.replace("1200.25", '"1,200.25"'),
+    "currency": GERMAN.replace(",5", ",50 €").replace(",25", ",25 €"),
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,,\n",
     "title": "Winds, by region\n\n" + CLEAN,
     "padded title": "Winds;;;\n;;;\n" + GERMAN,
@@ -68,8 +69,8 @@ def test_every_form_gives_the_clean_table(form):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16", "utf-16-le"])
 def test_encodings(encoding):
     pd.testing.assert_frame_equal(read_table(GERMAN.encode(encoding)), EXPECTED)
-    late = "a,b\n" + "x,y\n" * 60_000 + "café,£5\n"
-    assert read_table(late.encode(encoding)).iloc[-1].tolist() == ["café", "£5"]
+    late = "a,b\n" + "x,y\n" * 60_000 + "café,£\n"
+    assert read_table(late.encode(encoding)).iloc[-1].tolist() == ["café", "£"]
 
 
 def test_workbooks_and_parquet_whatever_their_name(tmp_path):
