@@ -18,9 +18,11 @@ NBS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
 
 
 def process(source, target):
+    """Write the notebook as Quarto is to see it, and return its front matter."""
     notebook = read_nb(source)
     FilterDefaults()(notebook)
     write_nb(notebook, target)
+    return getattr(notebook, "frontmatter_", {})
 
 
 def build_site():
@@ -95,11 +97,14 @@ def build_readme():
 
     pictures = []
     with TemporaryDirectory() as folder:
-        process(NBS / "index.ipynb", Path(folder, "index.ipynb"))
+        front = process(NBS / "index.ipynb", Path(folder, "index.ipynb"))
         command = ["quarto", "render", "index.ipynb", "--to=gfm", "--no-execute", "--quiet"]
-        subprocess.run([*command, "--wrap=preserve"], cwd=folder, check=True)
-        text = Path(folder, "index.md").read_text(encoding="utf-8")
-        text = re.sub(r"\[(`\w+`)\]\(/reference\.ipynb#\w+\)", r"\1", text)
+        subprocess.run([*command, "--output=README.md", "--wrap=preserve"], cwd=folder, check=True)
+        text = Path(folder, "README.md").read_text(encoding="utf-8")
+        text = re.sub(r"\[(`\w+`)\]\(\.?/reference\.ipynb#\w+\)", r"\1", text)
+        text = re.sub(r"(?s)<style.*?</style>\n", "", text)  # pandas' own, which would show as text
+        title, _, body = text.partition("\n")
+        text = "\n\n".join(filter(None, [title, front.get("description"), body.lstrip()]))
         text = re.sub(r"\]\(([^)#]+)(#[^)]*)?\)", in_repository, text)
     notice = "<!-- Written by `make readme` from nbs/index.ipynb. Edit that file. -->"
     (ROOT / "README.md").write_text(f"{notice}\n\n{text}", encoding="utf-8")
