@@ -62,7 +62,8 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
     classify = [catsphere, "classify", "--target", "target"]
     run(*classify, "votes.xlsx", "--save", "model", cwd=tmp_path)
     run(*classify, "votes.xlsx", "--model", "model", "--out", "out.xlsx", cwd=tmp_path)
-    assert (pd.read_excel(tmp_path / "out.xlsx")["prediction"] == votes["target"]).mean() > 0.9
+    predicted = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")["prediction"]
+    assert (predicted == votes["target"]).mean() > 0.9
 
     (line,) = run(*classify, "votes.parquet", cwd=tmp_path, status=1).splitlines()
     assert "pip install pyarrow" in line
@@ -71,5 +72,6 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
 
 
 def test_a_git_url_with_every_extra(repository, tmp_path):
-    programs = install(f"catsphere[all] @ git+{repository.as_uri()}", tmp_path)
+    # Older releases of pip refuse a URL with no host.
+    programs = install(f"catsphere[all] @ git+file://localhost{repository}", tmp_path)
     run(programs / "python", "-c", "import distributed, pyarrow, pynndescent, voila", cwd=tmp_path)
