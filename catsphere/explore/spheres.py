@@ -19,6 +19,7 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.decomposition import TruncatedSVD
 from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances_argmin
+from threadpoolctl import threadpool_limits
 
 from catsphere.explore.drawing import (
     FAINT,
@@ -301,7 +302,8 @@ def _neighbor_map(points: Floats) -> Floats:
     if len(sample) < 4:
         return points[:, :2]
     layout = TSNE(perplexity=min(30, len(sample) / 4), max_iter=500, random_state=0)
-    return np.asarray(layout.fit_transform(sample)[pairwise_distances_argmin(points, sample)])
+    with threadpool_limits(1, "openmp"):  # OpenMP's threads would break a later fork
+        return np.asarray(layout.fit_transform(sample)[pairwise_distances_argmin(points, sample)])
 
 
 def plot_projection(

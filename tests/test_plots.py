@@ -1,0 +1,217 @@
+"""The plots draw what is true, for awkward models and awkward text."""
+
+from io import BytesIO
+from itertools import combinations
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from scipy import sparse
+
+from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, KuramotoClustering, explore
+from catsphere.datasets import block_model, load_soybean, make_vmf_mixture
+from catsphere.explore.drawing import PALETTE
+from catsphere.sphere import SphericalKMeans, from_angles, from_bearings, from_latlon
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+AWKWARD = ["$x_$", "_y", "<b>"]
+
+
+@pytest.fixture
+def ax():
+    return Figure((7, 5)).add_subplot()
+
+
+def drawn(ax):
+    """All the text that a figure shows, as a reader sees it."""
+    file = BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(file, format="svg")
+    return file.getvalue().decode().replace("&lt;", "<").replace("&gt;", ">")
+
+
+def sample(n_classes, n_rows=300):
+    return block_model((4,) * 5, 4, 0.7, [1] * n_classes, seed=1).sample(n_rows)
+
+
+@pytest.mark.parametrize("method", ["classic", "adaptive"])
+@pytest.mark.parametrize("n_classes", [1, 2, 3, 9])
+def test_a_map_of_any_number_of_classes(ax, method, n_classes):
+    table, labels = sample(n_classes)
+    model = DensityMatrixClassifier(method=method).fit(table, labels)
+    assert explore.plot_map(model, table, labels, ax) is ax
+    assert all(f">{label}<" in drawn(ax) for label in (0, n_classes - 1))
+
+
+@pytest.mark.parametrize(
+    ("method", "n_classes"), [("classic", 2), ("adaptive", 2), ("adaptive", 3)]
+)
+def test_the_tint_under_a_row_is_its_prediction(ax, method, n_classes):
+    table, labels = sample(n_classes)
+    model = DensityMatrixClassifier(method=method).fit(table, labels)
+    [image] = explore.plot_map(model, table, labels, ax).images
+    pixels, (left, right, low, high) = image.get_array(), image.get_extent()
+    sure = model.predict_proba(table).max(axis=1) > 0.7
+    points = model.transform(table)[sure]
+    across = ((points[:, 0] - left) / (right - left) * pixels.shape[1]).astype(int)
+    up = ((points[:, -1] - low) / (high - low) * pixels.shape[0]).astype(int) * (len(pixels) > 1)
+    expected = np.array([to_rgb(color) for color in PALETTE])[model.predict(table)[sure]]
+    assert sure.sum() > 100
+    assert np.allclose(pixels[up, across, :3] / 255, expected, atol=0.01)
+
+
+def test_labels_do_not_overlap_at_any_size(ax):
+    plants, disease = load_soybean()
+    model = DensityMatrixClassifier(method="classic").fit(plants, disease)
+    explore.plot_map(model, plants, disease, ax)
+    for size in ((9, 7), (4, 3)):
+        ax.figure.set_size_inches(size)
+        ax.figure.savefig(BytesIO(), format="png")
+        boxes = [t.get_bbox_patch().get_window_extent() for t in ax.texts if t.get_visible()]
+        assert len(boxes) >= 8
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_users_text_stays_text(n_classes):
+    labels = np.array(AWKWARD[:n_classes] * 40, dtype=object)
+    table = pd.DataFrame({"$a^$": labels, "b": range(len(labels))})
+    model = DensityMatrixClassifier().fit(table, labels)
+    axes = [Figure().add_subplot() for _ in range(3)]
+    text = drawn(explore.plot_map(model, table, labels, axes[0]))
+    assert all(f">{name}<" in text for name in [*AWKWARD[:n_classes], "$a^$ = _y"])
+    assert ">$a^$ = $x_$<" in drawn(explore.plot_explanation(model, table, 0, axes[1]))
+    text = drawn(explore.plot_reliability(model, table, labels, axes[2]))
+    assert ("of _y<" in text) == (n_classes == 2)
+
+
+@pytest.mark.parametrize("dim", [2, 3, 20])
+def test_cluster_names_stay_text(dim):
+    vectors, _ = make_vmf_mixture([40] * 3, centers=np.eye(3, dim) - 0.3, concentration=900)
+    model = KuramotoClustering(n_clusters=3).fit(vectors)
+    left, right = Figure().subplots(1, 2)
+    explore.plot_clusters(model, vectors, left, names=AWKWARD)
+    explore.plot_hierarchy(model, right, names=AWKWARD)
+    assert all(drawn(left).count(f">{name} (") == 2 for name in AWKWARD)
+
+
+def test_maps_of_other_inputs():
+    table, labels = sample(3)
+    model = DensityMatrixClassifier(method="classic").fit(table, labels)
+    words = sparse.csr_array(pd.get_dummies(table).to_numpy(float))
+    of_words = DensityMatrixClassifier().fit(words, labels)
+    blind = DensityMatrixClassifier().fit(table[["x0"]].assign(x0="same"), labels)
+    cases = [
+        (model, table, None),
+        (model, table[:1], labels[:1]),
+        (model, pl.from_pandas(table), pl.Series(labels)),
+        (model, table, np.where(labels == 2, 7, labels)),  # a class that the model never saw
+        (DensityMatrixEmbedding(1).fit(table, labels), table, labels),
+        (of_words, words, labels),
+        (blind, table.assign(x0="same"), labels),
+    ]
+    for case in cases:
+        ax = explore.plot_map(*case, Figure().add_subplot())
+        assert f">{labels[0]}<" in drawn(ax)
+    ax = explore.plot_explanation(of_words, words, 3, Figure().add_subplot())
+    assert ax.get_title().startswith(str(of_words.predict(words)[3]))
+    assert "no evidence" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
+
+
+def petal_tip(ax):
+    corners = np.vstack([path.vertices for path in ax.collections[0].get_paths()])
+    return corners[np.linalg.norm(corners, axis=1) > 0.9].mean(axis=0)
+
+
+@pytest.mark.parametrize(("bearing", "place"), [(0, (0, 1)), (90, (1, 0)), (270, (-1, 0))])
+def test_north_is_up_and_east_is_right(ax, bearing, place):
+    explore.plot_rose(from_bearings([bearing] * 5), ax=ax)
+    assert np.allclose(petal_tip(ax), place, atol=0.1)
+    marks = {text.get_text(): text.get_position() for text in ax.texts}
+    assert marks["N"][1] > 1
+    assert marks["E"][0] > 1
+
+
+def test_six_o_clock_lies_at_its_mark(ax):
+    explore.plot_rose(from_angles([6] * 5, period=24), ax=ax, period=24)
+    [mark] = [text.get_position() for text in ax.texts if text.get_text() == "6"]
+    assert np.allclose(petal_tip(ax), mark, atol=0.2)
+
+
+def test_a_petal_has_the_area_of_its_count(ax):
+    explore.plot_rose(from_bearings([0] * 10 + [180] * 40), ax=ax)
+    lengths = [np.linalg.norm(p.vertices, axis=1).max() for p in ax.collections[0].get_paths()]
+    assert np.isclose(max(lengths) / min(lengths), 2)
+
+
+@pytest.mark.parametrize(
+    ("latitudes", "longitudes"),
+    [
+        ([0], [0]),
+        ([90, 89.9], [0, 100]),
+        ([10, 10.1], [179.9, -179.9]),
+        ([0, 0], [0, 180]),
+        ([-60, 20, 70], [0, 120, 240]),
+    ],
+)
+@pytest.mark.parametrize("axial", [False, True])
+def test_every_place_is_in_view(ax, latitudes, longitudes, axial):
+    explore.plot_globe(from_latlon(latitudes, longitudes), ax=ax, axial=axial)
+    assert "above" in drawn(ax)
+    dots = ax.collections[0].get_offsets()
+    assert all(ax.viewLim.contains(*dot) for dot in dots)
+
+
+def test_clusters_of_other_inputs():
+    vectors, _ = make_vmf_mixture([30, 30], dim=60, concentration=900)
+    empty = np.vstack([vectors, np.zeros(60)])
+    flipped = vectors * np.resize([1, -1], (60, 1))
+    cases = [
+        (KuramotoClustering(), sparse.csr_array(vectors)),
+        (KuramotoClustering(), pd.DataFrame(vectors.astype(np.float16))),
+        (KuramotoClustering(zero_rows="outlier"), empty),
+        (KuramotoClustering(axial=True), flipped),
+        (SphericalKMeans(2), vectors.tolist()),
+    ]
+    for model, rows in cases:
+        ax = explore.plot_clusters(model.fit(rows), rows, Figure().add_subplot())
+        assert ">1 (30)<" in drawn(ax)
+    for rows in (vectors[:1], vectors[[0, 0, 0]]):
+        for method in ("linear", "tsne"):
+            ax = explore.plot_projection(rows, ax=Figure().add_subplot(), method=method)
+            assert len(ax.collections[0].get_offsets()) == 1
+
+
+@pytest.mark.parametrize("dim", [2, 3, 10])
+def test_one_cluster_has_a_flow_and_a_tree(dim):
+    model = KuramotoClustering(outliers=False).fit(make_vmf_mixture([60], dim)[0])
+    paths, order, tree = Figure().subplots(1, 3)
+    assert explore.plot_trajectory(model, ax=paths).lines
+    assert np.allclose(
+        explore.plot_order(model, order).lines[0].get_ydata(), model.trajectory().order
+    )
+    assert ">0 (60)<" in drawn(explore.plot_hierarchy(model, tree))
+
+
+def test_bad_input_is_named(ax):
+    table, labels = sample(2)
+    model = DensityMatrixClassifier(method="classic").fit(table, labels)
+    polar = Figure().add_subplot(projection="polar")
+    faults = {
+        "300 rows but y has 5": lambda: explore.plot_map(model, table, labels[:5], ax),
+        "y is missing in row 0": lambda: explore.plot_map(model, table[:2], [None, 1], ax),
+        "not fitted": lambda: explore.plot_map(DensityMatrixClassifier(), table, labels, ax),
+        "row must be": lambda: explore.plot_explanation(model, table, 300, ax),
+        "no other class 'z'": lambda: explore.plot_explanation(model, table, 0, ax, against="z"),
+        "2 coordinates; got 3": lambda: explore.plot_rose(np.eye(3), ax=ax),
+        "there are 3 vectors": lambda: explore.plot_globe(np.eye(3), [0, 1], ax),
+        "ordinary 2-D axes": lambda: explore.plot_rose(np.eye(2), ax=polar),
+        "measure_bounds returns": lambda: explore.plot_bounds(table, ax),
+    }
+    for words, fault in faults.items():
+        with pytest.raises(ValueError, match=words):
+            fault()
