@@ -16,10 +16,11 @@ import pandas as pd
 from common import MEASUREMENTS, OPENML, SURVEYS, load_table, run_sections, show, split
 from joblib import Memory
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from catsphere import DensityMatrixClassifier
@@ -38,6 +39,13 @@ def logistic(name, train, test, labels):
     one_hot = OneHotEncoder(handle_unknown="ignore").fit(codes.T)
     model = LogisticRegression(max_iter=1000).fit(one_hot.transform(codes.T), labels)
     return model.predict_proba(one_hot.transform(encoder.encode(test, n_jobs=1).T))
+
+
+def linear(name, train, test, labels):
+    """Logistic regression on the numbers themselves, as one would treat measurements."""
+    both = pd.get_dummies(pd.concat([train, test]))
+    model = make_pipeline(StandardScaler(), LogisticRegressionCV(scoring="neg_log_loss"))
+    return model.fit(both[: len(train)], labels).predict_proba(both[len(train) :])
 
 
 def lightgbm(name, train, test, labels):
@@ -86,8 +94,8 @@ def names(options):
     return [*OPENML, *(["gss", "churn"] if options.data else [])]
 
 
-def peer_results(tables, options):
-    peers = {"LightGBM": lightgbm, "logistic": logistic}
+def peer_results(tables, regression, options):
+    peers = {"LightGBM": lightgbm, "logistic": regression}
     peers |= {"CatBoost": catboost} if options.catboost else {}
     remembered = Memory(options.cache, verbose=0).cache(evaluate)
     return {
@@ -99,19 +107,19 @@ def peer_results(tables, options):
 
 
 def quality(options):
-    compare(names(options), options)
+    compare(names(options), logistic, options)
 
 
 def further(options):
-    compare(list(SURVEYS), options)
+    compare(list(SURVEYS), logistic, options)
 
 
 def measurements(options):
-    compare(list(MEASUREMENTS), options)
+    compare(list(MEASUREMENTS), linear, options)
 
 
-def compare(tables, options):
-    results = peer_results(tables, options)
+def compare(tables, regression, options):
+    results = peer_results(tables, regression, options)
     for label, method in {"catsphere": default, "classic": classic}.items():
         evaluate(method, "car", options.data)  # compiles the kernels
         results |= {(label, name): evaluate(method, name, options.data) for name in tables}
