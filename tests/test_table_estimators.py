@@ -89,6 +89,22 @@ def test_a_long_table_is_searched_on_a_sample_and_still_finds_exclusive_or():
     assert model.importances_.index[0] == "a & b"
 
 
+def test_a_parity_of_three_columns_is_found_among_ten():
+    table = pd.DataFrame(np.random.default_rng(0).integers(2, size=(1500, 10)))
+    labels = table[2] ^ table[5] ^ table[9]
+    model = DensityMatrixClassifier().fit(table[:1000], labels[:1000])
+    assert model.score(table[1000:], labels[1000:]) == 1
+    assert model.importances_.index[0] == "2 & 5 & 9"
+
+
+@pytest.mark.parametrize("rows", [slice(400), slice(5, None)])
+def test_a_strong_column_keeps_its_importance_from_its_tuples(rows):
+    votes, party = load_vote()
+    importances = DensityMatrixClassifier().fit(votes[rows], party[rows]).importances_
+    assert importances.index[0] == "physician-fee-freeze"
+    assert importances.iloc[0] > 2 * importances.iloc[1]
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_the_ml_rule_favours_a_rare_class(method):
     population = block_model(separation=0.3, priors=(19, 1))

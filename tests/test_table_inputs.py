@@ -72,6 +72,8 @@ def test_every_library_gives_the_same_model(fit):
         votes.to_numpy(),
         votes.fillna("").to_numpy().astype(str),
         votes.to_numpy().tolist(),
+        votes.to_dict("list"),
+        votes.to_dict("records"),
     ]
     reference = fit(votes, party)
     expected = reference.predict_proba(votes)
@@ -86,6 +88,23 @@ def test_labels_come_from_any_library(wrap):
     expected = DensityMatrixClassifier(method="classic").fit(votes, party).predict(votes)
     model = DensityMatrixClassifier(method="classic").fit(votes, wrap(party.tolist()))
     assert_array_equal(model.predict(votes), expected)
+
+
+def test_one_row_may_be_a_dict(fit):
+    assert fit(*one_class_each(["tea", "milk"])).predict({"x": "milk"}).tolist() == [1]
+
+
+def test_likely_slips_in_labels_and_weights_give_warnings(fit):
+    table = column(["a", "b"] * 50)
+    with pytest.warns(UserWarning, match=r"separate classes: \['no', 'no '\]"):
+        fit(table, ["yes", "no", "yes", "no "] * 25)
+    with pytest.warns(UserWarning, match="100 rows are worth about 1"):
+        fit(table, [0, 1] * 50, [9999] + [1] * 99)
+
+
+def test_two_groups_are_too_few():
+    with pytest.raises(ValueError, match="groups has only 2"):
+        DensityMatrixClassifier().fit(column(["a", "b"] * 4), [0, 1] * 4, groups=[7, 7, 9, 9] * 2)
 
 
 def test_a_number_matches_its_text(fit):
@@ -256,6 +275,7 @@ def test_one_class_and_a_class_of_one_row(fit):
         (column(["a", "b", "a"]), [0.3, 1.7, 2.2], "continuous"),
         (column(["a"] * 100), np.arange(100) * 977, "continuous"),
         (column(["a", "b", "a"]), [0, 1], "3 rows but y has 2"),
+        (column(["a", "b", "a"]), "x", "pass the column itself"),
         (column([]), [], "no rows"),
         (pd.DataFrame(index=range(2)), [0, 1], "no columns"),
         (pd.DataFrame([[1, 2], [3, 4]], columns=["a", "a"]), [0, 1], r"repeated: \['a'\]"),

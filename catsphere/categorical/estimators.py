@@ -461,6 +461,11 @@ class DensityMatrixClassifier(ClassifierMixin, _Explaining):
             )
         return self._posterior(X)
 
+    def predict_log_proba(self, X: Any) -> Any:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
     def predict(self, X: Any) -> Any:
         """The most probable class of each row; the first, on a tie. Lazy for a Dask frame."""
         check_is_fitted(self)

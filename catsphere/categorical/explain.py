@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['BASELINE', 'MAX_EXPLAINED', 'centred', 'blocks_by_columns', 'explain_table', 'explain_words', 'spread',
-           'block_importances', 'column_importances', 'category_means', 'describe_columns']
+           'main_effects', 'block_importances', 'column_importances', 'category_means', 'describe_columns']
 
 # %% ../../nbs/categorical/19_explain.ipynb #8a78224e
 from collections import defaultdict
@@ -13,7 +13,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from .counts import Tally
 from .embedding import Embedding, TableEmbedding
 from .values import as_table
 from .words import WordEmbedding, on_sphere
@@ -96,14 +98,39 @@ def spread(evidence: Floats, weights: Floats) -> float:
     deviations = centred(evidence) - np.average(centred(evidence), axis=0, weights=weights)
     return float(np.sqrt(np.average(np.square(deviations).sum(axis=1), weights=weights)))
 
+# %% ../../nbs/categorical/19_explain.ipynb #00c9373f
+def main_effects(tally: Tally, vectors: Floats, n_levels: Ints) -> tuple[list[Floats], Floats]:
+    """For each reading of a block an effect by level, and what their sum leaves of `vectors`."""
+    weights, sizes = tally.counts.sum(axis=1), n_levels[list(tally.readings)]
+    order, ends = len(sizes), np.cumsum(sizes)
+    levels = (tally.cells.T + ends - sizes).ravel()
+    entries = np.ones(len(levels)), levels, np.arange(0, len(levels) + 1, order)
+    design = sparse.csr_array(entries, shape=(len(weights), ends[-1]))
+    steps = min(1, 1.5 / order) / np.maximum(design.T @ weights, 1e-300)[:, None]
+    rest = vectors - np.average(vectors, axis=0, weights=weights)
+    effects = np.zeros((ends[-1], vectors.shape[1]))
+    for _ in range(1 if order == 1 else 12):
+        change = steps * (design.T @ (weights[:, None] * rest))
+        effects, rest = effects + change, rest - design @ change
+    return np.split(effects, ends[:-1]), rest
 
+# %% ../../nbs/categorical/19_explain.ipynb #910f065c
 def block_importances(embedding: TableEmbedding) -> dict[tuple[str, ...], float]:
-    """The importance of each set of columns."""
-    vectors = np.split(embedding.vectors, embedding.index.starts)[1:]
-    sizes = {
-        names: sum(spread(vectors[at], embedding.tallies[at].counts.sum(axis=1)) for at in tallies)
-        for names, tallies in blocks_by_columns(embedding).items()
-    }
+    """The importance of each column alone, and of each interaction beyond its columns."""
+    columns, n_levels = embedding.encoder.columns, embedding.encoder.n_levels
+    sizes: dict[tuple[str, ...], float] = defaultdict(float)
+    alone: dict[int, tuple[Floats, Floats]] = {}  # a reading's effect and weight, by level
+    blocks = np.split(embedding.vectors, embedding.index.starts)[1:]
+    for tally, vectors in zip(embedding.tallies, blocks, strict=False):
+        effects, rest = main_effects(tally, vectors, n_levels)
+        weights = tally.counts.sum(axis=1)
+        if len(effects) > 1:
+            sizes[tuple(columns[at].name for at in tally.readings)] += spread(rest, weights)
+        for at, levels, effect in zip(tally.readings, tally.cells, effects, strict=True):
+            earlier = alone[at][0] if at in alone else 0
+            alone[at] = earlier + effect, np.bincount(levels, weights, len(effect)).astype(float)
+    for at, (effect, weights) in alone.items():
+        sizes[columns[at].name,] += spread(effect, weights)
     total = sum(sizes.values())
     return {names: size / total if total > 1e-12 else 0.0 for names, size in sizes.items()}
 

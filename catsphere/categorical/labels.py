@@ -6,6 +6,7 @@
 __all__ = ['MAX_CLASSES', 'Rows', 'kish_scaled', 'read_vector', 'typed_classes', 'check_classes', 'read_rows']
 
 # %% ../../nbs/categorical/04_labels.ipynb #cba01a45
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +15,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import column_or_1d
 
-from .values import Values, read_values
+from .values import Values, read_values, similar_spellings
 from ..runtime import Array, Floats, Ints, check_weights, name_rows
 
 # %% ../../nbs/categorical/04_labels.ipynb #9a148d24
@@ -59,6 +60,8 @@ MAX_CLASSES = 1_000
 
 def read_vector(data: Any, name: str, n_rows: int) -> Values:
     """Read one value a row, such as the labels, from any library."""
+    if isinstance(data, str):
+        raise ValueError(f"{name} is the text {data!r}; pass the column itself, and not in X.")
     if isinstance(series := nw.from_native(data, allow_series=True, pass_through=True), nw.Series):
         data = data if isinstance(data, pd.Series) else series
     else:
@@ -114,6 +117,19 @@ def check_classes(classes: Array, n_rows: float = np.inf) -> None:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
 
 # %% ../../nbs/categorical/04_labels.ipynb #a642b90c
+def _warn_of_slips(classes: Array, weights: Floats) -> None:
+    """Warn of what is allowed, but is more often a mistake in the data than meant."""
+    if alike := similar_spellings([label for label in classes if isinstance(label, str)]):
+        warnings.warn(f"y has similar spellings, kept as separate classes: {alike}.", stacklevel=3)
+    if weights.sum() < min(30, len(weights) / 20):
+        warnings.warn(
+            f"sample_weight is so uneven that the {len(weights):,} rows are worth about "
+            f"{weights.sum():.0f}. The largest is {weights.max() / np.median(weights):,.0f} times "
+            "the median; consider trimming it.",
+            stacklevel=3,
+        )
+
+
 def read_rows(
     y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None, whole: bool = True
 ) -> tuple[Rows, Ints | None]:
@@ -144,4 +160,6 @@ def read_rows(
         members = pd.util.hash_array(respondents.texts).view(np.int64)[respondents.index[rows]]
         members = np.unique(members, return_inverse=True)[1] if whole else members
     weights = kish_scaled(weights[rows]) if whole else weights[rows]
+    if whole:
+        _warn_of_slips(classes, weights)
     return Rows(classes, lookup[target.index[rows]], weights, members), kept

@@ -76,6 +76,11 @@ def design_effect(rows: Rows) -> float:
     """How many grouped rows are worth one independent row."""
     if rows.groups is None:
         return 1.0
+    if rows.groups.max() < 2:
+        raise ValueError(
+            f"groups has only {rows.groups.max() + 1}. It takes three groups: one to count, "
+            "one to weigh by, and one to hold back."
+        )
     errors = residuals(
         np.broadcast_to(shares(rows.totals)[:, None], (rows.n_classes, len(rows))), rows
     )

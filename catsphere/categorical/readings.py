@@ -77,9 +77,7 @@ class AdaptiveReader:
             coarser = [as_bins(name, values, scale, size, closed=True) for size in sizes]
             return [as_category(name, values), *coarser]
         # Few rows fill few bins, and several coarse readings add up to a smooth curve.
-        others = (
-            (2, 3, 4, 6, 32) if n_rows < 5_000 else (4, 32) if n_rows < 10_000 else (4, 32, 128)
-        )
+        others = [2, 3, 4, 6, 32] if n_rows < 5_000 else [4, 32] + [128] * int(n_rows >= 10_000)
         sizes = [10, *(size for size in others if size < n_distinct)]
         readings = [as_bins(name, values, scale, size) for size in sizes]
         if scale.kind == "date":

@@ -9,6 +9,8 @@ __all__ = ['MAX_FEATURE_CELLS', 'CANDIDATE_CELLS', 'Prospector', 'noise_level', 
 # %% ../../nbs/categorical/11_search.ipynb #0ef4431f
 from collections import Counter
 from dataclasses import dataclass, replace
+from itertools import combinations
+from math import comb
 
 import numpy as np
 from numba import njit
@@ -189,7 +191,7 @@ class Search:
         self.terms: list[Term] = []
         self.point = np.zeros(rows.n_classes)  # the weights, then the intercepts
         self.scores = np.repeat(np.log(self.priors)[:, None], n_fit, axis=1).astype(np.float32)
-        self.noise, self.sizes = 1.0, np.zeros(capacity)
+        self.n_rounds, self.noise, self.sizes = 0, 1.0, np.zeros(capacity)
         self.tried: Counter[int] = Counter()
         self.ranking: list[int] = []  # of the readings, by what each promises alone
 
@@ -229,7 +231,7 @@ class Search:
                 array[to] = array[source]
         self.terms, weights = [terms[at] for at in kept], found.weights[kept]
         self.point, self.scores = np.append(weights, found.intercepts), found.scores
-        self.noise = noise_level(found.scores, self.rows)
+        self.n_rounds, self.noise = self.n_rounds + 1, noise_level(found.scores, self.rows)
         evidence = np.tensordot(weights.astype(np.float32), self.held[: len(kept)], 1)
         evidence += found.intercepts[:, None]
         return Round(dict(zip(self.terms, weights, strict=True)), found.intercepts, evidence)
@@ -254,6 +256,18 @@ def _parents(search: Search, room: int) -> tuple[list[tuple[int, ...]], list[int
     search.tried.update(singles)
     return tuples + [(reading,) for reading in singles], ranked
 
+# %% ../../nbs/categorical/11_search.ipynb #606e1c3d
+def _all_triples(search: Search, ranked: list[int]) -> list[tuple[tuple[int, ...], list[int]]]:
+    """Pairs of readings, each with the readings to join to it."""
+    if search.n_rounds > 1 or search.noise < 1 or search.recipe.max_order < 3:
+        return []
+    _, first = np.unique(search.sources[ranked], return_index=True)
+    readings = [ranked[at] for at in np.sort(first)][:20]
+    while comb(len(readings), 3) * search.scores.size > CANDIDATE_CELLS / 20:
+        readings.pop()
+    pairs = combinations(range(len(readings) - 1), 2)
+    return [((readings[a], readings[b]), readings[b + 1 :]) for a, b in pairs]
+
 
 def _best_candidates(search: Search, prospector: Prospector, n_jobs: int | None) -> list[Term]:
     sources = search.sources
@@ -261,18 +275,21 @@ def _best_candidates(search: Search, prospector: Prospector, n_jobs: int | None)
     width = min(len(sources), max(64, affordable // 40))
     parents, ranked = _parents(search, max(6, affordable // width))
 
-    def extend(parent: tuple[int, ...]) -> list[tuple[float, Term]]:
-        readings = np.array(ranked[:width] if parent else ranked)
+    jobs = [(parent, ranked[:width] if parent else ranked, 2.0) for parent in [(), *parents]]
+    jobs += [(*triples, 12.0) for triples in _all_triples(search, ranked)]
+
+    def extend(job: tuple[tuple[int, ...], list[int], float]) -> list[tuple[float, Term]]:
+        parent, readings, least_gain = job[0], np.array(job[1]), job[2]
         readings = readings[~(sources[readings, None] == sources[list(parent)]).any(axis=1)]
         gains = prospector.gains(parent, readings)
         gains[:, 1] *= bool(parent) and search.recipe.added_terms
         return [
             (gains[at, added], Term(tuple(sorted((*parent, new))), new if added else -1))
-            for at, added in np.argwhere(gains > 2 * search.noise)
+            for at, added in np.argwhere(gains > least_gain * search.noise)
             for new in [int(readings[at])]
         ]
 
-    found = [pair for pairs in map_threads(extend, [(), *parents], n_jobs) for pair in pairs]
+    found = [pair for pairs in map_threads(extend, jobs, n_jobs) for pair in pairs]
     present = {replace(term, log=False) for term in search.terms}
     best: dict[tuple[frozenset[int], bool], Term] = {}  # one for each set of columns and kind
     for _, term in sorted(found, key=lambda pair: -pair[0]):

@@ -26,7 +26,7 @@ from catsphere.categorical.columns import (
     as_category,
     find_scale,
 )
-from .values import Table, Values, as_table, loosen
+from .values import Table, Values, as_table, similar_spellings
 from ..runtime import Ints, Record, map_threads
 
 # %% ../../nbs/categorical/03_tables.ipynb #928cbd5b
@@ -165,15 +165,9 @@ def _overrides(categorical: Any, table: Table) -> dict[str, bool]:
 
 def _warn_of_spellings(columns: list[Column]) -> None:
     """Warn once of levels that are kept apart though they may be one answer typed two ways."""
-    found = {}
-    for column in columns:
-        spellings = defaultdict(list)
-        for word in column.words[:10_000]:  # longer lists are machine-made codes
-            spellings[loosen(word)].append(word)
-        if alike := [words for words in spellings.values() if len(words) > 1]:
-            found[column.name] = f"column {column.name!r} has {', '.join(map(str, alike[:3]))}"
+    found = {column.name: alike for column in columns if (alike := similar_spellings(column.words))}
     if found:
-        message = "; ".join(found.values())
+        message = "; ".join(f"column {name!r} has {alike}" for name, alike in found.items())
         warnings.warn(f"Similar spellings are kept as separate levels: {message}.", stacklevel=3)
 
 # %% ../../nbs/categorical/03_tables.ipynb #752c9bd1
