@@ -1298,6 +1298,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                     'catsphere/sphere/hierarchy.py'),
                                             'catsphere.sphere.hierarchy._ranks': ( 'sphere/hierarchy.html#_ranks',
                                                                                    'catsphere/sphere/hierarchy.py'),
+                                            'catsphere.sphere.hierarchy._two_means': ( 'sphere/hierarchy.html#_two_means',
+                                                                                       'catsphere/sphere/hierarchy.py'),
                                             'catsphere.sphere.hierarchy.halve': ( 'sphere/hierarchy.html#halve',
                                                                                   'catsphere/sphere/hierarchy.py'),
                                             'catsphere.sphere.hierarchy.inlier_weights': ( 'sphere/hierarchy.html#inlier_weights',

@@ -2,6 +2,7 @@
 
 import dataclasses
 import multiprocessing
+import sys
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,7 +19,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.utils.estimator_checks import check_estimator
 from threadpoolctl import threadpool_info
 
-from catsphere import KuramotoClustering
+from catsphere import KuramotoClustering, runtime
 from catsphere.datasets import make_vmf_mixture
 from catsphere.sphere import SphericalKMeans, VonMisesFisherMixture, local_coupling
 from catsphere.sphere.global_coupling import eps_components
@@ -197,6 +198,26 @@ def test_fork_and_joblib_after_a_fit(digits):
         assert np.array_equal(pool.apply_async(labels_of, [X]).get(60), digits.labels_)
     for labels in Parallel(2, backend="multiprocessing")(delayed(labels_of)(X) for _ in range(2)):
         assert np.array_equal(labels, digits.labels_)
+
+
+def test_long_steps_report_progress(monkeypatch):
+    labels = []
+
+    def bar(items, desc, **_):
+        labels.append(desc)
+        return items
+
+    monkeypatch.setattr(runtime, "tqdm", bar)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    labels_of(make_vmf_mixture()[0])
+    assert {"Finding neighbours", "Synchronizing", "Looking for valleys"} <= set(labels)
+
+
+def test_one_job_starts_no_thread(monkeypatch):
+    X = make_vmf_mixture([6000, 6000, 30], 3, 300, np.eye(3))[0]
+    monkeypatch.delattr(runtime, "ThreadPoolExecutor")
+    model = KuramotoClustering(max_samples=5000, n_jobs=1).fit(X)
+    assert model.n_clusters_ == 3 and np.array_equal(model.predict(X), model.labels_)
 
 
 def test_an_interrupted_fit_leaves_the_model_as_it_was(monkeypatch):

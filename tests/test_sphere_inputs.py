@@ -1,5 +1,6 @@
 """Directions as people have them, and bad input."""
 
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -297,6 +298,7 @@ def test_segments_of_a_table(levels, size, rng):
 def test_new_respondents_land_on_the_same_sphere():
     votes = load_vote()[0]
     sphere = TableSphere().fit(votes.assign(id=range(435), name=[f"n{i}" for i in range(435)]))
+    assert b"n434" not in pickle.dumps(sphere)
     new = votes.iloc[:5, ::-1].assign(id=900, name="n1")
     assert np.array_equal(sphere.transform(new), from_table(votes)[:5])
     as_polars = pl.DataFrame(votes[:5].astype(object).where(votes.notna(), None).to_dict("list"))

@@ -55,17 +55,9 @@ def merge_order(reference: Reference, partition: Partition, weights: Floats) -> 
     return merges
 
 # %% ../../nbs/sphere/12_hierarchy.ipynb #5911acf3
-def halve(points: Floats, weights: Floats, axial: bool) -> tuple[float, Ints]:
-    """Split points in two. Gives the scatter that this removes, and each point's side."""
-    side = np.zeros(len(points), np.int64)
-    if axial:
-        axis = group_centers(points, weights, side, axial=True)
-        points = points * np.where(alignment(points, axis, side) < 0, -1, 1)[:, None]
-    offsets = points - np.average(points, axis=0, weights=weights)
-    line = np.linalg.eigh((offsets.T * weights) @ offsets)[1][:, -1]
-    side = (offsets @ line * np.sign(offsets[0] @ line or 1) < 0).astype(np.int64)
+def _two_means(offsets: Floats, weights: Floats, side: Ints) -> tuple[float, Ints]:
     if side.min() == side.max():
-        side = (np.arange(len(points)) > 0).astype(np.int64)
+        side = (np.arange(len(side)) > 0).astype(np.int64)
     for _ in range(30):
         shares = np.array([1 - side, side]) * weights
         sizes = shares.sum(axis=1)
@@ -77,6 +69,25 @@ def halve(points: Floats, weights: Floats, axial: bool) -> tuple[float, Ints]:
     return float(sizes.prod() / sizes.sum() * np.sum((second - first) ** 2)), side
 
 
+def halve(points: Floats, weights: Floats, axial: bool) -> tuple[float, Ints]:
+    """Split points in two. Gives the scatter that this removes, and each point's side."""
+    if axial:
+        whole = np.zeros(len(points), np.int64)
+        axis = group_centers(points, weights, whole, axial=True)
+        points = points * np.where(alignment(points, axis, whole) < 0, -1, 1)[:, None]
+    offsets = points - np.average(points, axis=0, weights=weights)
+    lines = np.linalg.eigh((offsets.T * weights) @ offsets)[1][:, ::-1][:, :2]
+    heights = offsets @ lines * np.where(offsets[0] @ lines < 0, -1, 1)
+    starts = [
+        (height < cut * height.std()).astype(np.int64)
+        for height in heights.T
+        for cut in (0, -0.7, 0.7)
+    ]
+    splits = [_two_means(offsets, weights, side) for side in starts]
+    best = max(gain for gain, _ in splits)
+    return next(split for split in splits if split[0] >= best * (1 - 1e-6))
+
+# %% ../../nbs/sphere/12_hierarchy.ipynb #73245b99
 def subdivide(
     reference: Reference, groups: Ints, weights: Floats, n_clusters: int
 ) -> tuple[Ints, list[tuple[int, int, float]]]:

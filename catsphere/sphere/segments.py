@@ -6,6 +6,7 @@
 __all__ = ['level_vectors', 'TableSphere', 'from_table', 'describe_segments']
 
 # %% ../../nbs/sphere/17_segments.ipynb #ecb40605
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -80,7 +81,9 @@ class TableSphere(TransformerMixin, BaseEstimator):
                 "No column can tell rows apart: each is constant or an id "
                 f"(n_samples={codes.shape[1]})."
             )
-        self.encoder_, self.used_, self.n_features_in_ = encoder, used, len(encoder.names)
+        # The levels of an id column are people's names, which a saved model must not hold.
+        self.encoder_ = replace(encoder, columns=[encoder.columns[at] for at in used])
+        self.used_, self.n_features_in_ = np.arange(len(used)), len(encoder.names)
         return self
 
     def transform(self, X: Any) -> Rows:
