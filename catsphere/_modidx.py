@@ -1119,6 +1119,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                    'catsphere.runtime._BlasUsers.__init__': ('runtime.html#_blasusers.__init__', 'catsphere/runtime.py'),
                                    'catsphere.runtime._BlasUsers.renew_lock': ( 'runtime.html#_blasusers.renew_lock',
                                                                                 'catsphere/runtime.py'),
+                                   'catsphere.runtime._hand_over': ('runtime.html#_hand_over', 'catsphere/runtime.py'),
                                    'catsphere.runtime.check_choice': ('runtime.html#check_choice', 'catsphere/runtime.py'),
                                    'catsphere.runtime.check_n_jobs': ('runtime.html#check_n_jobs', 'catsphere/runtime.py'),
                                    'catsphere.runtime.check_number': ('runtime.html#check_number', 'catsphere/runtime.py'),

@@ -80,12 +80,20 @@ if sys.platform != "win32":  # a child must not inherit the lock from a thread t
     os.register_at_fork(after_in_child=_blas_users.renew_lock)
 
 
+def _hand_over() -> None:
+    # threadpoolctl obeys only the thread that set a limit, until that thread leaves a context.
+    with _thread_pools().limit():
+        pass
+
+
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, as a context or a decorator."""
     with _blas_users.lock:
         if _blas_users.count == 0:
-            _blas_users.limit.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+            limit = _thread_pools().limit(limits=1, user_api="blas")
+            _blas_users.limit.callback(limit.restore_original_limits)
+            _hand_over()
         _blas_users.count += 1
     try:
         yield
@@ -94,6 +102,7 @@ def one_blas_thread() -> Iterator[None]:
             _blas_users.count -= 1
             if _blas_users.count == 0:
                 _blas_users.limit.close()
+                _hand_over()
 
 # %% ../nbs/01_runtime.ipynb #cb7eb996
 def is_lazy(data: object) -> bool:
