@@ -101,8 +101,8 @@ def _train(table: pd.DataFrame, args: Namespace) -> DensityMatrixClassifier:
     X, y = split_target(table, args.target, [*args.drop, *roles.values()])
     check_columns(X, args.categorical)
     extras = {role: table.loc[y.index, name] for role, name in roles.items()}
-    settings = {"method": args.method or "adaptive", "categorical": args.categorical or None}
-    model = DensityMatrixClassifier(**settings).fit(X, y, **extras)
+    method, categorical = args.method or "adaptive", args.categorical or None
+    model = DensityMatrixClassifier(method=method, categorical=categorical).fit(X, y, **extras)
     scores = held_out_scores(X, y, model, folds=args.folds, **extras)
     print(f"{len(X):,} rows, {X.shape[1]:,} columns, {len(model.classes_):,} classes")
     if len(X) < len(table):
@@ -178,7 +178,7 @@ def classify(args: Namespace) -> None:
 def _chosen_columns(table: pd.DataFrame, args: Namespace) -> tuple[str, list[str]]:
     kind = next(kind for kind in KINDS if getattr(args, kind) is not None)
     check_columns(table, args.drop)
-    return kind, [name for name in getattr(args, kind) or table if name not in args.drop]
+    return kind, [name for name in getattr(args, kind) or table.columns if name not in args.drop]
 
 
 def _report_clusters(model: KuramotoClustering, kind: str, period: float | None = None) -> None:
