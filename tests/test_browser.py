@@ -1,4 +1,4 @@
-"""The labs, served by `serve` and driven in Chromium. Screenshots go to `build/screenshots`."""
+"""The labs, served by `catsphere lab` and driven in Chromium. Screenshots go to `build/screenshots`."""
 
 import http.client
 import os
@@ -25,14 +25,18 @@ def server(tmp_path_factory):
     """A server started in a folder whose voila.json asks for no token."""
     folder = tmp_path_factory.mktemp("lab")
     (folder / "voila.json").write_text('{"Voila": {"token": ""}}')
-    command = [sys.executable, "-c", "from catsphere.explore import serve; serve(0, False)"]
+    opener = "import webbrowser; webbrowser.open = lambda uri: print(uri, flush=True)"
+    launcher = f"{opener}; from catsphere.cli import main; main()"
+    command = [sys.executable, "-c", launcher, "lab", "--port", "0"]
     variables = {**os.environ, "PYTHONPATH": str(ROOT)}
     with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:
         try:
             line = process.stdout.readline().decode()
             found = re.search(r"http://127\.0\.0\.1:(\d+)/\?token=(\w+)", line)
             assert found, line
-            yield SimpleNamespace(url=found[0], port=int(found[1]), token=found[2])
+            opened = next(text for text in process.stdout if text.startswith(b"file:")).decode()
+            assert found[2] not in opened  # other users can read a browser's command line
+            yield SimpleNamespace(url=opened.strip(), port=int(found[1]), token=found[2])
         finally:
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0

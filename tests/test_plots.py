@@ -122,6 +122,19 @@ def test_maps_of_other_inputs():
     assert "no evidence" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
 
 
+@pytest.mark.parametrize("rule", ["map", "ml"])
+def test_an_explanation_ends_near_the_log_odds(ax, rule):
+    table, labels = block_model((4,) * 5, 4, 0.4, (9, 1)).sample(1000)
+    model = DensityMatrixClassifier(rule=rule).fit(table, labels)
+    total = explore.plot_explanation(model, table, 0, ax).patches[-1].get_width()
+    assert total == pytest.approx(np.ptp(np.log(model.predict_proba(table[:1]))), abs=0.2)
+
+
+def test_a_rose_of_many_clusters_names_each(ax):
+    explore.plot_rose(from_bearings(np.arange(0, 360, 20)), np.arange(18) + 100, ax)
+    assert all(f">{label}<" in drawn(ax) for label in (100, 117))
+
+
 def petal_tip(ax):
     corners = np.vstack([path.vertices for path in ax.collections[0].get_paths()])
     return corners[np.linalg.norm(corners, axis=1) > 0.9].mean(axis=0)

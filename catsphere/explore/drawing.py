@@ -129,7 +129,7 @@ class _Placer(Artist):
                 note.set_position(tuple((centre - anchor) / scale))
                 taken = np.vstack([taken, [*(centre - size / 2), *(centre + size / 2)]])
 
-
+# %% ../../nbs/explore/01_drawing.ipynb #68b75d7e
 def add_labels(ax: Axes, points: Floats, texts: Sequence[str], groups: Sequence[Any]) -> None:
     """Label points, the most important first. One with a group, not `None`, is framed as such."""
     notes = []

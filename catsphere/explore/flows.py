@@ -37,7 +37,7 @@ def draw_trails(ax: Axes, paths: Floats, groups: Ints, globe: Globe | None = Non
         line = globe.lines(some) if globe else ended.reshape(-1, 2)
         ax.plot(*line.T, color=color(group), linewidth=0.5, alpha=0.5, zorder=1.5)
 
-
+# %% ../../nbs/explore/06_flows.ipynb #fd1c110b
 def plot_trajectory(
     source: Any, labels: Any = None, ax: Axes | None = None, *, max_paths: int = 400
 ) -> Axes:

@@ -57,7 +57,7 @@ class _View:
     def decides(self) -> bool:
         return hasattr(self.model, "density_")
 
-
+# %% ../../nbs/explore/02_maps.ipynb #71db2350
 def class_positions(y: Any, classes: Any, n_rows: int) -> tuple[Ints, list[Any]]:
     """Each label's place among the classes, to which any that the model never saw are added."""
     labels = read_vector(y, "y", n_rows)
@@ -124,7 +124,7 @@ def _regions(view: _View, edges: list[Floats]) -> tuple[Ints, Floats]:
         support = zoom(support, 240 / len(support), order=1) if support.ndim else support
     return classes[votes.argmax(axis=0)], votes.max(axis=0) * support
 
-
+# %% ../../nbs/explore/02_maps.ipynb #045cc1f5
 def _tint(ax: Axes, view: _View, edges: list[Floats], extent: Any) -> None:
     winners, lead = _regions(view, edges)
     image = to_rgba_array([color(c) for c in range(len(view.names))])[winners]
@@ -178,7 +178,7 @@ def _draw_plane(ax: Axes, view: _View, edges: list[Floats], n_categories: int) -
         ax.set(xlabel=f"a plane through the model's {n_axes} axes", ylabel="")
     return edges[1][0], edges[1][-1]
 
-
+# %% ../../nbs/explore/02_maps.ipynb #fa0d996b
 def _draw_line(ax: Axes, view: _View, edges: list[Floats], n_categories: int) -> Any:
     present, lanes = np.unique(view.groups, return_inverse=True)
     for lane, group in enumerate(present):

@@ -90,7 +90,7 @@ def _controls() -> dict[str, Any]:
         "bandwidth": slider("Bandwidth", bandwidths, 0.25),
     }
 
-
+# %% ../../nbs/explore/08_operator_lab.ipynb #95d09413
 class _OperatorLab(Lab):
     def follow(self, name: str) -> None:
         if name == "preset":
@@ -121,7 +121,7 @@ class _OperatorLab(Lab):
         )
         self.show(figure, table_html(self.scores) + paragraph(facts))
 
-
+# %% ../../nbs/explore/08_operator_lab.ipynb #9531de4e
 def operator_lab(preset: str = "S1", **settings: Any) -> Lab:
     """A lab for the density-matrix classifier, on tables whose best possible score is known.
 

@@ -23,6 +23,7 @@ from ..runtime import one_blas_thread
 # %% ../../nbs/explore/07_panels.ipynb #21c65de7
 STYLE = """<style>
 .catsphere-text :is(p, table, h4) { line-height: 1.45; }
+.catsphere-busy { opacity: 0.45; cursor: progress; transition: opacity 0.2s 0.5s; }
 .catsphere-text h4 { margin: 1.1em 0 0.2em; }
 .catsphere-controls .widget-readout { min-width: 48px !important; }
 .catsphere-text p { margin: 0.3em 0 0.6em; max-width: 60em; }
@@ -117,6 +118,7 @@ class _Frame(widgets.VBox):
     @contextmanager
     def reporting(self) -> Iterator[None]:
         """Do some work, and put its warnings or its error into words."""
+        self.results.add_class("catsphere-busy")
         try:
             with warnings.catch_warnings(record=True) as caught, one_blas_thread():
                 warnings.simplefilter("ignore")
@@ -133,6 +135,8 @@ class _Frame(widgets.VBox):
         else:
             notes = list(dict.fromkeys(escape(str(warning.message)) for warning in caught))[:5]
             self.message.value = "".join(_NOTE.format("note", "#E69F00", note) for note in notes)
+        finally:
+            self.results.remove_class("catsphere-busy")
 
 # %% ../../nbs/explore/07_panels.ipynb #e970c641
 class Lab(_Frame):

@@ -52,7 +52,7 @@ def _term(text: str) -> str:
     parts = [literal(part, max(48 // step, 8)) for part in parts]
     return "\n& ".join(" & ".join(parts[at : at + step]) for at in range(0, len(parts), step))
 
-
+# %% ../../nbs/explore/04_predictions.ipynb #fcc35234
 def plot_explanation(
     model: Any,
     X: Any,
@@ -91,6 +91,9 @@ def plot_explanation(
             f"{'to compare it with' if against is None else repr(against)}."
         )
     steps = contrast(terms, classes[winner], classes[rivals[0]], top)
+    if model.rule == "ml" and model.method == "adaptive":  # this rule divides the sizes out again
+        totals = model.embedding_.totals
+        steps["classes taken as equally likely"] = np.log(totals[rivals[0]] / totals[winner])
     sizes, ends = np.append(steps, steps.sum()), np.append(steps.cumsum(), steps.sum())
     places, ax = np.arange(len(sizes)), axes_or_new(ax, 7, 1.2 + 0.4 * len(sizes))
     colors = [color(winner if size >= 0 else rivals[0]) for size in sizes[:-1]] + [INK]

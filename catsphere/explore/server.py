@@ -80,11 +80,12 @@ body { max-width: 1400px; margin: 0 auto !important; }
 
 
 def _write_notebook(folder: Path) -> Path:
-    source = (
-        "from catsphere.explore import labs\nfrom IPython.display import HTML\n"
-        f"display(HTML({_PAGE_STYLE!r}), labs())"
-    )
-    cell = {"cell_type": "code", "source": source, "metadata": {}, "outputs": []}
+    lines = [
+        "import gc, IPython.display, catsphere.explore",
+        "gc.freeze()",  # or a full collection, through all that was imported, delays some redraws
+        f"display(IPython.display.HTML({_PAGE_STYLE!r}), catsphere.explore.labs())",
+    ]
+    cell = {"cell_type": "code", "source": "\n".join(lines), "metadata": {}, "outputs": []}
     kernel = {"name": "python3", "language": "python", "display_name": "Python"}
     notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": {"kernelspec": kernel}}
     path = folder / "catsphere.ipynb"
@@ -108,7 +109,7 @@ def _announce(address: str, folder: Path, open_browser: bool) -> None:
         # Some browsers do not return until they are closed.
         threading.Thread(target=webbrowser.open, args=[forward.as_uri()], daemon=True).start()
 
-
+# %% ../../nbs/explore/13_server.ipynb #a07473d5
 def serve(port: int = 8866, open_browser: bool = True) -> None:
     """Serve the labs to this user of this machine, until interrupted.
 

@@ -72,7 +72,7 @@ class Labelled:
             texts = {g: self.names[g] + counts * f" ({np.sum(self.groups == g):,})" for g in listed}
             add_legend(ax, texts, loc="center left", bbox_to_anchor=(1, 0.5))
 
-
+# %% ../../nbs/explore/03_spheres.ipynb #82d05018
 def labelled(vectors: Any, labels: Any, names: Any = None, dim: int | None = None) -> Labelled:
     """Check vectors and their labels. `names[label]` is what to call a cluster."""
     rows = unit_rows(vectors, allow_zero=True)
@@ -128,7 +128,7 @@ def draw_dial(ax: Axes, period: float | None = None) -> None:
     ax.set(xlim=(-1.2, 1.2), ylim=(-1.2, 1.2), aspect="equal")
     ax.set_axis_off()
 
-
+# %% ../../nbs/explore/03_spheres.ipynb #985ed4c0
 def _draw_petals(ax: Axes, turns: Floats, groups: Ints, count: int) -> None:
     petals, below = np.round(turns * count).astype(int) % count, np.zeros(count)
     totals = np.bincount(petals)
@@ -150,7 +150,7 @@ def _draw_petals(ax: Axes, turns: Floats, groups: Ints, count: int) -> None:
             x, y = radius * ray
             ax.text(x, y, f"{percent:g}%", fontsize=7, color="#666666", ha="center", va="center")
 
-
+# %% ../../nbs/explore/03_spheres.ipynb #875ebf47
 def plot_rose(
     vectors: Any,
     labels: Any = None,
@@ -190,7 +190,7 @@ def plot_rose(
     ax = axes_or_new(ax, 6, 4.4)
     _draw_petals(ax, turns, groups, bins or count_petals(turns))
     draw_dial(ax, period)
-    data.add_key(ax)
+    data.add_key(ax, 0.6 * from_bearings(360 * turns[: len(data.groups)]))
     return ax
 
 # %% ../../nbs/explore/03_spheres.ipynb #24273c45
@@ -258,7 +258,7 @@ def draw_globe(ax: Axes, globe: Globe) -> None:
     ax.set_xlabel(caption, fontsize=8, color="#666666")
     ax.spines[:].set_visible(False)
 
-
+# %% ../../nbs/explore/03_spheres.ipynb #14a9e6a2
 def plot_globe(
     vectors: Any,
     labels: Any = None,
@@ -305,7 +305,7 @@ def _neighbor_map(points: Floats) -> Floats:
     with threadpool_limits(1, "openmp"):  # OpenMP's threads would break a later fork
         return np.asarray(layout.fit_transform(sample)[pairwise_distances_argmin(points, sample)])
 
-
+# %% ../../nbs/explore/03_spheres.ipynb #c56593f5
 def plot_projection(
     vectors: Any,
     labels: Any = None,

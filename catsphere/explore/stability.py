@@ -98,7 +98,7 @@ class _StabilityLab(Lab):
             words += paragraph("The classes are the same, so every axis after the first is noise.")
         self.show(figure, words)
 
-
+# %% ../../nbs/explore/09_stability_lab.ipynb #fb09384a
 def stability_lab(**settings: Any) -> Lab:
     """A lab that sets the stability bounds against the true error of a map.
 

@@ -106,7 +106,7 @@ def _run(name: str, coupling: str, strength: float, frequencies: float, eps: flo
     counted = np.r_[0:30:2, 30:N_FRAMES:10]
     return _Run(path, counted, [linked(path.positions[at], eps).max() + 1 for at in counted])
 
-
+# %% ../../nbs/explore/10_synchronization_lab.ipynb #41544d3f
 def _draw_moment(ax: Axes, path: Trajectory, frame: int, labels: Ints) -> None:
     draw_globe(ax, VIEW)
     near = VIEW.project(path.positions[frame])[:, 0] < 1.05
@@ -133,7 +133,7 @@ def _draw_histories(upper: Axes, lower: Axes, runs: dict[str, _Run], time: float
     lower.spines[["top", "right"]].set_visible(False)
     upper.legend(frameon=False, fontsize=8, loc="lower right")
 
-# %% ../../nbs/explore/10_synchronization_lab.ipynb #41544d3f
+# %% ../../nbs/explore/10_synchronization_lab.ipynb #cd46f473
 _INTRODUCTION = (
     "Every point is an oscillator that is pulled towards others: towards all of them on the left, "
     "and only its neighbours on the right. Points closer than ε are linked into clusters. Press "
@@ -170,7 +170,7 @@ class _SynchronizationLab(Lab):
         )
         self.show(figure, table_html(self.scores) + paragraph(words))
 
-
+# %% ../../nbs/explore/10_synchronization_lab.ipynb #63a822cc
 def synchronization_lab(**settings: Any) -> Lab:
     """A lab that plays the Kuramoto flow on the sphere, under global and local coupling.
 

@@ -91,7 +91,7 @@ _TASKS = {
 _COLUMN_MENUS = ("label", "respondent", "weight", "column", "speed", "latitude", "longitude")
 _QUICK = {"row", "n_clusters"}  # these redraw without a new fit
 
-
+# %% ../../nbs/explore/12_your_data.ipynb #daa6fd65
 def _controls() -> dict[str, Any]:
     def choices(description: str, *values: Any) -> Any:
         return menu(description, [("automatic", ""), *values])
@@ -121,7 +121,7 @@ def _controls() -> dict[str, Any]:
         "n_clusters": menu("Clusters", [("as found", ""), *named(*range(1, 41))]),
     }
 
-
+# %% ../../nbs/explore/12_your_data.ipynb #4c845348
 def _script(chosen: dict[str, Any]) -> Script:
     task = chosen["task"]
     used = {name: chosen[name] or None for name in _TASKS[task][1].split()}
@@ -280,7 +280,7 @@ class _YourData(_Choosing):
                 raise ValueError("Upload a table or choose an example first.")
             script = _script(self.settings)
             self.clear()
-            self.message.value = paragraph("Working…")
+            self.message.value = paragraph("Working… The first run also compiles code, once.")
             found = {"table": self.table}
             exec(f"{script.imports}\n{script.fit}", found)
             self.found = found
@@ -305,7 +305,7 @@ class _YourData(_Choosing):
         self.listing.value = _section("The same in Python", f"<pre>{escape(self.code)}</pre>")
         self.arrange(done=True)
 
-
+# %% ../../nbs/explore/12_your_data.ipynb #13e9e916
 def your_data(table: Any = None, **settings: Any) -> Lab:
     """A lab that classifies or clusters your own table, and shows the Python that does the same.
 
