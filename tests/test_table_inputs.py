@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss
 
 from catsphere import DensityMatrixClassifier
 from catsphere.datasets import load_vote
+from catsphere.files import read_table
 
 
 @pytest.fixture(params=["adaptive", "classic"])
@@ -112,6 +113,17 @@ def test_a_number_matches_its_text(fit):
     assert model.predict(column([5, 1], int)).tolist() == [0, 3]
     assert model.predict(column([5, 1, np.nan], float))[:2].tolist() == [0, 3]
     assert model.predict(column(["01", "1", "5.0"])).tolist() == [2, 3, 0]
+
+
+@pytest.mark.parametrize("answers", [["$5", "$1,200.50", "$2,000+"], ["1,2", "3", "1,2,3"]])
+def test_a_level_matches_in_a_file_where_its_column_is_numbers(fit, answers):
+    def read(cells):
+        return read_table("\n".join(["x,y", *(f'"{cell}",k' for cell in cells)]).encode())
+
+    with_text, numbers_only = read(answers * 20), read(answers[:2] * 20)
+    assert pd.api.types.is_numeric_dtype(numbers_only["x"])
+    assert fit(with_text, [0, 1, 2] * 20).unseen(numbers_only).empty
+    assert fit(numbers_only, [0, 1] * 20).unseen(with_text)["value"].tolist() == answers[2:]
 
 
 @pytest.mark.parametrize("decimals", [0, 1])

@@ -43,6 +43,7 @@ def spell(value: Any) -> str:
 
 # %% ../../nbs/categorical/01_values.ipynb #9e89c1b2
 _NUMBER = re.compile(r"[+-]?(((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?|inf)", re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+(\.\d*)?", re.ASCII)
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:.*)?", re.ASCII)
 _ALIASES = {"true": "1", "false": "0"}
 
@@ -51,8 +52,10 @@ def loosen(text: str) -> str:
     """A spelling that ignores case and number format, for values that match no level exactly."""
     if text == "nan":  # what NumPy makes of a blank in an array of text
         return ""
-    if not text.isdigit() and _NUMBER.fullmatch(text):
-        number = float(text)
+    bare = text.strip("$€£¥₹% ")
+    bare = bare.replace(",", "" if _THOUSANDS.fullmatch(bare) else ".")
+    if not text.isdigit() and _NUMBER.fullmatch(bare):
+        number = float(bare)
         # Seven digits are all that survive a trip through float32.
         return spell(number) if number.is_integer() else f"{number:.7g}"
     if _ISO_DATE.fullmatch(text):
