@@ -1,4 +1,4 @@
-"""The labs, served by `catsphere lab` and driven in Chromium. Screenshots go to `build/screenshots`."""
+"""`catsphere lab`, driven in Chromium. Screenshots go to `build/screenshots`."""
 
 import http.client
 import os

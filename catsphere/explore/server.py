@@ -56,6 +56,7 @@ def server_settings(port: int, token: str) -> dict[str, Any]:
     own = f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: ws://127.0.0.1:{port}"
     tornado = {
         "allow_remote_access": False,
+        "ws_ping_interval": 0,  # loopback needs no keep-alive, and its default prints a warning
         "headers": {
             "Content-Security-Policy": f"{own} ws://localhost:{port}; frame-ancestors 'none'"
         },
