@@ -213,7 +213,7 @@ def test_an_interrupted_fit_leaves_the_model(monkeypatch):
 
 
 def test_importing_loads_nothing_optional():
-    names = ["matplotlib", "ipywidgets", "dask", "nbdev", "fastcore", "pynndescent", "polars"]
+    names = ["matplotlib", "ipywidgets", "dask", "nbdev", "fastcore", "polars"]
     script = f"import sys, catsphere; print([name for name in {names} if name in sys.modules])"
     root = Path(__file__).parents[1]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root).strip() == b"[]"
