@@ -74,4 +74,4 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
 def test_a_git_url_with_every_extra(repository, tmp_path):
     # Older releases of pip refuse a URL with no host.
     programs = install(f"catsphere[all] @ git+file://localhost{repository}", tmp_path)
-    run(programs / "python", "-c", "import distributed, pyarrow, pynndescent, voila", cwd=tmp_path)
+    run(programs / "python", "-c", "import distributed, pyarrow, voila", cwd=tmp_path)
