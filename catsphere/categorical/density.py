@@ -50,8 +50,9 @@ def classic_density(
         kernels = over_distinct_points(kernels)
     if kde == "exact" or (kde == "auto" and len(kernels.points) <= EXACT_POINTS):
         return ClassicDensity(kernels)
-    if grid := on_grid(kernels, coarsest=0.7 if kde == "auto" else 1, n_jobs=n_jobs):
-        return ClassicDensity(grid)
+    for coarsest in (0.5, 0.7 if kde == "auto" else 1):
+        if grid := on_grid(kernels, coarsest=coarsest, n_jobs=n_jobs):
+            return ClassicDensity(grid)
     return ClassicDensity(on_prototypes(kernels, 4096) if kde == "compressed" else kernels)
 
 # %% ../../nbs/categorical/13_density.ipynb #55778a22
