@@ -34,6 +34,7 @@ def _add_files(parser: ArgumentParser, out: str) -> None:
     add("--encoding", help="such as cp1250")
     add("--decimal", choices=(".", ","), metavar="MARK", help="'.' or ','")
     add("--dates", choices=("dmy", "mdy"), help="the order of dates such as 01/02/2024")
+    add("--missing", metavar="MARK", help="what marks a blank besides an empty cell, such as NA")
 
 
 _SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}

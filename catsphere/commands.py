@@ -7,6 +7,7 @@ __all__ = ['PICTURES', 'READING', 'check_outputs', 'with_results', 'classify', '
 
 # %% ../nbs/08_commands.ipynb #969be284
 import math
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -37,7 +38,7 @@ from .sphere import KuramotoClustering, describe_segments
 
 # %% ../nbs/08_commands.ipynb #b82ce4b8
 PICTURES = (".png", ".svg", ".pdf")
-READING = ("sheet", "header", "delimiter", "encoding", "decimal", "dates")
+READING = ("sheet", "header", "delimiter", "encoding", "decimal", "dates", "missing")
 
 
 def check_outputs(args: Namespace) -> None:
@@ -95,7 +96,7 @@ def _picture(path: str, *widths: float) -> Iterator[Any]:
     print(f"\nDrew {path}")
 
 # %% ../nbs/08_commands.ipynb #066183b5
-def _train(table: pd.DataFrame, args: Namespace) -> DensityMatrixClassifier:
+def _train(table: pd.DataFrame, new: pd.DataFrame, args: Namespace) -> DensityMatrixClassifier:
     roles = {"groups": args.groups, "sample_weight": args.weights}
     roles = {role: name for role, name in roles.items() if name is not None}
     X, y = split_target(table, args.target, [*args.drop, *roles.values()])
@@ -103,8 +104,11 @@ def _train(table: pd.DataFrame, args: Namespace) -> DensityMatrixClassifier:
     extras = {role: table.loc[y.index, name] for role, name in roles.items()}
     method, categorical = args.method or "adaptive", args.categorical or None
     model = DensityMatrixClassifier(method=method, categorical=categorical).fit(X, y, **extras)
+    with warnings.catch_warnings(action="ignore"):
+        model.predict(new[:1])  # a missing column should not wait for the cross-validation
     scores = held_out_scores(X, y, model, folds=args.folds, **extras)
-    print(f"{len(X):,} rows, {X.shape[1]:,} columns, {len(model.classes_):,} classes")
+    named = ", ".join(map(str, model.classes_[:8])) + ", …" * (len(model.classes_) > 8)
+    print(f"{len(X):,} rows, {X.shape[1]:,} columns, {len(model.classes_):,} classes: {named}")
     if len(X) < len(table):
         print(f"Rows left out for having no {args.target!r}: {len(table) - len(X):,}")
     _show(f"Held-out scores ({args.folds} folds; the baseline knows only class sizes)", scores)
@@ -158,7 +162,7 @@ def classify(args: Namespace) -> None:
     check_outputs(args)
     table = _read(args.file or args.predict, args)
     new = _read(args.predict, args) if args.file and args.predict else table
-    model = _train(table, args) if args.model is None else _reuse(args.model)
+    model = _train(table, new, args) if args.model is None else _reuse(args.model)
     if args.model and args.target:
         _evaluate(model, table, args.target)
     if args.save:
@@ -172,7 +176,8 @@ def classify(args: Namespace) -> None:
         X, y = split_target(table, args.target) if args.target else (table, None)
         with _picture(args.plot, 7.5) as ax:
             plot_map(model, X, y, ax)
-            ax.set_title("" if args.model else "Training rows; new ones will overlap more")
+            if not args.model:
+                ax.set_title("Training rows; new ones will overlap more")
 
 # %% ../nbs/08_commands.ipynb #8a070c5d
 def _chosen_columns(table: pd.DataFrame, args: Namespace) -> tuple[str, list[str]]:
@@ -199,7 +204,9 @@ def cluster(args: Namespace) -> None:
     ).fit(vectors)
     print(f"{kept.sum():,} of {len(table):,} rows have a direction")
     _report_clusters(model, kind, args.period)
-    if kind == "table":
+    if model.n_clusters_ == 1 and args.clusters is None:
+        print("\nNo groups stand apart. --clusters N would divide the rows all the same.")
+    elif kind == "table":
         traits = describe_segments(table[columns], model.labels_, top=3).query("segment < 30")
         _show("What sets each apart", traits.drop(columns="size"), index=False)
     if args.out:

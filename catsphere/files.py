@@ -32,21 +32,26 @@ Line: TypeAlias = tuple[int, Sequence[str]]
 
 # %% ../nbs/04_files.ipynb #23c36fc4
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
-_ENCODINGS = [*_UNICODE, "cp1252", "cp932", "gb18030", "cp949"]
+_ENCODINGS = [*_UNICODE, "cp1252"]
+_GARBLED = re.compile(r"([\xa1-\xff])(?!\1)[\xa1-\xff]{3}")  # but not a price band, ££££
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
     """The text of a file."""
-    if encoding is None:
-        encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)[
-            "encoding"
-        ]
-    if encoding is None:
+    chosen = (
+        encoding
+        or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    )
+    if chosen is None:
         raise ValueError("this is not a CSV, TSV, Excel or Parquet file.")
+    advice = "Save it as UTF-8, or set `encoding`, such as to cp1251, cp932 or gb18030."
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text = data.decode(chosen).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
-        raise ValueError(f"cannot decode the text ({error}). Set `encoding`.") from None
+        raise ValueError(f"cannot decode the text ({error}). {advice}") from None
+    if encoding is None and chosen.endswith("1252") and (garbled := _GARBLED.search(text)):
+        raise ValueError(f"{garbled[0]!r} is neither Unicode nor Western text. {advice}")
+    return text
 
 
 def find_delimiter(text: str) -> str:
@@ -242,6 +247,7 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     dates: str | None = None,
+    missing: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel or Parquet file of up to 1 GB.
 
@@ -263,6 +269,8 @@ def read_table(
         The decimal mark, for numbers such as `1,234`.
     dates : {"dmy", "mdy"}, optional
         The order of dates such as `01/02/2024`.
+    missing : str, optional
+        What else marks a blank cell of text or a workbook, such as R's `NA` or Stata's `.`.
 
     Returns
     -------
@@ -284,6 +292,9 @@ def read_table(
         if data.startswith(b"PAR1\x15"):
             return _read_parquet(data)
         lines, delimiter = _read_lines(data, sheet, encoding, delimiter)
-        return parse_cells(_text_columns(lines, header), delimiter, decimal, dates)
+        columns = _text_columns(lines, header)
+        for cells in columns.values() if missing else ():
+            cells[cells == missing] = ""
+        return parse_cells(columns, delimiter, decimal, dates)
     except ValueError as error:
         raise ValueError(f"{name or 'The file'}: {error}") from None

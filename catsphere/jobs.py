@@ -34,6 +34,9 @@ from catsphere.sphere import (
 )
 
 # %% ../nbs/07_jobs.ipynb #51a54298
+_NO_LABEL = ["NA", "#N/A", "NaN", "nan", "NULL", ".", "?"]
+
+
 def check_columns(table: pd.DataFrame, names: Sequence[str]) -> None:
     """Refuse a name that is not a column of `table`."""
     for name in names:
@@ -56,6 +59,12 @@ def split_target(
         raise ValueError(f"Column {target!r} is blank in every row.")
     if len({target, *drop}) == table.shape[1]:
         raise ValueError(f"No column is left to predict {target!r} from.")
+    for at in np.flatnonzero(np.isin(values.texts, _NO_LABEL) & (values.counts > 0)):
+        warnings.warn(
+            f"{values.texts[at]!r} counts as a class of {target!r}, with {values.counts[at]:,} "
+            "rows. If it marks a blank, read the file with `missing` set to it.",
+            stacklevel=2,
+        )
     return labelled.drop(columns=[target, *drop]), labelled[target]
 
 # %% ../nbs/07_jobs.ipynb #5bfe3921
@@ -96,6 +105,11 @@ def held_out_scores(
         Accuracy, balanced accuracy and log-loss, of the `model` and of the `baseline`.
     """
     check_number("folds", folds, 2, integer=True)
+    if not isinstance(model, DensityMatrixClassifier | None):
+        raise TypeError(
+            f"model must be a DensityMatrixClassifier; got {type(model).__name__}. "
+            "To compare other models, give each to scikit-learn's cross_validate."
+        )
     table = as_table(X)
     rows, kept = read_rows(y, len(table), sample_weight, groups)
     # Shuffled, or the folds could fall in step with a pattern in the order of the rows.
@@ -156,6 +170,16 @@ def _circle(angles: Floats, kind: str, period: float | None) -> Floats:
     return from_angles(angles, kind == "degrees", period)
 
 
+def _warn_of_calms(bearings: Array, name: str) -> None:
+    degrees = pd.to_numeric(pd.Series(bearings), errors="coerce")
+    if (zeros := np.sum(degrees == 0)) and np.any(degrees == 360):
+        warnings.warn(
+            f"Column {name!r} has 360 and also {zeros:,} readings of 0, which count as north. "
+            "If they are calms, set `speed` to leave them out.",
+            stacklevel=3,
+        )
+
+
 def _check_coordinates(values: Floats, names: Sequence[str]) -> None:
     for name, column in zip(names, values.T, strict=True):
         if len(column) >= 10 and np.all(np.diff(column) == 1):
@@ -206,6 +230,8 @@ def to_directions(
     kept = np.asarray(~pd.isna(values).any(axis=1))
     if speed is not None:
         kept = has_bearing(values, _readings(table, speed))
+    elif kind == "bearings":
+        _warn_of_calms(values[:, 0], columns[0])
     if kind == "vectors":
         _check_coordinates(values, columns)
         kept &= values.any(axis=1)
@@ -237,7 +263,11 @@ def _convert(values: Array, kind: str, period: float | None) -> Floats:
 def describe_clusters(
     model: KuramotoClustering, kind: str = "vectors", period: float | None = None
 ) -> pd.DataFrame:
-    """Each cluster's rows, share of all rows, firmness, and centre in the units of `kind`."""
+    """Each cluster's rows, share of all rows, firmness, and centre in the units of `kind`.
+
+    `kind` and `period` are as for `to_directions`.
+    """
+    check_choice("kind", kind, KINDS)
     labels, centers = model.labels_, model.cluster_centers_
     sizes = np.bincount(labels[labels >= 0], minlength=model.n_clusters_)
     found = pd.DataFrame({"rows": sizes, "share": sizes / len(labels), "firmness": model.firmness_})

@@ -152,3 +152,22 @@ def test_demo(run):
     default, classic, baseline = map(float, report.split("  accuracy")[1].split()[:3])
     assert default > classic > baseline
     assert Path("catsphere-demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_file_from_r_with_row_names_and_na(run, capsys):
+    table = read_table("votes.csv")
+    table.loc[:19, "party"] = None
+    table.to_csv("r.csv", na_rep="NA")
+    assert main(["classify", "r.csv", "--target", "party"]) == 0
+    assert "'NA' counts as a class of 'party', with 20 rows" in capsys.readouterr().err
+    report = run("classify r.csv --target party --missing NA --predict new.csv --out r_out.csv")
+    assert "180 rows" in report and "2 classes" in report
+    assert len(read_table("r_out.csv")) == 9
+
+
+def test_calms_without_speeds_are_pointed_out(run, capsys):
+    pd.DataFrame({"wind": [0, 360, 350, 180, 190, 0] * 9}).to_csv("wind.csv", index=False)
+    assert main(["cluster", "wind.csv", "--bearing", "wind"]) == 0
+    assert "18 readings of 0" in capsys.readouterr().err
+    Path("wind.csv").write_text("wind\n10\nNNE\nVRB\n")
+    assert "'VRB' in row 2" in run("cluster wind.csv --bearing wind", 1)

@@ -73,6 +73,28 @@ def test_encodings(encoding):
     assert read_table(late.encode(encoding)).iloc[-1].tolist() == ["café", "£"]
 
 
+@pytest.mark.parametrize("names", ["Größe;Alter", "Région;Âge", "Año;País", "Län;Ålder", "££££;é"])
+def test_a_few_accents_in_a_long_file_are_western(names):
+    data = f"{names}\n" + "".join(f"north;{age}\n" for age in range(3000))
+    assert list(read_table(data.encode("cp1252"))) == names.split(";")
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [
+        ("性別;年齢", "cp932"),
+        ("地区;年龄", "gb18030"),
+        ("지역;나이", "cp949"),
+        ("Регион;Пол", "cp1251"),
+    ],
+)
+def test_other_code_pages_are_asked_for(names, encoding):
+    data = f"{names}\nnorth;30\n".encode(encoding)
+    with pytest.raises(ValueError, match="`encoding`"):
+        read_table(data)
+    assert list(read_table(data, encoding=encoding)) == names.split(";")
+
+
 def test_workbooks_and_parquet_whatever_their_name(tmp_path):
     rows = [[*row[:3], dt.date.fromisoformat(row[3])] for row in EXPECTED.to_numpy(na_value=None)]
     data = workbook(notes=[["Read me"], ["first"]], data=[["Winds"], [], list(EXPECTED), *rows])
@@ -91,6 +113,7 @@ def test_workbooks_and_parquet_whatever_their_name(tmp_path):
         ("0.5,1.5\n2.5,3\n", {}, {"x0": [0.5, 2.5], "x1": [1.5, 3]}),
         ("0,1\n2.5,3\n", {}, {"0": [2.5], "1": [3]}),
         (",a\n0,x\n1,y\n", {}, {"x0": [0, 1], "a": ["x", "y"]}),
+        ("a,b\n1,x\nNA,y\n", {"missing": "NA"}, {"a": [1, None], "b": ["x", "y"]}),
         ("3,4\n5,6\n", {"header": 0}, {"x0": [3, 5], "x1": [4, 6]}),
         ('a,b\n"1,234",x\n', {"decimal": "."}, {"a": [1234], "b": ["x"]}),
         ('a,b\n"1,234",x\n', {"decimal": ","}, {"a": [1.234], "b": ["x"]}),

@@ -218,7 +218,7 @@ def test_bad_input_is_named(ax):
         "300 rows but y has 5": lambda: explore.plot_map(model, table, labels[:5], ax),
         "y is missing in row 0": lambda: explore.plot_map(model, table[:2], [None, 1], ax),
         "not fitted": lambda: explore.plot_map(DensityMatrixClassifier(), table, labels, ax),
-        "row must be": lambda: explore.plot_explanation(model, table, 300, ax),
+        "position in X, must be": lambda: explore.plot_explanation(model, table, 300, ax),
         "no other class 'z'": lambda: explore.plot_explanation(model, table, 0, ax, against="z"),
         "2 coordinates; got 3": lambda: explore.plot_rose(np.eye(3), ax=ax),
         "there are 3 vectors": lambda: explore.plot_globe(np.eye(3), [0, 1], ax),

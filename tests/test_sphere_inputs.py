@@ -305,3 +305,15 @@ def test_new_respondents_land_on_the_same_sphere():
     assert np.array_equal(from_table(as_polars, like=votes), from_table(votes)[:5])
     with pytest.warns(UserWarning), pytest.raises(ValueError, match="No answer in row 0"):
         from_table(pd.DataFrame("maybe", [0], votes.columns), like=votes)
+
+
+def test_segments_of_unrelated_columns_have_no_association(rng):
+    table = pd.DataFrame(rng.integers([2, 3, 2], size=(3000, 3))).assign(id=range(3000))
+    cells = table.groupby([0, 1]).ngroup()
+    with pytest.warns(UserWarning, match="no evidence of natural groups"):
+        traits = describe_segments(table, cells)
+    assert traits["association"].abs().max() < 0.2
+    assert "id" not in set(traits["column"])
+    copied = describe_segments(table.assign(copy=table[0]), cells)
+    assert np.allclose(copied["association"], 1, atol=0.25)
+    assert describe_segments(table, 0 * cells)["elsewhere"].isna().all()

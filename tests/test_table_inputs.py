@@ -178,6 +178,8 @@ def test_blank_constant_and_id_columns_are_harmless(rng):
     padded = DensityMatrixClassifier().fit(votes.assign(**useless), party)
     assert (padded.columns_.loc[list(useless), "importance"] == 0).all()
     assert_allclose(padded.predict_proba(votes.assign(**useless)), plain.predict_proba(votes))
+    without_ids = votes.assign(blank=None, constant="k")
+    assert_allclose(padded.predict_proba(without_ids), plain.predict_proba(votes))
 
 
 def test_random_labels_give_the_priors(rng):

@@ -393,6 +393,8 @@ def certify(
     random_state : int
         The seed of the bootstrap.
     """
+    if callable(getattr(X, "fit", None)):
+        raise TypeError("certify takes a table and its labels. For a model, use bootstrap_model.")
     n_resamples = check_resampling(confidence, n_resamples, random_state)
     check_choice("operator", operator, OPERATORS)
     check_number("tolerance", tolerance, 1e-9, 1, strict=True)

@@ -111,7 +111,7 @@ def check_classes(classes: Array, n_rows: float = np.inf) -> None:
         raise ValueError(
             f"Unknown label type: y looks continuous, with {len(classes):,} distinct numbers such "
             f"as {classes[len(classes) // 2]}. "
-            "Cut it into classes (pandas.qcut), or pass it as text if these are classes."
+            "Cut it into ranges first, or give it as text if these numbers are classes."
         )
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")

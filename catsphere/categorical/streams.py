@@ -61,7 +61,7 @@ def count_part(
 
 def aligned(table: Table, like: Encoder) -> Table:
     """The read columns of `table`, with the names and order of those that `like` was fitted on."""
-    positions = like.locate(table)
+    positions = like.locate(table, ignored=True)
     return Table(like.names, like.named, [table.values(positions[name]) for name in like.names])
 
 # %% ../../nbs/categorical/17_streams.ipynb #1164bd73

@@ -81,8 +81,8 @@ class Encoder(Record):
     def n_levels(self) -> Ints:
         return np.array([column.n_levels for column in self.columns], dtype=np.int64)
 
-    def locate(self, table: Table) -> dict[str, int]:
-        """Where each training column is in `table`."""
+    def locate(self, table: Table, ignored: bool = False) -> dict[str, int]:
+        """Where the columns that are read, and with `ignored` the others too, are in `table`."""
         if not (self.named and table.named):
             if len(table.names) != len(self.names):
                 raise ValueError(
@@ -91,7 +91,9 @@ class Encoder(Record):
                 )
             return {name: position for position, name in enumerate(self.names)}
         positions = {name: position for position, name in enumerate(table.names)}
-        if absent := [name for name in self.names if name not in positions]:
+        if absent := [
+            name for name in (self.names if ignored else self.readings) if name not in positions
+        ]:
             raise ValueError(f"The table lacks columns that the model was fitted on: {absent}.")
         return positions
 

@@ -140,14 +140,19 @@ def _telling(view: _View, count: int) -> tuple[Floats, list[str]]:
         return points[:0], []
     means = category_means(embedding, view.data, points)
     places = means.drop(columns="rows")
-    offsets = (places - points.mean(axis=0)) / (points.std(axis=0) + 1e-300)
+    offsets, rows = places.to_numpy() - points.mean(axis=0), means["rows"].to_numpy()
+    variances = points.var(axis=0) + 1e-300
     # Chance alone gives a category about one unit for each axis.
-    inertia = (means["rows"] * (offsets**2).sum(axis=1)).reset_index(drop=True)
-    ranked = inertia[inertia > 12].sort_values(ascending=False, kind="stable")
-    columns = means.index.get_level_values("column")[ranked.index]
-    best = ranked.groupby(columns.to_numpy()).head(2).index
-    spots = (offsets.iloc[best] * 4).round().reset_index(drop=True)
-    best = best[spots.groupby(list(spots)).cumcount() < 2][:count]
+    beyond_chance = rows * (offsets**2 / variances).sum(axis=1) > 12
+    offsets /= np.sqrt(variances.sum())
+    ranks = beyond_chance * rows * (offsets**2).sum(axis=1)
+    columns, best = means.index.get_level_values("column"), list[int]()
+    while len(best) < count and ranks.max() > 0:
+        best.append(at := int(ranks.argmax()))
+        ranks *= 1 - 0.8 * np.exp(-4 * np.square(offsets - offsets[at]).sum(axis=1))
+        ranks[at] = 0
+        if np.sum(columns[best] == columns[at]) == 3:
+            ranks[columns == columns[at]] = 0
     texts = [literal(f"{column} = {level}", 44) for column, level in means.index[best]]
     return places.to_numpy()[best], texts
 
@@ -224,5 +229,7 @@ def plot_map(
         heights = (_draw_line if flat else _draw_plane)(ax, view, edges, n_categories)
         if view.decides:
             _tint(ax, view, edges, (edges[0][0], edges[0][-1], *heights))
+    if y is None:
+        ax.set_title("Coloured by prediction; the true classes overlap more", fontsize=10)
     ax.set(xlim=edges[0][[0, -1]], ylim=heights)
     return ax

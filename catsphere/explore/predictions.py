@@ -35,7 +35,7 @@ def contrast(terms: pd.DataFrame, winner: Any, rival: Any, top: int) -> "pd.Seri
 def _one_row(X: Any, row: int) -> Any:
     rows: Any = sparse.csr_array(X) if sparse.issparse(X) else as_table(X)
     n_rows = rows.shape[0] if sparse.issparse(X) else len(rows)
-    check_number("row", row, 0, n_rows - 1, integer=True)
+    check_number("row, a position in X,", row, 0, n_rows - 1, integer=True)
     return rows[[row]] if sparse.issparse(X) else rows.take(np.array([row]))
 
 

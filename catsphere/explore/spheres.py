@@ -305,6 +305,16 @@ def _neighbor_map(points: Floats) -> Floats:
     with threadpool_limits(1, "openmp"):  # OpenMP's threads would break a later fork
         return np.asarray(layout.fit_transform(sample)[pairwise_distances_argmin(points, sample)])
 
+
+def _shows(places: Floats, groups: Ints) -> bool:
+    """Whether there are few groups, and most of each lies nearest to its own middle."""
+    present, members = np.unique(groups, return_inverse=True)
+    if len(present) > 5:
+        return False
+    middles = np.array([places[members == at].mean(axis=0) for at in range(len(present))])
+    nearest = np.square(places[:, None] - middles).sum(axis=2).argmin(axis=1)
+    return bool(np.min(np.bincount(members, nearest == members) / np.bincount(members)) > 0.75)
+
 # %% ../../nbs/explore/03_spheres.ipynb #c56593f5
 def plot_projection(
     vectors: Any,
@@ -327,7 +337,7 @@ def plot_projection(
     axial : bool, default=False
         Treat `v` and `-v` as the same.
     method : {"auto", "linear", "tsne"}
-        "auto" is linear for up to five clusters.
+        "auto" is linear for up to five clusters, if a plane can show them apart.
     """
     check_choice("method", method, ("auto", "linear", "tsne"))
     data = labelled(vectors, labels, names)
@@ -338,11 +348,9 @@ def plot_projection(
             points = TruncatedSVD(40, random_state=0).fit(sample).transform(points)
     points = np.pad(as_dense(points), ((0, 0), (0, 1)))  # a single row leaves a single column
     inliers = (data.groups >= 0) | (data.groups < 0).all()
-    if method == "tsne" or (method == "auto" and len(set(data.names) - {-1}) > 5):
+    places, caption = points @ best_plane(points[inliers], data.groups[inliers]), "a plane through"
+    if method == "tsne" or (method == "auto" and not _shows(places[inliers], data.groups[inliers])):
         places, caption = _neighbor_map(points), "t-SNE map of"
-    else:
-        places = points @ best_plane(points[inliers], data.groups[inliers])
-        caption = "a plane through"
     ax = axes_or_new(ax, 7, 5)
     draw_dots(ax, places, data.groups)
     data.add_key(ax, places)

@@ -30,7 +30,7 @@ from ..files import read_table
 from ..runtime import is_lazy
 
 # %% ../../nbs/explore/12_your_data.ipynb #9a49e979
-_FILE_OPTIONS = ("sheet", "header", "delimiter", "encoding", "decimal", "dates")
+_FILE_OPTIONS = ("sheet", "header", "delimiter", "encoding", "decimal", "dates", "missing")
 _EXAMPLES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "votes": ("load_vote", "party", {"task": "predict", "label": "party"}),
     "cars": ("load_car", "rating", {"task": "predict", "label": "rating"}),
@@ -109,6 +109,7 @@ def _controls() -> dict[str, Any]:
         "encoding": widgets.Text(description="encoding", continuous_update=False),
         "decimal": choices("decimal", ("point", "."), ("comma", ",")),
         "dates": choices("dates", ("day first", "dmy"), ("month first", "mdy")),
+        "missing": widgets.Text(description="missing", continuous_update=False),
         "task": menu("Task", [(title, task) for task, (title, _) in _TASKS.items()]),
         **{name: menu(name.capitalize(), [("", "")]) for name in _COLUMN_MENUS},
         "ignore": widgets.SelectMultiple(description="Ignore", rows=5),

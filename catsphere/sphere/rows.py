@@ -48,7 +48,7 @@ def as_dense(rows: Rows) -> Floats:
 
 # %% ../../nbs/sphere/02_rows.ipynb #a0a96234
 def _as_matrix(X: Any) -> Rows:
-    hint = "To cluster angles, turn them into vectors with catsphere.sphere.from_angles."
+    hint = "Angles become vectors by catsphere.sphere.from_angles, and texts by embedding them."
     if not sparse.issparse(X) and np.asarray(X).ndim == 1:
         if np.asarray(X).size == 0:
             raise ValueError("X is empty: it has no rows.")
@@ -62,7 +62,7 @@ def _as_matrix(X: Any) -> Rows:
             raise
         raise ValueError(
             f"X must hold numbers ({error}). For a categorical table, use "
-            "catsphere.sphere.from_table."
+            "catsphere.sphere.from_table, or a fitted TableSphere if new rows will follow."
         ) from None
     if sparse.issparse(rows):
         rows = sparse.csr_array(rows, dtype=np.float64, copy=True)
