@@ -1,9 +1,10 @@
 import inspect
 
 import pytest
+from fastcore.nbio import read_nb
 
 from tools import reference
-from tools.docs import site_faults
+from tools.docs import NBS, process, site_faults
 
 ENTRIES = {
     name: thing for entries in reference.public_names().values() for _, name, thing in entries
@@ -33,6 +34,13 @@ def test_the_page_has_an_entry_for_every_exported_name():
     page = reference.page()
     for package in (catsphere, catsphere.sphere, catsphere.explore):
         assert [name for name in package.__all__ if f"{{#{name}}}" not in page] == []
+
+
+def test_a_page_keeps_the_introduction_under_its_title(tmp_path):
+    source, target = NBS / "tutorials" / "02_wind.ipynb", tmp_path / "page.ipynb"
+    title, _, introduction = read_nb(source).cells[0].source.split("\n\n", 2)
+    assert process(source, target)["title"] == title.removeprefix("# ")
+    assert read_nb(target).cells[1].source == introduction
 
 
 def test_the_site_check_finds_each_kind_of_fault(tmp_path):

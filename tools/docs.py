@@ -10,16 +10,27 @@ from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 from bs4 import BeautifulSoup
-from fastcore.nbio import read_nb, write_nb
+from fastcore.nbio import mk_cell, read_nb, write_nb
 from nbdev.processors import FilterDefaults
 
 ROOT = Path(__file__).parents[1]
 NBS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
 
 
+def split_title(notebook):
+    """Give the introduction its own cell: nbdev keeps only the title and description of theirs."""
+    first = notebook.cells[0]
+    parts = re.fullmatch(r"(# .+\n\n> .+)\n\n(\S(?s:.*))", first.source)
+    if parts and first.cell_type == "markdown":
+        notebook.cells[:1] = [mk_cell(text, "markdown") for text in parts.groups()]
+        for position, cell in enumerate(notebook.cells):
+            cell.idx_ = position
+
+
 def process(source, target):
     """Write the notebook as Quarto is to see it, and return its front matter."""
     notebook = read_nb(source)
+    split_title(notebook)
     FilterDefaults()(notebook)
     write_nb(notebook, target)
     return getattr(notebook, "frontmatter_", {})
