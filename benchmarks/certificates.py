@@ -1,18 +1,15 @@
 """How tight, how honest and how quick the stability certificate is. Prints Markdown.
 
-    python benchmarks/certificates.py [tables] [coverage] [regions] [speed] [--data DIR]
+    python benchmarks/certificates.py [--data DIR] [--trials N] [SECTION ...]
 
-DIR holds tables/; without it they come from OpenML. With no part named, all four are run.
+DIR holds tables/; without it they come from OpenML.
 """
 
-import argparse
-import time
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import OPENML, load_table, show
+from common import OPENML, load_table, run_sections, show, timed
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
 from catsphere.categorical.angles import sin_theta
@@ -124,13 +121,8 @@ def speed(options):
     rows = []
     for n_levels in (50, 5000):
         table, labels = block_model((n_levels,) * 20, 8, 0.3).sample(100_000)
-        certify(table[:500], labels[:500])  # compiles the kernels
-        DensityMatrixClassifier(method="classic").fit(table[:500], labels[:500])
-        start = time.perf_counter()
-        certify(table, labels)
-        middle = time.perf_counter()
-        DensityMatrixClassifier(method="classic").fit(table, labels)
-        seconds, fitting = middle - start, time.perf_counter() - middle
+        seconds, _ = timed(certify, table, labels, repeats=3)
+        fitting, _ = timed(DensityMatrixClassifier(method="classic").fit, table, labels, repeats=3)
         tracemalloc.start()
         certify(table, labels, n_resamples=19)
         peak = tracemalloc.get_traced_memory()[1]
@@ -146,18 +138,6 @@ def speed(options):
     show("Certifying 100,000 rows of 20 columns", "Three classes, 200 resamples, warm.", rows)
 
 
-def main():
-    parts = {part.__name__: part for part in (tables, coverage, regions, speed)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
-    parser.add_argument("--data", type=Path)
-    parser.add_argument("--trials", type=int, default=400)
-    options = parser.parse_args()
-    if unknown := set(options.parts) - set(parts):
-        parser.error(f"unknown parts {sorted(unknown)}; choose from {list(parts)}")
-    for part in options.parts:
-        parts[part](options)
-
-
 if __name__ == "__main__":
-    main()
+    flags = {"--trials": {"type": int, "default": 400}}
+    run_sections(__doc__, [tables, coverage, regions, speed], flags)

@@ -64,6 +64,8 @@ def run_sections(description, sections, flags=None):
     for flag, settings in (flags or {}).items():
         parser.add_argument(flag, **settings)
     options = parser.parse_args()
+    if unknown := set(options.sections) - set(by_name):
+        parser.error(f"unknown sections {sorted(unknown)}; choose from {list(by_name)}")
     for name in options.sections or by_name:
         by_name[name](options)
 

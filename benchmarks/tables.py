@@ -102,7 +102,7 @@ def peer_results(tables, regression, options):
         (label, name): remembered(method, name, options.data)
         for label, method in peers.items()
         for name in tables
-        if (label, name) != ("CatBoost", "soybean")  # far too slow with 15 classes
+        if (label, name) != ("CatBoost", "soybean")  # far too slow with so many classes
     }
 
 
@@ -137,7 +137,7 @@ def compare(tables, regression, options):
         digits = 3 if len(subset) == 1 else 4
         cells = {m: f"{acc:.{digits}f} / {loss:.{digits}f}" for m, (acc, loss, _) in means.items()}
         behind = max(means[m][0] for m in means if m != "classic") - means["catsphere"][0]
-        scores.append({"table": title, **cells, "points behind the best": f"{100 * behind:.1f}"})
+        scores.append({"table": title, **cells, "behind": f"{100 * behind:.1f}"})
         ours = means["catsphere"][2]
         ratios = {m: f"{mean[2] / ours:.2f}×" for m, mean in means.items() if m != "catsphere"}
         times.append({"table": title, "catsphere": f"{ours:.2f} s", **ratios})

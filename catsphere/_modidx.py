@@ -105,6 +105,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                   'catsphere/categorical/certificate.py'),
                                                    'catsphere.categorical.certificate._listed': ( 'categorical/certificate.html#_listed',
                                                                                                   'catsphere/categorical/certificate.py'),
+                                                   'catsphere.categorical.certificate._rounded_up': ( 'categorical/certificate.html#_rounded_up',
+                                                                                                      'catsphere/categorical/certificate.py'),
                                                    'catsphere.categorical.certificate._squared_tangent': ( 'categorical/certificate.html#_squared_tangent',
                                                                                                            'catsphere/categorical/certificate.py'),
                                                    'catsphere.categorical.certificate._unrepeated': ( 'categorical/certificate.html#_unrepeated',

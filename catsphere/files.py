@@ -251,8 +251,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel or Parquet file of up to 1 GB.
 
-    Only an empty cell is missing: `NA` and `None` stay text, and so does `01`. The options are
-    found from the file. Where it is ambiguous, a `ValueError` says which one to set.
+    By default only an empty cell is missing: `NA` and `None` stay text, and so does `01`. The
+    other options are found from the file. Where it is ambiguous, a `ValueError` says which to set.
 
     Parameters
     ----------

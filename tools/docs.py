@@ -12,9 +12,11 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup
 from fastcore.nbio import mk_cell, read_nb, write_nb
 from nbdev.processors import FilterDefaults
+from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 NBS, STAGE, SITE = ROOT / "nbs", ROOT / "_proc", ROOT / "_docs"
+PIXELS_PER_INCH = 110
 
 
 def split_title(notebook):
@@ -36,6 +38,18 @@ def process(source, target):
     return getattr(notebook, "frontmatter_", {})
 
 
+def polish(path):
+    """Show figures at their size in inches, and give MathML a dot that browsers can centre."""
+
+    def sized(match):
+        with Image.open(path.parent / match[1]) as picture:
+            inches = picture.width / picture.info.get("dpi", [100])[0]
+        return f'{match[0]} width="{inches * PIXELS_PER_INCH:.0f}"'
+
+    text = path.read_text(encoding="utf-8").replace(">\u0307</mo>", ">\u02d9</mo>")
+    path.write_text(re.sub(r'<img src="([^":]+_files/[^"]+\.png)"', sized, text), encoding="utf-8")
+
+
 def build_site():
     for folder in (STAGE, SITE):
         shutil.rmtree(folder, ignore_errors=True)
@@ -47,6 +61,8 @@ def build_site():
         ["quarto", "render", "--no-execute", "--log-level=warning"], cwd=STAGE, check=True
     )
     shutil.move(STAGE / "_site", SITE)
+    for path in SITE.rglob("*.html"):
+        polish(path)
 
 
 def page_faults(site, path, pages):

@@ -109,7 +109,12 @@ def entry(module, name, thing):
     parts.append(describe(thing))
     if is_result and not (parse(thing)["Attributes"] or parse(thing)["Parameters"]):
         parts.append("Fields: " + ", ".join(f"`{field.name}`" for field in fields(thing)) + ".")
+    listed = {
+        part for row in parse(thing)["Attributes"] for part in (row.name or row.type).split(", ")
+    }
     for label, member in members(thing).items() if inspect.isclass(thing) else ():
+        if label in listed:
+            continue
         called = inspect.isfunction(inspect.getattr_static(thing, label))
         shown = signature(label, member) if called else label
         parts.append(

@@ -10,6 +10,7 @@ __all__ = ['NOISE', 'Guarantee', 'class_eigenvalues', 'reason_to_withhold', 'rep
 import math
 import textwrap
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, Context
 from html import escape
 from typing import Any
 
@@ -226,9 +227,14 @@ def _figure(value: float) -> str:
     return f"{value:.3g}"
 
 
+def _rounded_up(bound: float) -> float:
+    """A bound to three digits, so that it still holds as printed."""
+    return float(Context(3, ROUND_CEILING).create_decimal(f"{bound:.12g}"))
+
+
 def _angle(sine: float) -> str:
     degrees = math.ceil(10 * math.degrees(math.asin(sine))) / 10
-    return f"{degrees:g}° (sine {math.ceil(1000 * sine) / 1000:g})"
+    return f"{degrees:g}° (sine {_rounded_up(sine):g})"
 
 
 def _listed(names: list[str]) -> str:
@@ -245,15 +251,16 @@ class _Wording(_Forecast):
         if self.guarantee is None:
             return f"Nothing. The bounds are withheld because {self.withheld}."
         r, level = self.n_components, f"{100 * self.confidence:g}% confidence"
-        wedin, kahan = self.guarantee.wedin(r), self.guarantee.davis_kahan(r)
+        wedin, kahan = self.guarantee.wedin(r), _rounded_up(self.guarantee.davis_kahan(r))
         if math.isinf(wedin):
             text = f"Nothing about the map: there is no gap after {_axes(r)}, so it is arbitrary."
         elif wedin >= 1:
-            text = f"Nothing about the map: the Wedin bound, {wedin:.3g}, is vacuous (1 or more)."
+            shown = _rounded_up(wedin)
+            text = f"Nothing about the map: the Wedin bound, {shown:.3g}, is vacuous (1 or more)."
         else:
             text = f"With {level}, the map is within {_angle(wedin)} of the population's (Wedin)."
         verdict = "which is vacuous" if kahan >= 1 else "also a guarantee"
-        error = math.ceil(1e4 * angles.operator_bound(self.guarantee.amplitudes())) / 1e4
+        error = _rounded_up(angles.operator_bound(self.guarantee.amplitudes()))
         return (
             f"{text} The Davis–Kahan bound is {kahan:.3g}, {verdict}. With {level}, the operator "
             f"and each eigenvalue are within {error:g} of the population's."
@@ -319,7 +326,10 @@ class _Wording(_Forecast):
         )
         if len(self.eigenvalues) == 1:
             sections["Scope"] += " There is only one class here, so there are no contrasts."
-        return title, sections, self.components.reset_index()
+        table = self.components
+        sines = table.columns.drop(["eigenvalue", "gap"])
+        table[sines] = table[sines].map(_rounded_up)
+        return title, sections, table.reset_index()
 
 # %% ../../nbs/categorical/24_certificate.ipynb #e0782a1f
 class Certificate(_Wording):

@@ -202,6 +202,7 @@ def describe_segments(
             records.append((segments[at], size, bits[at], column.name, names[best], *shares))
     names = ["segment", "size", "association", "column", "answer", "share", "elsewhere"]
     found = pd.DataFrame(records, columns=names)
+    found["size"] = found["size"].astype(int if sample_weight is None else float)
     found = found.assign(gap=found["share"] - found["elsewhere"].fillna(0)).query("gap > 1e-12")
     ranked = found.sort_values(["segment", "gap"], ascending=[True, False])
     return ranked.groupby("segment").head(top).drop(columns="gap").reset_index(drop=True)
