@@ -317,3 +317,7 @@ def test_segments_of_unrelated_columns_have_no_association(rng):
     copied = describe_segments(table.assign(copy=table[0]), cells)
     assert np.allclose(copied["association"], 1, atol=0.25)
     assert describe_segments(table, 0 * cells)["elsewhere"].isna().all()
+
+
+def test_nan_as_text_is_a_blank_bearing():
+    assert np.allclose(from_bearings(["E", "NaN", "nan"], [3, 3, 3]), [[1, 0]])

@@ -90,12 +90,13 @@ def _bearings(bearings: Any, blanks: bool) -> Floats:
     values = np.atleast_1d(np.asarray(bearings))
     if values.dtype.kind in "OU":
         known = [_COMPASS.get(str(value).strip().upper(), value) for value in values.flat]
-        values, words = np.array(known, dtype=object).reshape(values.shape), pd.Series(known)
-        lettered = words.map(lambda cell: isinstance(cell, str) and cell.strip().isalpha())
-        if (faulty := (lettered & (words != "nan")).to_numpy(bool)).any():
+        values = np.array(known, dtype=object).reshape(values.shape)
+        texts = [cell.strip().lower() if isinstance(cell, str) else "" for cell in known]
+        if (faulty := np.array([text.isalpha() and text != "nan" for text in texts])).any():
             raise ValueError(
-                f"bearings must hold numbers or compass points, but has {words[faulty].iloc[0]!r} "
-                f"in {name_rows(faulty)}. If that marks no direction, leave the cell blank."
+                f"bearings must hold numbers or compass points, but has "
+                f"{str(known[faulty.argmax()])!r} in {name_rows(faulty)}. "
+                "If that marks no direction, leave the cell blank."
             )
     degrees = _column("bearings", values, blanks)
     if (faulty := np.abs(degrees) > 360).any():
