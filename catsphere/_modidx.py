@@ -791,6 +791,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                     'catsphere.commands._read': ('commands.html#_read', 'catsphere/commands.py'),
                                     'catsphere.commands._report_clusters': ('commands.html#_report_clusters', 'catsphere/commands.py'),
                                     'catsphere.commands._reuse': ('commands.html#_reuse', 'catsphere/commands.py'),
+                                    'catsphere.commands._roles': ('commands.html#_roles', 'catsphere/commands.py'),
                                     'catsphere.commands._show': ('commands.html#_show', 'catsphere/commands.py'),
                                     'catsphere.commands._show_drivers': ('commands.html#_show_drivers', 'catsphere/commands.py'),
                                     'catsphere.commands._train': ('commands.html#_train', 'catsphere/commands.py'),

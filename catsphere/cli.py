@@ -15,6 +15,7 @@ from io import TextIOWrapper
 from typing import Any, NoReturn
 
 from . import __version__, commands
+from .files import READING_OPTIONS
 
 # %% ../nbs/09_cli.ipynb #e78fa5a7
 class _Parser(ArgumentParser):
@@ -105,7 +106,7 @@ def one_line(problem: Exception | str) -> str:
     """A message of the library, in the command line's terms."""
     if isinstance(problem, OSError) and problem.filename:
         return f"{problem.filename}: {problem.strerror}."
-    options = "|".join([*commands.READING, "speed", "period"])
+    options = "|".join([*READING_OPTIONS, "speed", "period"])
     text = re.sub(f"`({options})`", r"--\1", " ".join(str(problem).split()))
     return text + " (Row 0 is the first under the header.)" * bool(re.search(r" in rows? \d", text))
 

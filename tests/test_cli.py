@@ -158,8 +158,8 @@ def test_a_file_from_r_with_row_names_and_na(run, capsys):
     table = read_table("votes.csv")
     table.loc[:19, "party"] = None
     table.to_csv("r.csv", na_rep="NA")
-    assert main(["classify", "r.csv", "--target", "party"]) == 0
-    assert "'NA' counts as a class of 'party', with 20 rows" in capsys.readouterr().err
+    assert main(["classify", "r.csv", "--target", "party", "--plot", "r.png"]) == 0
+    assert capsys.readouterr().err.count("'NA' counts as a class of 'party', with 20 rows") == 1
     report = run("classify r.csv --target party --missing NA --predict new.csv --out r_out.csv")
     assert "180 rows" in report and "2 classes" in report
     assert len(read_table("r_out.csv")) == 9

@@ -307,10 +307,8 @@ def _neighbor_map(points: Floats) -> Floats:
 
 
 def _shows(places: Floats, groups: Ints) -> bool:
-    """Whether there are few groups, and most of each lies nearest to its own middle."""
+    """Whether most of each group lies nearest to its own middle."""
     present, members = np.unique(groups, return_inverse=True)
-    if len(present) > 5:
-        return False
     middles = np.array([places[members == at].mean(axis=0) for at in range(len(present))])
     nearest = np.square(places[:, None] - middles).sum(axis=2).argmin(axis=1)
     return bool(np.min(np.bincount(members, nearest == members) / np.bincount(members)) > 0.75)
@@ -348,9 +346,13 @@ def plot_projection(
             points = TruncatedSVD(40, random_state=0).fit(sample).transform(points)
     points = np.pad(as_dense(points), ((0, 0), (0, 1)))  # a single row leaves a single column
     inliers = (data.groups >= 0) | (data.groups < 0).all()
-    places, caption = points @ best_plane(points[inliers], data.groups[inliers]), "a plane through"
-    if method == "tsne" or (method == "auto" and not _shows(places[inliers], data.groups[inliers])):
-        places, caption = _neighbor_map(points), "t-SNE map of"
+    groups = data.groups[inliers]
+    if linear := method == "linear" or (method == "auto" and len(np.unique(groups)) <= 5):
+        places = points @ best_plane(points[inliers], groups)
+        linear = method == "linear" or _shows(places[inliers], groups)
+    if not linear:
+        places = _neighbor_map(points)
+    caption = "a plane through" if linear else "t-SNE map of"
     ax = axes_or_new(ax, 7, 5)
     draw_dots(ax, places, data.groups)
     data.add_key(ax, places)

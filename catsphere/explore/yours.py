@@ -26,11 +26,10 @@ from catsphere.explore.scripts import (
     keywords,
     quoted,
 )
-from ..files import read_table
+from ..files import READING_OPTIONS, read_table
 from ..runtime import is_lazy
 
 # %% ../../nbs/explore/12_your_data.ipynb #9a49e979
-_FILE_OPTIONS = ("sheet", "header", "delimiter", "encoding", "decimal", "dates", "missing")
 _EXAMPLES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "votes": ("load_vote", "party", {"task": "predict", "label": "party"}),
     "cars": ("load_car", "rating", {"task": "predict", "label": "rating"}),
@@ -192,7 +191,7 @@ class _Choosing(Lab):
     def load(self, source: Any) -> None:
         self.table, self.file = None, source if isinstance(source, _File) else None
         if self.file:
-            options = {name: self.settings[name] for name in _FILE_OPTIONS}
+            options = {name: self.settings[name] for name in READING_OPTIONS}
             table, self.loading = _from_file(self.file, options)
         else:
             table, self.loading = (_example if isinstance(source, str) else _from_frame)(source)
@@ -209,7 +208,7 @@ class _Choosing(Lab):
         value = self.settings.get(name)
         if name == "upload" and value:
             file = _File(value[0]["name"], bytes(value[0]["content"]))
-            for other in ("example", *_FILE_OPTIONS):
+            for other in ("example", *READING_OPTIONS):
                 self.put(other, "")
             self.load(file)
         elif name == "example" and value:
@@ -217,7 +216,7 @@ class _Choosing(Lab):
             self.load(value)
             for other, choice in _EXAMPLES[value][2].items():
                 self.put(other, choice)
-        elif name in _FILE_OPTIONS and self.file:
+        elif name in READING_OPTIONS and self.file:
             self.load(self.file)
         elif name == "example" and self.start is not None:
             source, self.start = self.start, None
@@ -251,7 +250,7 @@ _INTRODUCTION = (
 class _YourData(_Choosing):
     def __init__(self) -> None:
         super().__init__(_INTRODUCTION, _controls())
-        box = widgets.VBox([self.controls[name] for name in _FILE_OPTIONS])
+        box = widgets.VBox([self.controls[name] for name in READING_OPTIONS])
         for control in box.children:
             control.layout.width = "250px"
         self.options = widgets.Accordion([box], titles=["File options"], layout={"width": "294px"})
@@ -326,7 +325,7 @@ def your_data(table: Any = None, **settings: Any) -> Lab:
     lab = _YourData()
     lab.start = _File(os.fspath(table), table) if isinstance(table, str | os.PathLike) else table
     # A file's options go before it is read, and the quick choices after those that reset them.
-    reading = {name: settings.pop(name) for name in _FILE_OPTIONS if name in settings}
+    reading = {name: settings.pop(name) for name in READING_OPTIONS if name in settings}
     choices = dict(sorted(settings.items(), key=lambda item: item[0] in _QUICK))
     lab.adjust(**reading, **{"example": "", **choices})
     if choices and not lab.failed:
