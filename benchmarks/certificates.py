@@ -12,10 +12,10 @@ import pandas as pd
 from common import OPENML, load_table, run_sections, show, timed
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
-from catsphere.categorical.angles import sin_theta
-from catsphere.categorical.concentration import entropy_bound
-from catsphere.categorical.operator import amplitudes
-from catsphere.categorical.regions import aligned
+from catsphere.categorical.classic.operator import amplitudes
+from catsphere.categorical.stability.concentration import entropy_bound
+from catsphere.categorical.stability.davis_kahan import sin_theta
+from catsphere.categorical.stability.regions import aligned
 from catsphere.datasets import BlockModel, block_model
 
 

@@ -24,8 +24,8 @@ from sklearn.naive_bayes import CategoricalNB
 
 from catsphere import DensityMatrixClassifier
 from catsphere.categorical.counts import count_blocks
-from catsphere.categorical.labels import read_rows
 from catsphere.datasets import block_model
+from catsphere.schema.targets import read_targets
 
 Classic = partial(DensityMatrixClassifier, method="classic")
 LightGBM = partial(LGBMClassifier, verbose=-1)
@@ -87,7 +87,7 @@ def main_table(options):
     one_row = [timed(m.predict_proba, new[:1], repeats=200)[0] for m in (model, peer)]
     rows.append(compared("one row", one_row[0], "LightGBM", one_row[1]))
 
-    embedding, known = classic.embedding_, read_rows(labels, len(labels))[0]
+    embedding, known = classic.embedding_, read_targets(labels, len(labels))[0]
     codes, blocks = embedding.read(table), [(at,) for at in range(20)]
     ours, _ = timed(count_blocks, codes, embedding.encoder.n_levels, blocks, known, 1, repeats=5)
     bare, counts = timed(bare_count, codes, labels, repeats=5)

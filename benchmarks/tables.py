@@ -24,9 +24,9 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
 from catsphere import DensityMatrixClassifier
-from catsphere.categorical.search import Recipe
-from catsphere.categorical.tables import fit_encoder
+from catsphere.categorical.adaptive.interactions import Recipe
 from catsphere.datasets import block_model
+from catsphere.schema.encoder import fit_encoder
 
 
 def category_columns(name, table):

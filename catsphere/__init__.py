@@ -2,10 +2,10 @@
 
 __version__ = "0.1.0"
 
-from catsphere.categorical.certificate import certify
+from catsphere.categorical.stability.certificate import certify
 from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
-from catsphere.categorical.regions import bootstrap_model
-from catsphere.saving import load, save
+from catsphere.categorical.stability.regions import bootstrap_model
+from catsphere.saving.format import load, save
 from catsphere.sphere import KuramotoClustering
 
 __all__ = [

@@ -26,31 +26,59 @@ website:
       - section: Tutorials
         contents:
           - auto: tutorials/*.ipynb
-          - 09_cli.ipynb
-      - section: "Theory: tables"
+          - cli/01_arguments.ipynb
+      - section: "Tables: the paper's operator"
         contents:
-          - auto: categorical/*.ipynb
-      - section: "Theory: directions"
+          - auto: categorical/classic/*.ipynb
+      - section: "Tables: Davis–Kahan stability"
         contents:
-          - auto: sphere/*.ipynb
+          - auto: categorical/stability/*.ipynb
+      - section: "Tables: the default classifier"
+        contents:
+          - auto: categorical/adaptive/*.ipynb
+      - section: "Directions: the Kuramoto model"
+        contents:
+          - auto: sphere/kuramoto/*.ipynb
+      - section: "Directions: the default clustering"
+        contents:
+          - auto: sphere/clustering/*.ipynb
+      - section: Segments of a table
+        contents:
+          - auto: sphere/segments/*.ipynb
       - section: The papers reproduced
         contents:
           - auto: papers/*.ipynb
       - benchmarks.ipynb
       - alternatives.ipynb
-      - section: Plots and widgets
+      - section: Labs
         contents:
-          - auto: explore/*.ipynb
-      - section: Files, models and helpers
+          - auto: explore/widgets/*.ipynb
+      - section: Plots
         contents:
-          - 04_files.ipynb
-          - 03_cells.ipynb
-          - 05_output.ipynb
-          - 06_saving.ipynb
-          - 07_jobs.ipynb
-          - 08_commands.ipynb
-          - 02_datasets.ipynb
-          - 01_runtime.ipynb
+          - auto: explore/plots/*.ipynb
+      - section: Internals
+        contents:
+          - section: Columns
+            contents:
+              - auto: schema/*.ipynb
+          - section: Fitting a table
+            contents:
+              - auto: categorical/*.ipynb
+          - section: Vectors
+            contents:
+              - auto: sphere/*.ipynb
+          - section: Files and saved models
+            contents:
+              - auto: files/*.ipynb
+              - auto: output/*.ipynb
+              - auto: saving/*.ipynb
+              - auto: saving/migrations/*.ipynb
+          - section: Jobs
+            contents:
+              - auto: jobs/*.ipynb
+              - cli/02_commands.ipynb
+          - datasets.ipynb
+          - runtime.ipynb
       - reference.ipynb
       - contributing.ipynb
       - changelog.md

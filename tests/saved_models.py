@@ -16,7 +16,7 @@ from scipy import sparse
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, KuramotoClustering, save
 from catsphere.datasets import make_vmf_mixture
-from catsphere.saving import ESTIMATORS, FORMAT_VERSION, RECORDS
+from catsphere.saving.format import ESTIMATORS, FORMAT_VERSION, RECORDS
 from catsphere.sphere import SphericalKMeans, TableSphere, VonMisesFisherMixture
 
 FOLDER = Path(__file__).with_name("saved")

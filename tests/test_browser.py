@@ -26,7 +26,7 @@ def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
     (folder / "voila.json").write_text('{"Voila": {"token": ""}}')
     opener = "import webbrowser; webbrowser.open = lambda uri: print(uri, flush=True)"
-    launcher = f"{opener}; from catsphere.cli import main; main()"
+    launcher = f"{opener}; from catsphere.cli.arguments import main; main()"
     command = [sys.executable, "-c", launcher, "lab", "--port", "0"]
     variables = {**os.environ, "PYTHONPATH": str(ROOT)}
     with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:

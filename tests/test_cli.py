@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from catsphere import DensityMatrixClassifier, explore, load
-from catsphere.cli import main
+from catsphere.cli.arguments import main
 from catsphere.datasets import load_vote, make_vmf_mixture
-from catsphere.files import read_table
-from catsphere.jobs import held_out_scores
+from catsphere.files.reading import read_table
+from catsphere.jobs.steps import held_out_scores
 from catsphere.sphere import to_angles, to_latlon
 
 

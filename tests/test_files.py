@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catsphere import files
-from catsphere.files import read_table
-from catsphere.output import atomic_file, write_table
+from catsphere.files import reading as files
+from catsphere.files.reading import read_table
+from catsphere.output.tables import atomic_file, write_table
 
 CLEAN = (
     "région,code,speed,day\n"

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, KuramotoClustering, explore
 from catsphere.datasets import block_model, load_soybean, make_vmf_mixture
-from catsphere.explore.drawing import PALETTE
+from catsphere.explore.plots.drawing import PALETTE
 from catsphere.sphere import SphericalKMeans, from_angles, from_bearings, from_latlon
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -12,7 +12,8 @@ import saved_models
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
 
-from catsphere import DensityMatrixClassifier, load, save, saving
+from catsphere import DensityMatrixClassifier, load, save
+from catsphere.saving import format as saving
 from catsphere.sphere import SphericalKMeans, TableSphere
 
 FILES = sorted(saved_models.FOLDER.glob("v*/*.catsphere"))
@@ -194,13 +195,17 @@ def test_foreign_files_and_pickles_are_refused(path):
 
 
 def test_migrations_run_in_order(monkeypatch):
-    def widen(name, state):
-        return name, {**state, "n_init": state["n_init"] + 1}
+    def widen(state):
+        return "SphericalKMeans", {**state, "n_init": state["n_init"] + 1}
 
-    def double(name, state):
-        return name, {**state, "n_init": state["n_init"] * 2}
+    def double(state):
+        return "SphericalKMeans", {**state, "n_init": state["n_init"] * 2}
 
     now = saving.FORMAT_VERSION
     monkeypatch.setattr(saving, "FORMAT_VERSION", now + 2)
-    monkeypatch.setattr(saving, "MIGRATIONS", {now: widen, now + 1: double})
+    monkeypatch.setattr(
+        saving,
+        "MIGRATIONS",
+        {now: {"SphericalKMeans": widen}, now + 1: {"SphericalKMeans": double}},
+    )
     assert load(CURRENT / "kmeans.catsphere").n_init == 22

@@ -22,9 +22,9 @@ from threadpoolctl import threadpool_info
 from catsphere import KuramotoClustering, runtime
 from catsphere.datasets import make_vmf_mixture
 from catsphere.sphere import SphericalKMeans, VonMisesFisherMixture, local_coupling
-from catsphere.sphere.global_coupling import eps_components
+from catsphere.sphere.kuramoto.global_coupling import eps_components
 from catsphere.sphere.neighbors import make_reference, neighbors
-from catsphere.sphere.rows import unit_rows
+from catsphere.sphere.vectors import unit_rows
 
 FIT_ZERO_ROWS = {
     "check_estimators_dtypes",

@@ -8,9 +8,9 @@ from scipy.optimize import minimize
 from scipy.stats import binom, norm
 
 from catsphere import DensityMatrixEmbedding, certify
-from catsphere.categorical.angles import davis_kahan_bound, operator_bound, sin_theta, wedin_bound
-from catsphere.categorical.certificate import Guarantee, class_eigenvalues
-from catsphere.categorical.concentration import (
+from catsphere.categorical.classic.operator import OPERATORS, amplitudes
+from catsphere.categorical.stability.certificate import Guarantee, class_eigenvalues
+from catsphere.categorical.stability.concentration import (
     TILT,
     amplitude_bound,
     cell_price,
@@ -18,7 +18,12 @@ from catsphere.categorical.concentration import (
     hoeffding_bound,
     mean_operator_bound,
 )
-from catsphere.categorical.operator import OPERATORS, amplitudes
+from catsphere.categorical.stability.davis_kahan import (
+    davis_kahan_bound,
+    operator_bound,
+    sin_theta,
+    wedin_bound,
+)
 
 ROUNDING = 1e-7
 
@@ -165,7 +170,7 @@ def test_bins_cut_at_the_samples_own_quantiles_are_covered():
         labels = rng.integers(2, size=600)
         numbers = rng.normal(2.0 * labels)[:, None]
         embedding = DensityMatrixEmbedding(method="classic").fit(numbers, labels).embedding_
-        edges = embedding.encoder.columns[0].edges[:, None]
+        edges = embedding.encoder.binnings[0].edges[:, None]
         psi = amplitudes(np.diff(norm.cdf(edges, [0, 2]), axis=0))
         found = certify(numbers, labels, n_resamples=19)
         covered.append(np.linalg.norm(embedding.evidence - psi) <= found.amplitude_bound)

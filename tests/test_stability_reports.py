@@ -11,8 +11,8 @@ from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
-from catsphere.categorical.operator import OPERATORS
-from catsphere.categorical.regions import aligned
+from catsphere.categorical.classic.operator import OPERATORS
+from catsphere.categorical.stability.regions import aligned
 from catsphere.datasets import BlockModel, block_model, load_soybean, load_vote
 
 VOTES, PARTY = load_vote()

@@ -14,7 +14,7 @@ from sklearn.metrics import log_loss
 
 from catsphere import DensityMatrixClassifier
 from catsphere.datasets import load_vote
-from catsphere.files import read_table
+from catsphere.files.reading import read_table
 
 
 @pytest.fixture(params=["adaptive", "classic"])

@@ -14,14 +14,14 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, logsumexp
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding
-from catsphere.categorical.amplitudes import Term, Witnesses
-from catsphere.categorical.columns import quantile_cuts
-from catsphere.categorical.compression import on_grid
+from catsphere.categorical.adaptive.interactions import Prospector
+from catsphere.categorical.adaptive.terms import LeaveOneOutCounts, Term
+from catsphere.categorical.adaptive.weights import weigh
+from catsphere.categorical.classic.grid import on_grid
+from catsphere.categorical.classic.kde import KernelSum
 from catsphere.categorical.counts import CellIndex, count_blocks, number_cells
-from catsphere.categorical.kde import KernelSum
-from catsphere.categorical.labels import Rows
-from catsphere.categorical.search import Prospector
-from catsphere.categorical.weights import weigh
+from catsphere.schema.binning import quantile_cuts
+from catsphere.schema.targets import Targets
 
 seeds = st.integers(0, 2**32 - 1).map(np.random.default_rng)
 
@@ -34,7 +34,7 @@ def coded(rng, grouped=False):
     codes = np.array([rng.choice(pool, n_rows) for pool in pools], np.int32)
     labels = rng.integers(n_classes, size=n_rows).astype(np.int32)
     groups = np.sort(rng.integers(8, size=n_rows)) if grouped else None
-    return codes, n_levels, Rows(np.arange(n_classes), labels, rng.random(n_rows) + 0.1, groups)
+    return codes, n_levels, Targets(np.arange(n_classes), labels, rng.random(n_rows) + 0.1, groups)
 
 
 @given(seeds)
@@ -74,7 +74,7 @@ def test_left_out_features_and_their_gains(rng, grouped):
     parent = plain_ratios(codes[:1], rows, priors)
     whole = np.sqrt(plain_ratios(codes[:2], rows, priors)) - 1
     added = np.sqrt(plain_ratios(codes[:2], rows, priors, parent, 6)) - np.sqrt(parent)
-    witnesses = Witnesses(codes, n_levels, rows, priors)
+    witnesses = LeaveOneOutCounts(codes, n_levels, rows, priors)
     found = list(witnesses.features([Term((0, 1)), Term((0, 1), added=1)]))
     assert_allclose(found, [whole.T, added.T], atol=1e-5)
 

@@ -9,7 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss
 
 from catsphere import DensityMatrixClassifier
-from catsphere.categorical import distributed, estimators
+from catsphere.categorical import dask as distributed
+from catsphere.categorical import estimators
 from catsphere.datasets import block_model, load_soybean, load_vote
 
 

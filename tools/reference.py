@@ -16,9 +16,9 @@ MODULES = {
     "catsphere.explore": "Plots and widgets",
     "catsphere.datasets": "Data sets",
     "catsphere.jobs": "Whole jobs",
+    "catsphere.files": "Files",
+    "catsphere.output": "Files",
 }
-# Of these modules only a part is meant for users.
-SINGLES = {"catsphere.files": ["read_table"], "catsphere.output": ["write_table"]}
 SECTIONS = ("Parameters", "Attributes", "Returns", "Raises")
 
 
@@ -41,10 +41,9 @@ def members(kind):
 def public_names():
     """For each section, the `(module, name, object)` of its entries."""
     sections, seen = {}, set()
-    listed = {module: import_module(module).__all__ for module in MODULES} | SINGLES
-    for module, names in listed.items():
-        entries = sections.setdefault(MODULES.get(module, "Files"), [])
-        for name in names:
+    for module, title in MODULES.items():
+        entries = sections.setdefault(title, [])
+        for name in import_module(module).__all__:
             thing = getattr(import_module(module), name)
             if callable(thing) and name not in seen:
                 entries.append((module, name, thing))

@@ -1,16 +1,16 @@
 """Plots of fitted models, and labs to experiment in."""
 
-from catsphere.explore.flows import plot_hierarchy, plot_order, plot_trajectory
-from catsphere.explore.maps import plot_map
-from catsphere.explore.predictions import plot_explanation, plot_reliability
-from catsphere.explore.spectra import measure_bounds, plot_bounds, plot_spectrum
-from catsphere.explore.spheres import plot_clusters, plot_globe, plot_projection, plot_rose
-from catsphere.explore.operators import operator_lab
-from catsphere.explore.panels import Lab
-from catsphere.explore.server import labs, serve
-from catsphere.explore.stability import stability_lab
-from catsphere.explore.synchronization import synchronization_lab
-from catsphere.explore.yours import your_data
+from catsphere.explore.plots.flows import plot_hierarchy, plot_order, plot_trajectory
+from catsphere.explore.plots.maps import plot_map
+from catsphere.explore.plots.predictions import plot_explanation, plot_reliability
+from catsphere.explore.plots.spectra import measure_bounds, plot_bounds, plot_spectrum
+from catsphere.explore.plots.spheres import plot_clusters, plot_globe, plot_projection, plot_rose
+from catsphere.explore.widgets.operator_lab import operator_lab
+from catsphere.explore.widgets.panels import Lab
+from catsphere.explore.widgets.server import labs, serve
+from catsphere.explore.widgets.stability_lab import stability_lab
+from catsphere.explore.widgets.synchronization_lab import synchronization_lab
+from catsphere.explore.widgets.your_data import your_data
 
 __all__ = [
     "Lab",

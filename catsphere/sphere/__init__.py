@@ -1,7 +1,7 @@
 """Directions on the sphere: conversions, Kuramoto dynamics, clustering and its baselines."""
 
 from catsphere.sphere.baselines import SphericalKMeans, VonMisesFisherMixture
-from catsphere.sphere.clustering import KuramotoClustering
+from catsphere.sphere.clustering.estimator import KuramotoClustering
 from catsphere.sphere.directions import (
     from_angles,
     from_bearings,
@@ -11,9 +11,9 @@ from catsphere.sphere.directions import (
     to_bearings,
     to_latlon,
 )
-from catsphere.sphere.dynamics import Trajectory, simulate
-from catsphere.sphere.measures import clustering_scores
-from catsphere.sphere.segments import TableSphere, describe_segments, from_table
+from catsphere.sphere.kuramoto.dynamics import Trajectory, simulate
+from catsphere.sphere.metrics import clustering_scores
+from catsphere.sphere.segments.table_sphere import TableSphere, describe_segments, from_table
 
 __all__ = [
     "KuramotoClustering",

@@ -16,7 +16,7 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ..runtime import Floats, Ints, map_threads, one_blas_thread, row_blocks
-from .rows import FEW_DIMENSIONS, Rows, as_dense, group_sums, normalize
+from .vectors import FEW_DIMENSIONS, Vectors, as_dense, group_sums, normalize
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #46fff4c0
 @njit(cache=True, nogil=True)
@@ -65,13 +65,13 @@ EXACT_POINTS, CELL_SIZE, PROBES = 12_288, 256, 24
 class Reference:
     """Unit rows to search among. Large dense ones are divided into cells."""
 
-    points: Rows
+    points: Vectors
     axial: bool = False
     cell_centers: Floats | None = None
     cells: Ints | None = None
 
 
-def make_reference(points: Rows, axial: bool = False, n_jobs: int | None = -1) -> Reference:
+def make_reference(points: Vectors, axial: bool = False, n_jobs: int | None = -1) -> Reference:
     """Prepare `points`, which must be in no meaningful order, for `search`."""
     n_points, dim = points.shape
     if dim <= FEW_DIMENSIONS:
@@ -89,7 +89,7 @@ def make_reference(points: Rows, axial: bool = False, n_jobs: int | None = -1) -
     return Reference(points, axial, centers[used], cells)
 
 
-def _tiles(reference: Reference, queries: Rows) -> Iterator[tuple[Ints, Ints]]:
+def _tiles(reference: Reference, queries: Vectors) -> Iterator[tuple[Ints, Ints]]:
     """Pairs of query positions and point positions that cover the search."""
     if reference.cell_centers is None or reference.cells is None:
         positions = np.arange(reference.points.shape[0])
@@ -106,13 +106,15 @@ def _tiles(reference: Reference, queries: Rows) -> Iterator[tuple[Ints, Ints]]:
             yield np.flatnonzero(wanted[cell]), members[block]
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #c8c45a82
-def _take(rows: Rows, positions: Ints) -> Rows:
+def _take(rows: Vectors, positions: Ints) -> Vectors:
     """`rows[positions]` for rising positions, without a copy when they are consecutive."""
     start, stop = positions[0], positions[-1] + 1
     return rows[start:stop] if stop - start == len(positions) else rows[positions]
 
 
-def _scan(reference: Reference, queries: Rows, k: int, single: bool = True) -> tuple[Floats, Ints]:
+def _scan(
+    reference: Reference, queries: Vectors, k: int, single: bool = True
+) -> tuple[Floats, Ints]:
     """The cosines and positions of the `k` nearest points, by products."""
     points = reference.points
     single = single and not sparse.issparse(points) and points.shape[1] > FEW_DIMENSIONS
@@ -141,7 +143,7 @@ def _climb(tree: Any, n_points: int, queries: Floats, k: int, within: float) -> 
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #b237a286
 def search(
-    reference: Reference, queries: Rows, k: int, n_jobs: int | None = -1, within: float = np.inf
+    reference: Reference, queries: Vectors, k: int, n_jobs: int | None = -1, within: float = np.inf
 ) -> tuple[Floats, Ints]:
     """The chords and positions of each query's `k` nearest points, nearest first.
 

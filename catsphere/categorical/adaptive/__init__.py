@@ -1,0 +1,1 @@
+"""The default classifier: leave-one-out terms in one non-negative additive model."""

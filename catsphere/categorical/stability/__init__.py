@@ -1,0 +1,1 @@
+"""How far the map of a sample can be from that of its population."""

@@ -1,0 +1,5 @@
+"""Reading tables from files."""
+
+from catsphere.files.reading import read_table
+
+__all__ = ["read_table"]

@@ -1,0 +1,23 @@
+"""Whole jobs on a table, as the command line, the report and the upload lab do them."""
+
+from catsphere.jobs.steps import (
+    KINDS,
+    check_columns,
+    describe_clusters,
+    drivers,
+    held_out_scores,
+    score_chances,
+    split_target,
+    to_directions,
+)
+
+__all__ = [
+    "KINDS",
+    "check_columns",
+    "describe_clusters",
+    "drivers",
+    "held_out_scores",
+    "score_chances",
+    "split_target",
+    "to_directions",
+]

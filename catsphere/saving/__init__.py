@@ -1,0 +1,1 @@
+"""Saved models, in a versioned format that runs no code."""

@@ -1,0 +1,1 @@
+"""How models saved in an earlier format become today's."""

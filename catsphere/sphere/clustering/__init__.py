@@ -1,0 +1,1 @@
+"""From synchronized oscillators to clusters."""

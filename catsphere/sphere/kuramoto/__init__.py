@@ -1,0 +1,1 @@
+"""The Kuramoto model on the sphere, with global and with local coupling."""

@@ -1,0 +1,1 @@
+"""Segments of a table that has no labels."""
