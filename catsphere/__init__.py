@@ -1,6 +1,6 @@
 """Classify categorical tables with density matrices, and cluster directions by synchronization."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 from catsphere.categorical.stability.certificate import certify
 from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
