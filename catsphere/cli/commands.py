@@ -21,10 +21,10 @@ from sklearn.model_selection import train_test_split
 from .. import datasets
 from ..categorical.estimators import DensityMatrixClassifier
 from ..files.reading import READING_OPTIONS, read_table
+from ..jobs.clusters import describe_clusters
 from catsphere.jobs.steps import (
     KINDS,
     check_columns,
-    describe_clusters,
     drivers,
     held_out_scores,
     score_chances,

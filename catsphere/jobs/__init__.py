@@ -1,9 +1,9 @@
 """Whole jobs on a table, as the command line, the report and the upload lab do them."""
 
+from catsphere.jobs.clusters import describe_clusters
 from catsphere.jobs.steps import (
     KINDS,
     check_columns,
-    describe_clusters,
     drivers,
     held_out_scores,
     score_chances,
