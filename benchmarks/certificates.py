@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from common import OPENML, load_table, run_sections, show, timed
 
-from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
+from catsphere import DensityMatrixEmbedding, bootstrap_model, certify
 from catsphere.categorical.classic.operator import amplitudes
-from catsphere.categorical.stability.concentration import entropy_bound
 from catsphere.categorical.stability.davis_kahan import sin_theta
 from catsphere.categorical.stability.regions import aligned
+from catsphere.categorical.stability.wording import bound_text
 from catsphere.datasets import BlockModel, block_model
 
 
@@ -25,24 +25,21 @@ def tables(options):
         table, labels = load_table(name, options.data)
         k = len(set(labels))
         found = certify(table, labels, k, categorical=True)
-        epsilon = entropy_bound(len(table), table.nunique(dropna=False).to_numpy(), k)
-        sigma = np.sqrt(found.eigenvalues[found.n_components - 1])
         rows.append(
             {
                 "table": name,
                 "rows": f"{len(table):,}",
                 "classes": k,
-                "operator bound": f"{found.operator_bound:.3f}",
-                "Davis–Kahan": f"{found.davis_kahan:.2f}",
-                "Wedin, entropy ε": f"{epsilon / sigma:.2f}",
-                "Wedin": f"{found.wedin:.2f}",
+                "contrasts proved": found.n_contrasts,
+                "estimated": found.n_estimated_contrasts,
+                "Davis–Kahan": bound_text(found.davis_kahan),
+                "Wedin": bound_text(found.wedin),
                 "bootstrap": f"{found.bootstrap:.3f}",
-                "Wedin / bootstrap": f"{found.wedin / found.bootstrap:.1f}",
-                "rows for 0.1, guaranteed": f"{found.rows_needed(0.1):,}",
-                "estimated": f"{found.rows_needed(0.1, guaranteed=False):,}",
+                "rows for 0.1, proved": f"{found.rows_needed(0.1):,}",
+                "rows, estimated": f"{found.rows_needed(0.1, guaranteed=False):,}",
             }
         )
-    note = "All k axes, 95% confidence, every column read as categories. 1 or more is vacuous."
+    note = "All k axes, 95% confidence, every column read as categories."
     show("Certificates of real tables", note, rows)
 
 
@@ -74,24 +71,30 @@ def coverage(options):
     for name, codes, labels, n_rows in populations(options.data):
         n_levels, trials = codes.max(axis=0) + 1, []
         psi = exact_amplitudes(codes, labels, n_levels)
-        r = psi.shape[1]
+        r, values = psi.shape[1], np.linalg.svd(psi, compute_uv=False) ** 2
         for seed in range(options.trials):
             drawn = rng.integers(len(codes), size=n_rows)
             found = certify(codes[drawn], labels[drawn], r, n_resamples=99, random_state=seed)
             sample = exact_amplitudes(codes[drawn], labels[drawn], n_levels)
             errors = np.linalg.norm(sample - psi), sin_theta(psi, sample, r)
-            trials.append([*errors, found.amplitude_bound, found.wedin, found.bootstrap])
-        moved, sine, epsilon, wedin, estimate = np.transpose(trials)
+            low, high = found.eigenvalue_intervals.T
+            inside = np.all((low <= values) & (values <= high))
+            shuffled = certify(codes[drawn], rng.permutation(labels[drawn]), n_resamples=19)
+            checks = inside, shuffled.n_contrasts + shuffled.n_estimated_contrasts > 0
+            trials.append([*errors, found.amplitude_bound, found.wedin, found.bootstrap, *checks])
+        moved, sine, epsilon, wedin, estimate, inside, false = np.transpose(trials)
         rows.append(
             {
                 "population": name,
                 "rows": f"{n_rows:,}",
                 "true sine, 95%": f"{np.quantile(sine, 0.95):.3f}",
                 "median bootstrap": f"{np.median(estimate):.3f}",
-                "median Wedin": f"{np.median(wedin):.3f}",
+                "median Wedin": bound_text(np.median(wedin)),
                 "ε covers": f"{np.mean(moved <= epsilon):.1%}",
                 "Wedin covers": f"{np.mean(sine <= wedin):.1%}",
+                "intervals cover": f"{np.mean(inside):.1%}",
                 "bootstrap covers": f"{np.mean(sine <= estimate):.1%}",
+                "contrast after shuffling": f"{np.mean(false):.1%}",
             }
         )
     note = f"{options.trials} samples of each. A real table stands in as its own population."
@@ -119,10 +122,10 @@ def regions(options):
 
 def speed(options):
     rows = []
-    for n_levels in (50, 5000):
-        table, labels = block_model((n_levels,) * 20, 8, 0.3).sample(100_000)
-        seconds, _ = timed(certify, table, labels, repeats=3)
-        fitting, _ = timed(DensityMatrixClassifier(method="classic").fit, table, labels, repeats=3)
+    for n_levels, k in [(50, 3), (5000, 3), (50, 900)]:
+        table, labels = block_model((n_levels,) * 20, 8, 0.3, [1] * k).sample(100_000)
+        seconds, _ = timed(certify, table, labels, repeats=2)
+        fitting, _ = timed(DensityMatrixEmbedding(method="classic").fit, table, labels, repeats=2)
         tracemalloc.start()
         certify(table, labels, n_resamples=19)
         peak = tracemalloc.get_traced_memory()[1]
@@ -130,12 +133,13 @@ def speed(options):
         rows.append(
             {
                 "levels in all": f"{20 * n_levels:,}",
+                "classes": k,
                 "seconds": f"{seconds:.1f}",
-                "classic fits": f"{seconds / fitting:.0f}",
+                "classic embeddings": f"{seconds / fitting:.0f}",
                 "peak MB": f"{peak / 1e6:.0f}",
             }
         )
-    show("Certifying 100,000 rows of 20 columns", "Three classes, 200 resamples, warm.", rows)
+    show("Certifying 100,000 rows of 20 columns", "200 resamples, warm.", rows)
 
 
 if __name__ == "__main__":

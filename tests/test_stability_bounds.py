@@ -9,6 +9,7 @@ from scipy.stats import binom, norm
 
 from catsphere import DensityMatrixEmbedding, certify
 from catsphere.categorical.classic.operator import OPERATORS, amplitudes
+from catsphere.categorical.stability.bootstrap import error_meter
 from catsphere.categorical.stability.certificate import Guarantee, class_eigenvalues
 from catsphere.categorical.stability.concentration import (
     TILT,
@@ -62,6 +63,8 @@ def test_no_deterministic_bound_is_violated(seed, n_levels, n_classes, evenness,
         bounds = [wedin_bound(values, r, epsilon), davis_kahan_bound(values, r, error)]
         bounds += [guarantee.wedin(r), guarantee.davis_kahan(r)]
         assert sin_theta(psi, sample, r) <= np.min(bounds) + ROUNDING
+    true, (low, high) = class_eigenvalues(law, operator), guarantee.intervals().T
+    assert np.all((low - ROUNDING <= true) & (true <= high + ROUNDING))
 
 
 @pytest.mark.parametrize("r", [1, 2, 3])
@@ -146,7 +149,7 @@ def test_certificates_cover_a_known_population(design, copies, operator, r):
     psi, rng = amplitudes(true_counts(codes, labels, law), operator), np.random.default_rng(1)
     # A weighted survey reaches some kinds of row five times as easily, and weighs them down.
     ease = np.where((codes[:, 0] == 0) & (design == "weighted"), 5.0, 1.0)
-    estimated, guaranteed = [], []
+    estimated, guaranteed, values = [], [], np.linalg.svd(psi, compute_uv=False) ** 2
     for seed in range(150):
         drawn = rng.choice(len(law), 800, p=law * ease / (law @ ease))
         groups = np.repeat(np.arange(800), rng.integers(1, 5, 800) if design == "grouped" else 1)
@@ -159,9 +162,38 @@ def test_certificates_cover_a_known_population(design, copies, operator, r):
         sine, error = sin_theta(psi, sample, r), np.linalg.norm(sample @ sample.T - psi @ psi.T, 2)
         estimated.append(sine <= found.bootstrap)
         if design == "plain":
-            guaranteed.append(sine <= found.wedin < 1 and error <= found.operator_bound)
+            low, high = found.eigenvalue_intervals.T
+            inside = np.all((low <= values) & (values <= high)) and low[1] > 0
+            guaranteed.append(inside and sine <= found.wedin < 1 and error <= found.operator_bound)
     assert 0.9 <= np.mean(estimated) <= 0.99
     assert design != "plain" or np.mean(guaranteed) >= 0.95
+
+
+@pytest.mark.parametrize("design", ["plain", "weighted", "grouped"])
+@pytest.mark.parametrize(("n_columns", "n_levels", "n_classes"), [(1, 8, 2), (4, 40, 12)])
+def test_unrelated_labels_seldom_show_a_contrast(design, n_columns, n_levels, n_classes):
+    rng, claims = np.random.default_rng(0), []
+    groups = np.repeat(np.arange(400), 3 if design == "grouped" else 1)
+    for _ in range(40):
+        codes, labels = (
+            rng.integers(n_levels, size=(400, n_columns)),
+            rng.integers(n_classes, size=400),
+        )
+        weights = rng.gamma(2, size=400) if design == "weighted" else None
+        found = certify(
+            codes[groups], labels[groups], sample_weight=weights, groups=groups, n_resamples=19
+        )
+        claims.append([found.n_contrasts, found.n_estimated_contrasts])
+    proved, estimated = np.count_nonzero(claims, axis=0)
+    assert proved == 0 and estimated <= 2
+
+
+def test_many_classes_get_the_sines_of_a_full_decomposition():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(50 * rng.gamma(0.5, size=(200, 6)) @ rng.gamma(0.5, size=(6, 150))) + 2.0
+    psi, other = amplitudes(counts), amplitudes(rng.poisson(counts))
+    few, every = (error_meter(psi, [counts], n_axes)(other) for n_axes in (8, 150))
+    assert np.allclose(few[:7], every[:7], rtol=1e-3) and few[1:7].max() < 0.5
 
 
 def test_bins_cut_at_the_samples_own_quantiles_are_covered():

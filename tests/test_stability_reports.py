@@ -33,6 +33,24 @@ def test_vote_has_a_guarantee_where_davis_kahan_has_none(vote):
     assert "vacuous" in words(vote) and "not the adaptive method" in words(vote)
 
 
+def test_the_first_thing_said_is_whether_the_classes_differ(vote):
+    shuffled = certify(VOTES, np.random.default_rng(0).permutation(PARTY))
+    weighted = certify(VOTES, PARTY, sample_weight=1.5 + np.arange(435) % 3)
+    first = [words(str(found).split("\n\n")[1]) for found in (vote, shuffled, weighted)]
+    assert "The classes differ" in first[0]
+    assert "No contrast between classes is established, by the guarantee or by" in first[1]
+    assert "only an estimate, finds 1 contrast" in first[2]
+    assert "guarantee places no contrast" in words(shuffled) and "1 axis" not in words(shuffled)
+
+
+def test_no_vacuous_bound_is_printed_as_a_number():
+    found = certify(*load_soybean(), n_resamples=19)
+    bounds = found.components[["davis_kahan", "wedin"]]
+    assert bounds.max(axis=None) > 100
+    assert str(found).split("\n\n")[-1].count("vacuous") == (bounds >= 1).sum().sum()
+    assert "e+" not in str(found) + found._repr_html_()
+
+
 @pytest.mark.parametrize("operator", OPERATORS)
 def test_the_spectrum_is_the_fitted_models(operator):
     model = DensityMatrixEmbedding(method="classic", operator=operator).fit(*load_soybean())

@@ -31,7 +31,7 @@ from catsphere.categorical.stability.bootstrap import (
     units_of,
     upper_quantile,
 )
-from .certificate import report_html, report_text
+from .wording import page_html, page_text
 from ...runtime import Array, Floats, Ints, one_blas_thread
 from ...schema.targets import Targets, read_targets
 
@@ -158,10 +158,10 @@ class ModelBootstrap(_Regions):
         return title, sections, widest.reset_index()
 
     def __repr__(self) -> str:
-        return report_text(*self._report())
+        return page_text(*self._report())
 
     def _repr_html_(self) -> str:
-        return report_html(*self._report())
+        return page_html(*self._report())
 
 # %% ../../../nbs/categorical/stability/05_regions.ipynb #7568ce47
 def _decisions(model: Any, embedding: Embedding, density: Any, queries: Any) -> Array:
