@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, datasets
-from catsphere.categorical import embedding
+from catsphere.categorical import fitting
 from catsphere.datasets import block_model, load_car, load_vote
 
 METHODS = ["adaptive", "classic"]
@@ -206,7 +206,7 @@ def test_an_interrupted_fit_leaves_the_model(monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(embedding, "count_blocks", interrupt)
+    monkeypatch.setattr(fitting, "count_blocks", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(votes[:100], party[:100])
     assert pickle.dumps(model) == before

@@ -37,7 +37,7 @@ def as_dask(parts):
 
 
 def counts(model):
-    return np.vstack([tally.counts for tally in model.embedding_.tallies])
+    return np.vstack([tally.counts for tally in model.embedding_.tables])
 
 
 def test_classic_counts_on_dask_equal_those_in_memory(cluster):
@@ -71,7 +71,7 @@ def test_a_table_beyond_the_sample_is_counted_in_full(cluster, monkeypatch):
     population = block_model((40,) * 6, 4, 0.3, (8, 1, 1))
     frame = as_dask(awkward_parts(*population.sample(40_000)))
     model = DensityMatrixClassifier().fit(frame, "label")
-    assert model.embedding_.tallies[0].counts.sum() == 40_000
+    assert model.embedding_.tables[0].counts.sum() == 40_000
     table, labels = population.sample(10_000, seed=1)
     best = log_loss(labels, population.posterior(table))
     assert log_loss(labels, model.predict_proba(table)) < best + 0.01

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'pair_cells', 'number_cells', 'representatives', 'ContingencyTable',
-           'count_cells', 'check_counts', 'count_block', 'count_blocks', 'add_tallies', 'CellIndex']
+           'count_cells', 'check_counts', 'count_block', 'count_blocks', 'add_tables', 'CellIndex']
 
 # %% ../../nbs/categorical/01_counts.ipynb #7a7601ce
 from collections.abc import Sequence
@@ -62,8 +62,8 @@ def representatives(cells: Ints, n_cells: int) -> Ints:
 class ContingencyTable:
     """The weight of each class (`counts`, cells × classes) in the cells of a block."""
 
-    readings: tuple[int, ...]  # the block, as positions in an encoder
-    cells: Ints  # readings × cells: the levels that make up each cell
+    block: tuple[int, ...]  # positions of binnings in an encoder
+    cells: Ints  # binnings × cells: the levels that make up each cell
     counts: Floats
 
 
@@ -99,48 +99,50 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
 
 
 def count_block(
-    codes: Ints, n_levels: Ints, readings: tuple[int, ...], rows: Targets
+    codes: Ints, n_levels: Ints, block: tuple[int, ...], targets: Targets
 ) -> ContingencyTable:
     """Count the classes in the cells of one block. Unseen values (code −1) are not counted."""
-    labels, weights = rows.labels, rows.weights
-    if len(readings) == 1:
-        cells, levels = codes[readings[0]], np.arange(n_levels[readings[0]], dtype=np.int32)[None]
+    labels, weights = targets.labels, targets.weights
+    if len(block) == 1:
+        cells, levels = codes[block[0]], np.arange(n_levels[block[0]], dtype=np.int32)[None]
     else:
-        cells, n_cells = number_cells([codes[at] for at in readings])
-        levels = codes[np.ix_(np.array(readings), representatives(cells, n_cells))]
+        cells, n_cells = number_cells([codes[at] for at in block])
+        levels = codes[np.ix_(np.array(block), representatives(cells, n_cells))]
         seen = np.flatnonzero(levels.min(axis=0) >= 0)
         totals = np.bincount(cells, weights, n_cells).astype(float)
-        kept = seen[_populous(totals[seen], rows.n_classes)]
+        kept = seen[_populous(totals[seen], targets.n_classes)]
         levels = levels[:, kept]
         renumbered = np.full(n_cells, len(kept), np.int32)
         renumbered[kept] = np.arange(len(kept))
         cells = renumbered[cells]
     # The last row collects the cells that were left out.
-    counts = count_cells(cells, levels.shape[1] + 1, labels, weights, rows.n_classes)
-    return ContingencyTable(readings, levels, counts[:-1])
+    counts = count_cells(cells, levels.shape[1] + 1, labels, weights, targets.n_classes)
+    return ContingencyTable(block, levels, counts[:-1])
 
 
 def count_blocks(
     codes: Ints,
     n_levels: Ints,
     blocks: Sequence[tuple[int, ...]],
-    rows: Targets,
+    targets: Targets,
     n_jobs: int | None,
 ) -> list[ContingencyTable]:
     """Count every block."""
-    n_jobs = n_jobs if len(rows) > 10_000 else 1
-    return map_threads(lambda b: count_block(codes, n_levels, b, rows), blocks, n_jobs, "Counting")
+    n_jobs = n_jobs if len(targets) > 10_000 else 1
+    return map_threads(
+        lambda b: count_block(codes, n_levels, b, targets), blocks, n_jobs, "Counting"
+    )
 
 # %% ../../nbs/categorical/01_counts.ipynb #3244d545
-def add_tallies(tallies: Sequence[ContingencyTable]) -> ContingencyTable:
-    """Add tallies of one block that use the same codes and classes."""
-    levels = np.hstack([tally.cells for tally in tallies])
+def add_tables(tables: Sequence[ContingencyTable]) -> ContingencyTable:
+    """Add tables of one block that use the same codes and classes."""
+    levels = np.hstack([table.cells for table in tables])
     cells, n_cells = number_cells(levels)
-    counts = np.zeros((n_cells, tallies[0].counts.shape[1]))
-    np.add.at(counts, cells, np.vstack([tally.counts for tally in tallies]))
+    counts = np.zeros((n_cells, tables[0].counts.shape[1]))
+    np.add.at(counts, cells, np.vstack([table.counts for table in tables]))
     levels = levels[:, representatives(cells, n_cells)]
     kept = _populous(counts.sum(1), counts.shape[1]) if len(levels) > 1 else np.argsort(levels[0])
-    return ContingencyTable(tallies[0].readings, levels[:, kept], counts[kept])
+    return ContingencyTable(tables[0].block, levels[:, kept], counts[kept])
 
 # %% ../../nbs/categorical/01_counts.ipynb #a171206b
 @njit(cache=True, nogil=True)
@@ -154,12 +156,12 @@ def _fill_slots(keys: Ints, first_cell: int, bits: int, slots: Ints) -> None:
 
 @njit(cache=True, nogil=True)
 def _find_cells(
-    codes: Ints, start: int, digits: Ints, tables: Ints, slots: Ints, keys: Ints, out: Ints
+    codes: Ints, start: int, digits: Ints, layouts: Ints, slots: Ints, keys: Ints, out: Ints
 ) -> None:
     n_rows = out.shape[1]
     wanted = np.empty(n_rows, np.int64)
-    for block in range(len(tables)):
-        first_digit, last_digit, first_slot, bits = tables[block]
+    for block in range(len(layouts)):
+        first_digit, last_digit, first_slot, bits = layouts[block]
         wanted[:] = 0
         for digit in range(first_digit, last_digit):
             code, radix = codes[digits[digit, 0], start : start + n_rows], digits[digit, 1]
@@ -194,30 +196,30 @@ def _add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
 
 # %% ../../nbs/categorical/01_counts.ipynb #c682b3c1
 class CellIndex:
-    """Finds rows' cells in some tallies. Cells are numbered on from 1 across them; 0 is unseen."""
+    """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
-    def __init__(self, tallies: Sequence[ContingencyTable], n_levels: Ints) -> None:
-        self.starts = np.cumsum([1] + [len(tally.counts) for tally in tallies])
+    def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
+        self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
         digits: list[tuple[int, int]] = []
-        tables, slots, keys = [], [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        layouts, slots, keys = [], [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
         n_slots = 0
-        for tally, start in zip(tallies, self.starts, strict=False):
+        for table, start in zip(tables, self.starts, strict=False):
             # An odd radix keeps keys well mixed even if they should overflow 64 bits.
-            radices = (n_levels[list(tally.readings)] + 1) | 1
-            key = np.zeros(len(tally.counts), np.int64)
-            for levels, radix in zip(tally.cells, radices, strict=True):
+            radices = (n_levels[list(table.block)] + 1) | 1
+            key = np.zeros(len(table.counts), np.int64)
+            for levels, radix in zip(table.cells, radices, strict=True):
                 key = key * radix + levels + 1
             span, bits = np.prod(radices, dtype=float), (3 * len(key) + 1).bit_length()
             bits = 0 if span <= max(4096, 2 << bits) else bits
             slots.append(np.zeros(1 << bits if bits else int(span), np.int32))
             _fill_slots(key, int(start), bits, slots[-1])
-            tables.append((len(digits), len(digits) + len(radices), n_slots, bits))
-            digits += zip(tally.readings, radices, strict=True)
+            layouts.append((len(digits), len(digits) + len(radices), n_slots, bits))
+            digits += zip(table.block, radices, strict=True)
             keys.append(key)
             n_slots += len(slots[-1])
         self._arrays = (
             np.array(digits, np.int64).reshape(-1, 2),
-            np.array(tables, np.int64).reshape(-1, 4),
+            np.array(layouts, np.int64).reshape(-1, 4),
             np.concatenate(slots),
             np.concatenate(keys),
         )

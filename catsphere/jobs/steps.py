@@ -15,8 +15,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..categorical.adaptive.ensemble import stratified_folds
 from ..categorical.estimators import DensityMatrixClassifier
+from ..categorical.sampling import stratified_folds
 from ..runtime import Array, Floats, Ints, check_choice, check_number, name_rows, progress
 from ..schema.frames import as_table, read_values, spell
 from ..schema.targets import read_targets

@@ -26,15 +26,17 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 import catsphere
-from ..categorical.adaptive.calibration import AdaptiveDensity, ClassicDensity
-from ..categorical.adaptive.ensemble import Plan, Weighting
+from ..categorical.adaptive.calibration import AdaptiveDensity
+from ..categorical.adaptive.ensemble import AdditiveModel, Plan
+from ..categorical.adaptive.fitting import AdaptiveEmbedding, AdaptivePlan
 from ..categorical.adaptive.terms import Term
-from ..categorical.adaptive.words import WordEmbedding
+from ..categorical.adaptive.words import WordWeights
+from ..categorical.classic.fitting import ClassicDensity, ClassicEmbedding, ClassicPlan
 from ..categorical.classic.grid import GridSum
 from ..categorical.classic.kde import KernelSum
 from ..categorical.counts import ContingencyTable
-from ..categorical.embedding import TableEmbedding
 from ..categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
+from ..categorical.rows import MatrixReader, TableReader
 from ..categorical.streaming import Counted, Sample, Stream
 from ..output.tables import FilePath, atomic_file
 from ..runtime import Array
@@ -59,12 +61,19 @@ ESTIMATORS: dict[str, Any] = {
 }
 RECORDS: dict[str, Any] = {
     "adaptive density": AdaptiveDensity,
+    "adaptive embedding": AdaptiveEmbedding,
+    "adaptive plan": AdaptivePlan,
+    "additive model": AdditiveModel,
     "classic density": ClassicDensity,
+    "classic embedding": ClassicEmbedding,
+    "classic plan": ClassicPlan,
     "column": Binning,
+    "contingency table": ContingencyTable,
     "counted": Counted,
     "encoder": Encoder,
     "grid sum": GridSum,
     "kernel sum": KernelSum,
+    "matrix reader": MatrixReader,
     "oscillators": Oscillators,
     "partition": Partition,
     "plan": Plan,
@@ -73,12 +82,10 @@ RECORDS: dict[str, Any] = {
     "sample": Sample,
     "stream": Stream,
     "table": Table,
-    "table embedding": TableEmbedding,
-    "tally": ContingencyTable,
+    "table reader": TableReader,
     "term": Term,
     "values": Values,
-    "weighting": Weighting,
-    "word embedding": WordEmbedding,
+    "word weights": WordWeights,
 }
 
 # %% ../../nbs/saving/01_format.ipynb #c77ecfe8

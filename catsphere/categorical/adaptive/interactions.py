@@ -44,7 +44,7 @@ def _promise(
     means = np.zeros((2, n_rows), np.float32)
     g0 = g1 = h0 = h1 = c0 = c1 = np.float32(0)
     for label in range(n_classes):
-        chances, errors, along = state[0, label], state[1, label], state[2, label]
+        probabilities, errors, along = state[0, label], state[1, label], state[2, label]
         own, above, scale = counts[label], parent[label], scales[label]
         for row in range(n_rows):
             scaled, total = own[row] * scale, totals[row]
@@ -52,10 +52,10 @@ def _promise(
             added = np.sqrt((scaled + beta * above[row] ** 2) / (total + beta)) - above[row]
             g0, g1 = g0 + whole * errors[row], g1 + added * errors[row]
             c0, c1 = c0 + whole * along[row], c1 + added * along[row]
-            mass = weights[row] * chances[row]
+            mass = weights[row] * probabilities[row]
             h0, h1 = h0 + mass * whole * whole, h1 + mass * added * added
-            means[0, row] += chances[row] * whole
-            means[1, row] += chances[row] * added
+            means[0, row] += probabilities[row] * whole
+            means[1, row] += probabilities[row] * added
     for row in range(n_rows):
         h0 -= weights[row] * means[0, row] * means[0, row]
         h1 -= weights[row] * means[1, row] * means[1, row]
@@ -89,30 +89,32 @@ def _try_extensions(
 class Prospector:
     """Estimates how far candidate terms would lower the loss of the present `scores`."""
 
-    def __init__(self, witnesses: LeaveOneOutCounts, scores: Floats, ridge: float) -> None:
-        self.witnesses, self.ridge = witnesses, ridge
-        rows = witnesses.rows
-        chances, _ = softmax_loss(scores, rows)
-        evidence = scores - np.log(witnesses.priors)[:, None]
-        evidence -= (chances * evidence).sum(axis=0)
-        along = rows.weights * chances * evidence
+    def __init__(self, left_out: LeaveOneOutCounts, scores: Floats, ridge: float) -> None:
+        self.left_out, self.ridge = left_out, ridge
+        rows = left_out.rows
+        probabilities, _ = softmax_loss(scores, rows)
+        evidence = scores - np.log(left_out.priors)[:, None]
+        evidence -= (probabilities * evidence).sum(axis=0)
+        along = rows.weights * probabilities * evidence
         along /= np.sqrt((along * evidence).sum() + 1e-6)
-        weights = np.broadcast_to(rows.weights, chances.shape)
-        self._state = np.array([chances, residuals(chances, rows), along, weights], np.float32)
+        weights = np.broadcast_to(rows.weights, probabilities.shape)
+        self._state = np.array(
+            [probabilities, residuals(probabilities, rows), along, weights], np.float32
+        )
         self._table = (
-            witnesses.codes,
-            witnesses.n_levels,
+            left_out.codes,
+            left_out.n_levels,
             rows.labels,
             rows.weights,
-            witnesses.own_weights,
+            left_out.own_weights,
             group_starts(rows),
         )
 
     def gains(self, parent: tuple[int, ...], extensions: Ints) -> Floats:
         """Extensions × (whole, added): the gain from joining each reading to the block `parent`."""
-        priors = self.witnesses.priors
-        cells, n_cells = self.witnesses.cells(parent)
-        above = np.sqrt(likelihood_ratios(self.witnesses.counts(cells, n_cells), priors))
+        priors = self.left_out.priors
+        cells, n_cells = self.left_out.cells(parent)
+        above = np.sqrt(likelihood_ratios(self.left_out.counts(cells, n_cells), priors))
         scales = (1 / priors).astype(np.float32)
         arguments = (cells, n_cells, above), self._table, extensions, scales, self._state
         return np.asarray(_try_extensions(*arguments, self.ridge))
@@ -126,8 +128,8 @@ def noise_level(scores: Floats, rows: Targets) -> float:
 # %% ../../../nbs/categorical/adaptive/05_interactions.ipynb #0463da6d
 def penalty(terms: list[Term], sources: Ints, noise: float) -> Floats:
     """The matrix A of the penalty ½ wᵀAw. `sources` numbers the column behind each reading."""
-    single = np.array([len(term.readings) == 1 for term in terms])
-    column = sources[[term.readings[0] for term in terms]]
+    single = np.array([len(term.block) == 1 for term in terms])
+    column = sources[[term.block[0] for term in terms]]
     unevenness = ((column[:, None] == column) - 1 / (sources.max() + 1)) * np.outer(single, single)
     return np.asarray(noise * np.diag(np.where(single, 1, 3)) + 4 * noise**2 * unevenness)
 
@@ -246,7 +248,7 @@ def _parents(search: Search, room: int) -> tuple[list[tuple[int, ...]], list[int
     """The blocks to extend, and all readings from the strongest down."""
     strength: dict[tuple[int, ...], float] = {}
     for term, weight, size in zip(search.terms, search.point, search.sizes, strict=False):
-        strength[term.readings] = strength.get(term.readings, 0) + weight * size
+        strength[term.block] = strength.get(term.block, 0) + weight * size
     ranked = sorted(search.ranking, key=lambda reading: -strength.get((reading,), 0))
     tuples = [block for block in strength if 1 < len(block) < search.recipe.max_order]
     tuples = sorted(tuples, key=lambda block: -strength[block])[: min(20, room // 2)]
@@ -299,7 +301,7 @@ def _best_candidates(search: Search, prospector: Prospector, n_jobs: int | None)
     best: dict[tuple[frozenset[int], bool], Term] = {}  # one for each set of columns and kind
     for _, term in sorted(found, key=lambda pair: -pair[0]):
         if term not in present:
-            best.setdefault((frozenset(sources[list(term.readings)]), term.added < 0), term)
+            best.setdefault((frozenset(sources[list(term.block)]), term.added < 0), term)
         if len(best) == 20:
             break
     return list(best.values())

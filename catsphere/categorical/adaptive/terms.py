@@ -25,7 +25,7 @@ from ...runtime import Floats, Ints
 from ...schema.targets import Targets
 
 # %% ../../../nbs/categorical/adaptive/01_terms.ipynb #13ec4c7c
-SMOOTHING = 2.0  # imaginary rows that pull a cell towards the class shares
+SMOOTHING = 2.0  # pseudo-counts that pull a cell towards the class shares
 PARENT_SMOOTHING = 6.0  # and those that pull it towards its parent cell
 
 
@@ -81,13 +81,13 @@ def left_out_counts(counts: Floats, cells: Ints, rows: Targets) -> Floats:
 class Term:
     """One kind of evidence from the block `readings`."""
 
-    readings: tuple[int, ...]  # sorted
+    block: tuple[int, ...]  # sorted
     added: int = -1  # the reading whose addition to the others is measured, or −1 for the whole
     log: bool = False
 
     @property
     def parent(self) -> tuple[int, ...]:
-        return tuple(reading for reading in self.readings if reading != self.added)
+        return tuple(reading for reading in self.block if reading != self.added)
 
 
 def term_values(term: Term, counts: Floats, parent_counts: Floats | None, priors: Floats) -> Floats:
@@ -113,10 +113,10 @@ class LeaveOneOutCounts:
         self.codes, self.n_levels, self.rows, self.priors = codes, n_levels, rows, priors
         self.own_weights = rows.weights if leave_out else np.zeros(len(rows))
 
-    def cells(self, readings: tuple[int, ...]) -> tuple[Ints, int]:
+    def cells(self, block: tuple[int, ...]) -> tuple[Ints, int]:
         """Each row's cell in a block, and the number of cells."""
         cells, n_cells = np.zeros(len(self.rows), np.int32), 1
-        for at in readings:
+        for at in block:
             cells, n_cells = pair_cells(cells, n_cells, self.codes[at], self.n_levels[at])
         return cells, n_cells
 
@@ -128,35 +128,35 @@ class LeaveOneOutCounts:
 
     def features(self, terms: Sequence[Term]) -> Iterator[Floats]:
         """The feature of each term, classes × rows. Neighbouring terms share their counting."""
-        for (readings, added), twins in groupby(terms, lambda term: (term.readings, term.added)):
-            counts = self.counts(*self.cells(readings))
-            parent = None if added < 0 else self.counts(*self.cells(Term(readings, added).parent))
+        for (block, added), twins in groupby(terms, lambda term: (term.block, term.added)):
+            counts = self.counts(*self.cells(block))
+            parent = None if added < 0 else self.counts(*self.cells(Term(block, added).parent))
             for term in twins:
                 yield term_values(term, counts, parent, self.priors)
 
 # %% ../../../nbs/categorical/adaptive/01_terms.ipynb #4a861fb5
-def _parent_counts(term: Term, tally: ContingencyTable) -> Floats | None:
-    """For each cell of the tally, the counts of its parent cell."""
+def _parent_counts(term: Term, table: ContingencyTable) -> Floats | None:
+    """For each cell of the table, the counts of its parent cell."""
     if term.added < 0:
         return None
-    parents, n_parents = number_cells(tally.cells[np.array(tally.readings) != term.added])
-    sums = [np.bincount(parents, counts, n_parents) for counts in tally.counts.T]
+    parents, n_parents = number_cells(table.cells[np.array(table.block) != term.added])
+    sums = [np.bincount(parents, counts, n_parents) for counts in table.counts.T]
     return np.array(sums, np.float64).T[parents]
 
 
-def cell_values(term: Term, tally: ContingencyTable, priors: Floats) -> Floats:
-    """A term's value in each cell of its tally, as cells × classes."""
-    parents = _parent_counts(term, tally)
-    return term_values(term, tally.counts.T, None if parents is None else parents.T, priors).T
+def cell_values(term: Term, table: ContingencyTable, priors: Floats) -> Floats:
+    """A term's value in each cell of its table, as cells × classes."""
+    parents = _parent_counts(term, table)
+    return term_values(term, table.counts.T, None if parents is None else parents.T, priors).T
 
 
-def tallied_feature(term: Term, tally: ContingencyTable, witnesses: LeaveOneOutCounts) -> Floats:
-    """A term's left-out feature for ungrouped `witnesses` that are among many more in `tally`."""
-    cells = CellIndex([tally], witnesses.n_levels).find(witnesses.codes)[0]
+def tallied_feature(term: Term, table: ContingencyTable, left_out: LeaveOneOutCounts) -> Floats:
+    """A term's left-out feature for ungrouped `left_out` that are among many more in `table`."""
+    cells = CellIndex([table], left_out.n_levels).find(left_out.codes)[0]
 
     def found(counts: Floats) -> Floats:
-        return left_out_counts(np.pad(counts, ((1, 0), (0, 0))), cells, witnesses.rows)
+        return left_out_counts(np.pad(counts, ((1, 0), (0, 0))), cells, left_out.rows)
 
-    parents = _parent_counts(term, tally)
+    parents = _parent_counts(term, table)
     parents = None if parents is None else found(parents)
-    return term_values(term, found(tally.counts), parents, witnesses.priors)
+    return term_values(term, found(table.counts), parents, left_out.priors)

@@ -19,38 +19,38 @@ from ...schema.targets import Targets
 def softmax_loss(scores: Floats, rows: Targets) -> tuple[Floats, float]:
     """The probabilities for classes × rows `scores`, and their weighted total log-loss."""
     shifted = scores - scores.max(axis=0)
-    chances = np.exp(np.maximum(shifted, -40))  # smaller ones would only be slow
-    totals = chances.sum(axis=0)
+    probabilities = np.exp(np.maximum(shifted, -40))  # smaller ones would only be slow
+    totals = probabilities.sum(axis=0)
     losses = np.log(totals) - shifted[rows.labels, np.arange(len(rows))]
-    return chances / totals, float(rows.weights @ losses)
+    return probabilities / totals, float(rows.weights @ losses)
 
 
-def residuals(chances: Floats, rows: Targets) -> Floats:
+def residuals(probabilities: Floats, rows: Targets) -> Floats:
     """Each row's weight times (one-hot label − probabilities)."""
     hits = rows.labels == np.arange(rows.n_classes)[:, None]
-    return np.asarray((hits - chances) * rows.weights.astype(chances.dtype))
+    return np.asarray((hits - probabilities) * rows.weights.astype(probabilities.dtype))
 
 # %% ../../../nbs/categorical/adaptive/02_weights.ipynb #670b38c1
-def _hessian(features: Floats, free: Ints, chances: Floats, weights: Floats) -> Floats:
+def _hessian(features: Floats, free: Ints, probabilities: Floats, weights: Floats) -> Floats:
     """The curvature in the `free` weights and then the intercepts."""
-    size = int(np.clip(30_000 // len(chances), 800, 8_000))
+    size = int(np.clip(30_000 // len(probabilities), 800, 8_000))
     picked = np.arange(len(weights))
     if len(weights) > size:
-        doubt = np.maximum(1 - np.square(chances).sum(axis=0), 1e-6)
+        doubt = np.maximum(1 - np.square(probabilities).sum(axis=0), 1e-6)
         running = np.cumsum(weights * doubt)
         marks = (np.arange(size) + 0.5) * running[-1] / size
         picked, times = np.unique(np.searchsorted(running, marks), return_counts=True)
         weights = times * running[-1] / size / doubt[picked]
-    chances = chances.take(picked, axis=1)
-    spread = np.empty((len(free), *chances.shape), np.float32)
+    probabilities = probabilities.take(picked, axis=1)
+    spread = np.empty((len(free), *probabilities.shape), np.float32)
     for out, term in zip(spread, free, strict=True):
         features[term].take(picked, axis=1, out=out, mode="clip")
-    roots = np.sqrt(chances * weights).astype(np.float32)
-    spread -= np.einsum("bkn,kn->bn", spread, chances)[:, None]
+    roots = np.sqrt(probabilities * weights).astype(np.float32)
+    spread -= np.einsum("bkn,kn->bn", spread, probabilities)[:, None]
     spread *= roots
     flat, mixed = spread.reshape(len(free), roots.size), np.einsum("bkn,kn->bk", spread, roots)
-    weighted = chances * weights
-    intercepts = np.diag(weighted.sum(axis=1)) - weighted @ chances.T
+    weighted = probabilities * weights
+    intercepts = np.diag(weighted.sum(axis=1)) - weighted @ probabilities.T
     return np.block([[flat @ flat.T, mixed], [mixed.T, intercepts]])
 
 
@@ -94,16 +94,23 @@ def weigh(
     def evaluate(point: Floats) -> tuple[Floats, Floats, float, float]:
         scores = (point[:n_terms].astype(np.float32) @ flat).reshape(shape)
         scores += (np.log(priors) + point[n_terms:]).astype(np.float32)[:, None]
-        chances, loss = softmax_loss(scores, rows)
-        return scores, chances, loss, loss + float((point - rest) @ ridge @ (point - rest)) / 2
+        probabilities, loss = softmax_loss(scores, rows)
+        return (
+            scores,
+            probabilities,
+            loss,
+            loss + float((point - rest) @ ridge @ (point - rest)) / 2,
+        )
 
-    point, (scores, chances, loss, objective) = start, evaluate(start)
+    point, (scores, probabilities, loss, objective) = start, evaluate(start)
     for _ in range(40):
-        errors = residuals(chances, rows)
+        errors = residuals(probabilities, rows)
         gradient = ridge @ (point - rest) - np.append(flat @ errors.ravel(), errors.sum(axis=1))
         free = np.flatnonzero((point > 0)[:n_terms] | (gradient < 0)[:n_terms])
         moving = np.append(free, np.arange(n_terms, len(point)))
-        hessian = _hessian(features, free, chances, rows.weights) + ridge[np.ix_(moving, moving)]
+        hessian = (
+            _hessian(features, free, probabilities, rows.weights) + ridge[np.ix_(moving, moving)]
+        )
         step = np.zeros(len(point))
         floor = np.append(-point[free], np.full(shape[0], -10.0))
         step[moving] = _bounded_step(hessian, gradient[moving], floor)
@@ -113,7 +120,7 @@ def weigh(
         else:
             break
         point, gained = point + length * step, objective - trial[3]
-        scores, chances, loss, objective = trial
+        scores, probabilities, loss, objective = trial
         if gained < 0.02 + 1e-5 * objective:  # far below the noise in the loss itself
             break
     return Weighing(np.maximum(point[:n_terms], 0), point[n_terms:], scores, loss)

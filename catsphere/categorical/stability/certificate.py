@@ -15,7 +15,8 @@ import pandas as pd
 from scipy import sparse
 
 from ..classic.operator import OPERATORS, amplitudes, spectrum
-from ..embedding import FitOptions, encode_for
+from ..fitting import encode_for
+from ..rows import FitOptions
 from . import davis_kahan
 from catsphere.categorical.stability.bootstrap import (
     check_resampling,

@@ -16,15 +16,16 @@ from scipy.linalg import orthogonal_procrustes
 from scipy.special import chdtri, fdtri
 from sklearn.utils.validation import check_is_fitted
 
-from ..adaptive.calibration import ClassicDensity, classic_density
-from ..adaptive.ensemble import shares
+from ..classic.fitting import ClassicDensity, ClassicEmbedding, classic_density
 from ..counts import number_cells, representatives
-from ..embedding import Embedding, TableEmbedding
+from ..embedding import Embedding
 from catsphere.categorical.estimators import (
     DensityMatrixClassifier,
     DensityMatrixEmbedding,
     posterior,
 )
+from ..rows import TableReader
+from ..sampling import shares
 from catsphere.categorical.stability.bootstrap import (
     check_resampling,
     over_resamples,
@@ -48,9 +49,8 @@ FEWEST_UNITS = 5
 def _memberships(embedding: Embedding, codes: Any, rows: Targets) -> tuple[pd.DataFrame, Any]:
     """The categories that occur, with their rows and units, and a categories × rows matrix."""
     names, blocks, units = [], [sparse.csr_array((0, len(rows)))], []
-    readings = embedding.encoder.by_column if isinstance(embedding, TableEmbedding) else {}
+    readings = embedding.encoder.by_column if isinstance(embedding.reader, TableReader) else {}
     for name, (first, *_) in readings.items():
-        assert isinstance(embedding, TableEmbedding)
         labels, seen = embedding.encoder.binnings[first].labels(), np.flatnonzero(codes[first] >= 0)
         levels, places = np.unique(codes[first][seen], return_inverse=True)
         names += [(name, labels[level]) for level in levels]
@@ -183,12 +183,14 @@ def _training_rows(
 ) -> tuple[Any, Any, Targets]:
     """All of `X` as read, the part of it that has weight, and that part's labels."""
     embedding = model.embedding_
-    everyone = embedding.read(X, model.n_jobs)
-    rows, kept = read_targets(y, everyone.shape[1], weights, groups)
-    data = everyone if kept is None else everyone[:, kept]
+    everyone = embedding.reader.read(X, model.n_jobs)
+    rows, kept = read_targets(y, len(everyone), weights, groups)
+    data = everyone if kept is None else everyone.take(kept)
     same = np.array_equal(rows.classes, embedding.classes)
     if same and np.allclose(shares(rows.totals), shares(embedding.totals), rtol=1e-4):
-        scores = [one.scores(data[:, :2000]) for one in (embedding, embedding.recount(data, rows))]
+        scores = [
+            one.scores(data.take(slice(2000))) for one in (embedding, embedding.recount(data, rows))
+        ]
         if np.linalg.norm(scores[1] - scores[0]) <= 0.01 * np.linalg.norm(scores[0]):
             return everyone, data, rows
     raise ValueError(
@@ -233,24 +235,24 @@ def bootstrap_model(
     check_is_fitted(model)
     n_resamples = check_resampling(confidence, n_resamples, random_state)
     embedding, n_axes = model.embedding_, model.n_components_
-    classic = isinstance(getattr(embedding, "source", None), str)
+    classic = isinstance(embedding, ClassicEmbedding)
     everyone, data, rows = _training_rows(model, X, y, sample_weight, groups)
-    places, members = _memberships(embedding, data, rows)
+    places, members = _memberships(embedding, data.codes, rows)
     enough = np.flatnonzero(places["units"] >= FEWEST_UNITS)
     if (size := n_resamples * len(enough) * n_axes) > MAX_SHIFTS:
         raise ValueError(
             f"The regions would hold {size:,} numbers; the limit is {MAX_SHIFTS:,}. "
             "Lower n_resamples, or the model's n_components."
         )
-    queries = everyone if new is None else embedding.read(new, model.n_jobs)
-    if (n_queries := queries.shape[1]) == 0:
+    queries = everyone if new is None else embedding.reader.read(new, model.n_jobs)
+    if (n_queries := len(queries)) == 0:
         raise ValueError("new has no rows.")
     predicts = isinstance(model, DensityMatrixClassifier)
 
     def one(weights: Floats) -> tuple[Floats, Array | None]:
         drawn = np.flatnonzero(weights)
         sample = replace(rows, weights=weights).take(drawn)
-        other = embedding.recount(data[:, drawn], sample)
+        other = embedding.recount(data.take(drawn), sample)
         points = other.coordinates(data, n_axes)
         turned = aligned(points, reference) if classic else points
         shifts = (_means(members, turned, weights, rows.weights) - centres)[enough]

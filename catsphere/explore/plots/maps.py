@@ -16,10 +16,10 @@ from matplotlib.colors import to_rgba_array
 from scipy.ndimage import gaussian_filter, zoom
 from sklearn.utils.validation import check_is_fitted
 
-from ...categorical.adaptive.ensemble import shares
-from ...categorical.classic.kde import probabilities
-from ...categorical.embedding import TableEmbedding
+from ...categorical.classic.kde import apply_rule
 from ...categorical.explain import category_means
+from ...categorical.rows import TableReader
+from ...categorical.sampling import shares
 from catsphere.explore.plots.drawing import (
     INK,
     PALETTE,
@@ -39,7 +39,7 @@ def chances_at(model: Any, points: Floats) -> Floats:
     """A classifier's probabilities at points of the space in which it decides."""
     scores = points @ model.embedding_.axes[:, : points.shape[1]].T
     priors = shares(model.embedding_.totals)
-    return probabilities(model.density_.log_posterior(scores, points), priors, model.rule)
+    return apply_rule(model.density_.log_posterior(scores, points), priors, model.rule)
 
 # %% ../../../nbs/explore/plots/02_maps.ipynb #8a413744
 @dataclass(frozen=True)
@@ -72,8 +72,8 @@ def _view(model: Any, X: Any, y: Any) -> _View:
     if is_lazy(X):
         raise TypeError("plot_map needs rows in memory. Compute a sample of the Dask frame.")
     embedding, decides = model.embedding_, hasattr(model, "density_")
-    data = embedding.read(X, model.n_jobs)
-    if data.shape[1] == 0:
+    data = embedding.reader.read(X, model.n_jobs)
+    if len(data) == 0:
         raise ValueError("The table has no rows.")
     n_axes = model.density_.kernels.n_axes if decides else model.n_components_
     latent, names = embedding.coordinates(data, n_axes, model.n_jobs), list(embedding.classes)
@@ -136,9 +136,9 @@ def _tint(ax: Axes, view: _View, edges: list[Floats], extent: Any) -> None:
 # %% ../../../nbs/explore/plots/02_maps.ipynb #7a82834c
 def _telling(view: _View, count: int) -> tuple[Floats, list[str]]:
     embedding, points = view.model.embedding_, view.points
-    if not (count and isinstance(embedding, TableEmbedding) and embedding.encoder.binnings):
+    if not (count and isinstance(embedding.reader, TableReader) and embedding.encoder.binnings):
         return points[:0], []
-    means = category_means(embedding, view.data, points)
+    means = category_means(embedding, view.data.codes, points)
     places = means.drop(columns="rows")
     offsets, rows = places.to_numpy() - points.mean(axis=0), means["rows"].to_numpy()
     variances = points.var(axis=0) + 1e-300

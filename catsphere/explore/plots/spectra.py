@@ -15,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from ...categorical.classic.operator import amplitudes
-from ...categorical.embedding import FitOptions, encode_for
+from ...categorical.fitting import encode_for
+from ...categorical.rows import FitOptions
 from ...categorical.stability.bootstrap import count_levels
 from ...categorical.stability.certificate import Certificate, certify
 from ...categorical.stability.davis_kahan import sin_theta

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...categorical.classic.kde import probabilities
+from ...categorical.classic.kde import apply_rule
 from ...categorical.estimators import DensityMatrixClassifier
 from ...datasets import block_model
 from ..plots.maps import plot_map
@@ -107,7 +107,7 @@ class _OperatorLab(Lab):
         model = copy(_fitted(table, chosen["method"], chosen["operator"], chosen["bandwidth"]))
         self.model = model.set_params(rule=chosen["rule"])
         rivals = {"this model": model.predict_proba(rows)}
-        rivals["Bayes rule"] = probabilities(np.log(best + 1e-300), priors, chosen["rule"])
+        rivals["Bayes rule"] = apply_rule(np.log(best + 1e-300), priors, chosen["rule"])
         scores = {name: score_chances(truth, p, np.ones(len(p))) for name, p in rivals.items()}
         self.scores = pd.DataFrame(scores).T
         figure = Figure((9, 4.3))
