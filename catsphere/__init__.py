@@ -6,12 +6,13 @@ from catsphere.categorical.stability.certificate import certify
 from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
 from catsphere.categorical.stability.regions import bootstrap_model
 from catsphere.saving.format import load, save
-from catsphere.sphere import KuramotoClustering
+from catsphere.sphere import KuramotoClustering, TableSegments
 
 __all__ = [
     "DensityMatrixClassifier",
     "DensityMatrixEmbedding",
     "KuramotoClustering",
+    "TableSegments",
     "bootstrap_model",
     "certify",
     "load",

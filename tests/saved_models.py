@@ -17,7 +17,7 @@ from scipy import sparse
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, KuramotoClustering, save
 from catsphere.datasets import make_vmf_mixture
 from catsphere.saving.format import ESTIMATORS, FORMAT_VERSION, RECORDS
-from catsphere.sphere import SphericalKMeans, TableSphere, VonMisesFisherMixture
+from catsphere.sphere import SphericalKMeans, TableSegments, TableSphere, VonMisesFisherMixture
 
 FOLDER = Path(__file__).with_name("saved")
 METHODS = ("predict", "predict_proba", "transform", "class_scores", "outlier_score")
@@ -60,6 +60,7 @@ def examples():
     yield "kuramoto-sparse", KuramotoClustering().fit(words), "words"
     yield "kmeans", SphericalKMeans(3).fit(vectors), "vectors"
     yield "mixture", VonMisesFisherMixture(3).fit(vectors), "vectors"
+    yield "table-segments", TableSegments(2).fit(table), "table"
     yield "table-sphere", TableSphere(categorical={"age": False}).fit(table), "table"
 
 

@@ -49,6 +49,7 @@ from ..sphere import KuramotoClustering, SphericalKMeans, TableSphere, VonMisesF
 from ..sphere.clustering.oscillators import Oscillators
 from ..sphere.clustering.partition import Partition
 from ..sphere.neighbors import Reference
+from ..sphere.segments.estimator import Segmentation, TableSegments
 
 # %% ../../nbs/saving/01_format.ipynb #61d18b08
 ESTIMATORS: dict[str, Any] = {
@@ -56,6 +57,7 @@ ESTIMATORS: dict[str, Any] = {
     "DensityMatrixEmbedding": DensityMatrixEmbedding,
     "KuramotoClustering": KuramotoClustering,
     "SphericalKMeans": SphericalKMeans,
+    "TableSegments": TableSegments,
     "TableSphere": TableSphere,
     "VonMisesFisherMixture": VonMisesFisherMixture,
 }
@@ -80,6 +82,7 @@ RECORDS: dict[str, Any] = {
     "reference": Reference,
     "rows": Targets,
     "sample": Sample,
+    "segmentation": Segmentation,
     "stream": Stream,
     "table": Table,
     "table reader": TableReader,

@@ -13,11 +13,13 @@ from catsphere.sphere.directions import (
 )
 from catsphere.sphere.kuramoto.dynamics import Trajectory, simulate
 from catsphere.sphere.metrics import clustering_scores
+from catsphere.sphere.segments.estimator import TableSegments
 from catsphere.sphere.segments.table_sphere import TableSphere, describe_segments, from_table
 
 __all__ = [
     "KuramotoClustering",
     "SphericalKMeans",
+    "TableSegments",
     "TableSphere",
     "Trajectory",
     "VonMisesFisherMixture",
