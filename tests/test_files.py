@@ -1,16 +1,23 @@
+import csv
 import datetime as dt
+import gzip
 import io
 import os
 
+import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyreadstat
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catsphere.files import reading as files
-from catsphere.files.reading import read_table
-from catsphere.output.tables import atomic_file, write_table
+from catsphere.files import formats, read_cells, read_table, reading
+from catsphere.files.text import escape, split_text, unescape
+from catsphere.output.tables import atomic_file, table_bytes, write_table
+
+pytestmark = pytest.mark.filterwarnings("ignore:The text is not Unicode")
 
 CLEAN = (
     "région,code,speed,day\n"
@@ -41,6 +48,10 @@ TEXTS = {
     "title": "Winds, by region\n\n" + CLEAN,
     "padded title": "Winds;;;\n;;;\n" + GERMAN,
     "note": CLEAN + "\nSource: the harbour office\n",
+    "padded note": CLEAN + ",,,\nSource: the harbour office of Kiel,,,\n",
+    "pairs above": "Station,Kiel,,\nExported,today,,\n,,,\n" + CLEAN,
+    "units": CLEAN.replace("day\n", "day\n,,m/s,UTC\n"),
+    "spaces before quotes": CLEAN.replace(",01", ', "01" ').replace(",02", ', "02"'),
     "separator hint": "sep=;\n" + GERMAN,
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("None", "région,code,speed,day\nNone"),
@@ -79,20 +90,14 @@ def test_a_few_accents_in_a_long_file_are_western(names):
     assert list(read_table(data.encode("cp1252"))) == names.split(";")
 
 
-@pytest.mark.parametrize(
-    ("names", "encoding"),
-    [
-        ("性別;年齢", "cp932"),
-        ("地区;年龄", "gb18030"),
-        ("지역;나이", "cp949"),
-        ("Регион;Пол", "cp1251"),
-    ],
-)
-def test_other_code_pages_are_asked_for(names, encoding):
-    data = f"{names}\nnorth;30\n".encode(encoding)
-    with pytest.raises(ValueError, match="`encoding`"):
+def test_an_assumed_encoding_is_named_with_a_word_that_it_affects():
+    data = "miasto,n\nŁódź,1\nKraków,2\n".encode("cp1250")
+    with pytest.warns(UserWarning, match=r"\(cp1252\), which gives '£ódŸ'.*`encoding`"):
         read_table(data)
-    assert list(read_table(data, encoding=encoding)) == names.split(";")
+    cells = read_cells(data, encoding="cp1250")
+    assert (cells.table["miasto"][0], cells.cautions) == ("Łódź", [])
+    assumed = read_cells(data)
+    assert table_bytes(assumed.own, ".csv", assumed.encoding) == data.replace(b"\n", b"\r\n")
 
 
 def test_workbooks_and_parquet_whatever_their_name(tmp_path):
@@ -124,6 +129,10 @@ def test_workbooks_and_parquet_whatever_their_name(tmp_path):
             {"a": ["9007199254740993", "1"], "b": ["1.10", "1.1"]},
         ),
         ('a,b\n"x\ny","say ""hi"""\n', {}, {"a": ["x\ny"], "b": ['say "hi"']}),
+        ("a,b\n1,x\n-9,m\nM,m\n", {"missing": ["-9", "M"]}, {"a": [1, None, None], "b": [*"xmm"]}),
+        ("a,b\ncm,cm\n1,2\n", {"header": (1, 2)}, {"a": [1], "b": [2]}),
+        ("# x y\n1.5e+00 2\n3 4\n", {}, {"x": [1.5, 3], "y": [2, 4]}),
+        ('a\tb\n"Weird" Al\t1\n"x\t2\n', {}, {"a": ['"Weird" Al', '"x'], "b": [1, 2]}),
         ("a,b\nx,1\ny,\nz,\n", {}, {"a": ["x", "y", "z"], "b": [1, None, None]}),
     ],
 )
@@ -142,7 +151,12 @@ def test_small_files(text, options, expected):
         (b'a,b\nx,1\n"y,2\nz,3\n', "line 3 has a stray or unclosed quote"),
         (b"a,a\nx,y\n", "two columns are named 'a'"),
         (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
-        (b"a,speed\n,m/s\nx,1\ny,2\nz,3\n", "line 2 looks like a row of units"),
+        (b"a,b\ncm,cm\n1,1\n2,2\n3,3\n", "line 2 may be data.*`header`.*1-2"),
+        (b'a,b\nx,1\ny,"2\nz,3\n', "line 3 has a stray or unclosed quote"),
+        (gzip.compress(CLEAN.encode())[:-12], "unpack"),
+        (b"$FL2 cut short", "SPSS"),
+        (b"<stata_dta>cut short", "Stata"),
+        (b"\x93NUMPY cut short", "NumPy"),
         (b"2019,2020\n1,2\n", "`header`"),
         (b'a,b\n"1,234",x\n', "'1,234' in column 'a'.*`decimal`"),
         (b'a,b\n"1,2",1.234\n', "'1.234' in column 'b'.*`decimal`"),
@@ -159,13 +173,136 @@ def test_a_refusal_names_the_file_and_the_cause(data, cause):
         read_table(data, "upload.csv")
 
 
-def test_limits_and_absent_extras(monkeypatch):
-    monkeypatch.setattr(files, "find_spec", lambda name: None)
-    with pytest.raises(ValueError, match="pip install pyarrow"):
-        read_table(EXPECTED.to_parquet())
-    monkeypatch.setattr(files, "MAX_BYTES", 10)
-    with pytest.raises(ValueError, match="the limit"):
-        read_table(CLEAN.encode())
+def test_spss_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setattr(formats, "find_spec", lambda name: None)
+    with pytest.raises(ImportError, match="pip install pyreadstat"):
+        read_table(b"$FL2")
+
+
+def test_the_limit_is_on_the_unpacked_size(monkeypatch, tmp_path):
+    table = pd.DataFrame({"text": [f"{'a' * 500}{n}" for n in range(300)]})
+    text = table_bytes(table, ".csv")
+    packed = [gzip.compress(text), table_bytes(table, ".xlsx"), table.to_parquet()]
+    (path := tmp_path / "long.csv").write_bytes(text)
+    monkeypatch.setattr(reading, "MAX_BYTES", 50_000)
+    assert max(map(len, packed)) < 50_000
+    for source in (path, *packed):
+        with pytest.raises(ValueError, match="the limit"):
+            read_table(source)
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_sparse_header_is_not_a_title(gap):
+    rows = "1,Ajax,Bolt,Cora,Dune,Echo,yes\n2,,Bolt,,Dune,,no\n3,Ajax,,Cora,,Echo,yes\n"
+    table = read_table(f"id,Which brands?,,,,,y\n{gap}{rows}".encode())
+    assert table["id"].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "text,y\ngood value,1\nnever again,0\n\nit broke at once,\nnot bad,\n",
+        "name,age,height\nAnn,refused,refused\nBo,31,170\nCy,45,182\nDi,28,165\n",
+        "age,height\nNA,n/a\n31,170\n45,182\n28,165\n",
+        "land,tongue\nMalta,Maltese\n" + "Peru,Spanish\nIran,Persian\n" * 5,
+        "name,age,height\nAnn,,\nBo,31,170\nCy,45,182\nDi,28,165\n",
+    ],
+)
+def test_no_row_that_could_be_data_is_dropped(text):
+    cells = read_cells(text.encode())
+    assert (len(cells.table), cells.notes) == (
+        len(text.strip().replace("\n\n", "\n").split("\n")) - 1,
+        [],
+    )
+
+
+ANSWERS = ["R_1,31,yes\n", "R_2,45,no\n", "R_3,,no\n", "R_4,52,yes\n"]
+WORDING = "Response ID,How old are you?,Do you drive?\n"
+IMPORT_IDS = ",".join(f'"{{""ImportId"":""QID{n}"",""zone"":""UTC""}}"' for n in range(3)) + "\n"
+
+
+@pytest.mark.parametrize(
+    "extra", [WORDING + IMPORT_IDS, IMPORT_IDS, ",Open-Ended Response,Response\n"]
+)
+def test_rows_of_wording_under_the_names(extra):
+    export, clean = ("".join(["id,Q1,Q2\n", rows, *ANSWERS]).encode() for rows in (extra, ""))
+    pd.testing.assert_frame_equal(read_table(export), read_table(clean))
+    (note,) = read_cells(export).notes
+    assert "part of the header" in note
+
+
+def test_options_under_their_question():
+    rows = [["Respondent ID", "Drinks?", None, "Happy?"], [None, "Tea", "Milk", "Response"]]
+    rows += [[n, "Tea" * (n % 2), "Milk" * (n % 3 > 0), "yes" if n < 4 else "no"] for n in range(8)]
+    for data in (workbook(a=rows), pd.DataFrame(rows).to_csv(index=False, header=False).encode()):
+        table = read_table(data)
+        assert list(table) == ["Respondent ID", "Drinks?: Tea", "Drinks?: Milk", "Happy?"]
+        assert table["Respondent ID"].tolist() == list(range(8))
+
+
+def test_spss_and_stata_keep_labels_order_and_missing_codes(tmp_path):
+    codes = pd.DataFrame({"often": [3, 1, 9, 2] * 5, "age": [97, *range(20, 39)]}, dtype=float)
+    labels = {"often": {1: "never", 2: "rarely", 3: "always"}, "age": {97: "97 or older"}}
+    declared = {"variable_value_labels": labels, "missing_ranges": {"often": [9]}}
+    pyreadstat.write_sav(codes, tmp_path / "a.sav", **declared)
+    pyreadstat.write_dta(codes.replace(9, np.nan), tmp_path / "a.dta", variable_value_labels=labels)
+    for name in ("a.sav", "a.dta"):
+        table = read_table(gzip.compress((tmp_path / name).read_bytes()))
+        assert table["often"].dtype == pd.CategoricalDtype(["never", "rarely", "always"], True)
+        assert table["often"].cat.codes[:4].tolist() == [2, 0, -1, 1]
+        assert table["age"][:2].tolist() == ["97 or older", 20]
+
+
+def test_arrays_are_read_but_never_unpickled():
+    np.save(file := io.BytesIO(), np.eye(3, dtype=np.float16))
+    assert np.array_equal(read_table(file.getvalue()), np.eye(3))
+    np.save(file := io.BytesIO(), np.array([{}], object))
+    with pytest.raises(ValueError, match="NumPy"):
+        read_table(file.getvalue())
+
+
+def test_a_very_long_cell():
+    assert len(read_table(f'a,b\n"{"x" * 200_000}",1\ny,2\n'.encode())["a"][0]) == 200_000
+
+
+def test_failed_formulas_are_counted_and_named():
+    rows = [["a", "ratio"], ["x", "#DIV/0!"], ["y", 1.125], ["z", "#DIV/0!"]]
+    with pytest.warns(UserWarning, match=r"'ratio' has 2 failed formulas \(#DIV/0!\)"):
+        assert read_table(workbook(a=rows), decimal=",")["ratio"].dropna().tolist() == [1.125]
+    assert read_cells(workbook(a=rows)).own["ratio"][0] == "#DIV/0!"
+
+
+@given(
+    st.lists(st.lists(st.text('a ,;"\n\r', max_size=4), min_size=2, max_size=4), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_splitting_undoes_the_standard_writer(rows, delimiter):
+    csv.writer(file := io.StringIO(), delimiter=delimiter).writerows(rows)
+    cells, widths = split_text(file.getvalue(), delimiter)
+    assert [list(r[:w]) for r, w in zip(cells.fillna("").to_numpy(), widths, strict=True)] == rows
+
+
+@given(st.text("'=+-@ 1a", max_size=5))
+def test_unescape_undoes_escape(text):
+    assert unescape(escape(text)) == text
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_awkward_cells_can_be_written_and_read_back(suffix):
+    table = pd.DataFrame(
+        {
+            "arrow": pd.array(["=1+1", "a\rb"], pd.ArrowDtype(pa.string())),
+            "list": [[0.5, 1.0], [2.0, 3.0]],
+            "zoned": pd.to_datetime(["2024-05-01 12:00+02:00"] * 2),
+            "id": pd.array([2**62 + 1, None]),
+        }
+    )
+    data = table_bytes(table, suffix)
+    back = read_cells(data).own
+    assert back["arrow"].tolist() == ["=1+1", "a\rb"]
+    assert "0.5" in str(back["list"][0]) and str(back["zoned"][0]).endswith("12:00:00+02:00")
+    assert str(back["id"][0]) == str(2**62 + 1)
+    assert suffix not in (".csv", ".tsv") or b"'=1+1" in data
 
 
 @given(st.text(',;\t"\n\r 01.a-', max_size=40))

@@ -1,5 +1,5 @@
 """Writing tables and reports."""
 
-from catsphere.output.tables import write_table
+from catsphere.output.tables import table_bytes, write_table
 
-__all__ = ["write_table"]
+__all__ = ["table_bytes", "write_table"]
