@@ -122,7 +122,7 @@ def _from_text(data: bytes, header: Header, delimiter: str | None, encoding: str
         grid = Grid(grid.cells.apply(_unescaped), grid.widths)
     cautions = [] if encoding else encoding_caution(text, used)
     cells = _from_grid(grid, header, encoding=used, cautions=cautions)
-    cells.table.attrs["notation"] = {"delimiter": delimiter}
+    cells.table.attrs["delimiter"] = delimiter
     return cells
 
 # %% ../../nbs/files/01_reading.ipynb #a07e20df
@@ -213,8 +213,8 @@ def read_cells(
     except ValueError as error:
         raise _named(error, source, name) from None
     _blank_out(cells, marks)
-    stated = {"decimal": decimal, "dates": dates, "missing": marks}
-    cells.table.attrs["notation"] = cells.table.attrs.get("notation", {}) | stated
+    stated = {"decimal": decimal, "dates": dates}
+    cells.table.attrs |= {option: value for option, value in stated.items() if value}
     return cells
 
 # %% ../../nbs/files/01_reading.ipynb #f4224b48
@@ -273,9 +273,9 @@ def read_table(
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    given = table.attrs["notation"]
+    given = table.attrs
     columns = {
         str(n): c.map(lambda v: "" if pd.isna(v) else str(v)).to_numpy(object)
         for n, c in table.items()
     }
-    return parse_cells(columns, given.get("delimiter"), given["decimal"], given["dates"])
+    return parse_cells(columns, given.get("delimiter"), given.get("decimal"), given.get("dates"))
