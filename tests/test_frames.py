@@ -9,7 +9,12 @@ from playwright.sync_api import expect, sync_playwright
 from catsphere.explore.widgets.frames import frame_slider
 from tools.docs import NBS
 
-CHAPTERS = ["categorical/stability/01_davis_kahan"]
+CHAPTERS = [
+    "categorical/classic/01_operator",
+    "categorical/classic/02_kde",
+    "categorical/stability/01_davis_kahan",
+    "sphere/kuramoto/01_dynamics",
+]
 
 
 def stored_slider(chapter):
