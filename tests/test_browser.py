@@ -1,17 +1,26 @@
 """`catsphere lab`, driven in Chromium. Screenshots go to `build/screenshots`."""
 
+import asyncio
 import http.client
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.request import urlopen
 
+import matplotlib
+import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from tornado.websocket import websocket_connect
 
 from catsphere.datasets import load_vote
 
@@ -20,15 +29,15 @@ ROOT = Path(__file__).parents[1]
 expect.set_options(timeout=120_000)  # the first fit may have to compile its kernels
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    """A server started in a folder whose voila.json asks for no token."""
-    folder = tmp_path_factory.mktemp("lab")
+@contextmanager
+def serving(folder):
+    """A server whose home is `folder`, where a voila.json asks for no token."""
     (folder / "voila.json").write_text('{"Voila": {"token": ""}}')
     opener = "import webbrowser; webbrowser.open = lambda uri: print(uri, flush=True)"
-    launcher = f"{opener}; from catsphere.cli.arguments import main; main()"
+    launcher = f"{opener}; from catsphere.cli import main; main()"
     command = [sys.executable, "-c", launcher, "lab", "--port", "0"]
-    variables = {**os.environ, "PYTHONPATH": str(ROOT)}
+    variables = {**os.environ, "PYTHONPATH": str(ROOT), "HOME": str(folder)}
+    variables["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # or it would list the fonts again
     with subprocess.Popen(command, cwd=folder, env=variables, stdout=subprocess.PIPE) as process:
         try:
             line = process.stdout.readline().decode()
@@ -36,27 +45,43 @@ def server(tmp_path_factory):
             assert found, line
             opened = next(text for text in process.stdout if text.startswith(b"file:")).decode()
             assert found[2] not in opened  # other users can read a browser's command line
-            yield SimpleNamespace(url=opened.strip(), port=int(found[1]), token=found[2])
+            places = {"url": found[0], "launch": opened.strip(), "port": int(found[1])}
+            yield SimpleNamespace(**places, token=found[2], process=process)
         finally:
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
 
 
 @pytest.fixture(scope="module")
-def session(server):
-    """One page for all tests, with the addresses that it loaded and the errors that it met."""
+def server(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1320, "height": 900})
-        page.set_default_timeout(120_000)
-        seen = SimpleNamespace(page=page, loaded=[], sockets=[], errors=[])
-        page.on("response", lambda response: seen.loaded.append(response.url))
-        page.on("websocket", lambda socket: seen.sockets.append(socket.url))
-        page.on("pageerror", lambda error: seen.errors.append(str(error)))
-        page.goto(server.url)
-        expect(page.get_by_role("button", name="Upload a table")).to_be_visible()
-        yield seen
-        browser.close()
+        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        yield chromium
+        chromium.close()
+
+
+def visit(browser, url):
+    """A page of labs, with the addresses that it loaded and the errors that it met."""
+    page = browser.new_context(viewport={"width": 1320, "height": 900}).new_page()
+    page.set_default_timeout(120_000)
+    seen = SimpleNamespace(page=page, loaded=[], sockets=[], errors=[])
+    page.on("response", lambda response: seen.loaded.append(response.url))
+    page.on("websocket", lambda socket: seen.sockets.append(socket.url))
+    page.on("pageerror", lambda error: seen.errors.append(str(error)))
+    page.goto(url)
+    expect(page.get_by_role("button", name="Upload a table")).to_be_visible()
+    return seen
+
+
+@pytest.fixture(scope="module")
+def session(browser, server):
+    return visit(browser, server.url)
 
 
 class Tab:
@@ -216,3 +241,76 @@ def test_the_kernel_listens_in_a_private_folder(session):
     sockets = list(Path("/tmp").glob(f"voila_*/kernel-{kernel}-ipc-*"))
     assert len(sockets) == 5
     assert all(path.is_socket() and path.parent.stat().st_mode & 0o077 == 0 for path in sockets)
+
+
+def kernels(server):
+    children = psutil.Process(server.process.pid).children()
+    return [child for child in children if child.status() != psutil.STATUS_ZOMBIE]
+
+
+def ends(kernel, seconds):
+    deadline = time.monotonic() + seconds
+    while kernel.is_running() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return not kernel.is_running()
+
+
+def test_the_life_of_a_page(browser, tmp_path):
+    with serving(tmp_path) as server:
+        [launch_file] = tmp_path.glob("*.html")  # in plain sight at home, for a snap
+        assert launch_file.as_uri() == server.launch
+        assert launch_file.stat().st_mode & 0o077 == 0
+        page = visit(browser, server.launch).page
+        assert not launch_file.exists()
+        expect(page).to_have_title("catsphere labs")
+        expect(page.get_by_role("heading", name="catsphere labs")).to_be_visible()
+        notice = page.get_by_text("This page has lost its server")
+
+        [first] = kernels(server)
+        page.reload()
+        expect(page.get_by_role("button", name="Upload a table")).to_be_visible()
+        assert ends(first, 30)  # sooner than an abandoned kernel would
+        expect(notice).to_be_hidden()
+
+        [second] = kernels(server)
+        second.kill()
+        expect(notice).to_be_visible()
+
+        page.reload()
+        expect(page.get_by_role("button", name="Upload a table")).to_be_visible()
+        [third] = kernels(server)
+        page.close(run_before_unload=True)
+        assert ends(third, 30)
+
+        page = visit(browser, server.url).page
+    expect(page.get_by_text("This page has lost its server")).to_be_visible()
+    expect(page.locator(".widget-tab")).to_have_attribute("inert", "")
+
+
+def test_a_kernel_that_no_page_attaches_to_ends(server, session):
+    before = kernels(server)
+    with urlopen(server.url) as reply:
+        reply.read()
+    [abandoned] = set(kernels(server)) - set(before)
+    assert ends(abandoned, 120)
+    assert kernels(server) == before  # the open page has been idle for as long
+
+
+def test_an_upload_may_come_in_one_frame(session, server):
+    """Chromium cuts a message into small frames. Other clients, like this one, do not."""
+    address = f"{session.sockets[0].split('?')[0]}?token={server.token}&session_id=large"
+    header = {"msg_id": "large", "msg_type": "kernel_info_request", "session": "large"}
+    request = {"header": header | {"version": "5.3"}, "parent_header": {}, "metadata": {}}
+
+    async def answered():
+        socket = await websocket_connect(address)
+        padded = json.dumps(request | {"channel": "shell", "content": {}}) + " " * 110 * 2**20
+        await socket.write_message(padded)
+        while (reply := await socket.read_message()) is not None:
+            if json.loads(reply)["parent_header"].get("msg_id") == "large":
+                socket.close()
+                return True
+        return False
+
+    with ThreadPoolExecutor() as pool:  # playwright holds this thread's event loop
+        assert pool.submit(asyncio.run, asyncio.wait_for(answered(), 120)).result()

@@ -24,9 +24,10 @@ from catsphere.categorical.stability.certificate import (
 from ...categorical.stability.concentration import amplitude_bound
 from ...categorical.stability.davis_kahan import sin_theta
 from ...datasets import BlockModel, block_model
+from ..plots.bounds import BOUND_STYLES, plot_bounds, true_errors
 from ..plots.drawing import GREY
-from ..plots.spectra import BOUND_STYLES, plot_bounds, plot_spectrum, true_errors
-from .panels import Lab, paragraph, slider, steps, table_html
+from ..plots.spectra import plot_spectrum
+from .panels import Lab, multiples, paragraph, slider, table_html
 from ...runtime import Floats
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #a2d23851
@@ -120,7 +121,7 @@ def stability_lab(**settings: Any) -> Lab:
     sizes = (100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
     controls = {
         "rows": slider("Rows", [(f"{size:,}", size) for size in sizes], 2000),
-        "separation": slider("Separation δ", steps(0.95, 0.05), 0.6),
+        "separation": slider("Separation δ", multiples(0.05, 0.95), 0.6),
         "rank": slider("Rank r", range(1, 5), 4),
         "sample": slider("Sample no.", range(1, 21), 1),
     }

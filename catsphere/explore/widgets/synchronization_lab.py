@@ -23,8 +23,8 @@ from sklearn.metrics import adjusted_rand_score
 from ...datasets import make_vmf_mixture
 from ..plots.drawing import GREY, INK, PALETTE, draw_dots
 from ..plots.flows import draw_trails, plot_order
-from ..plots.spheres import Globe, draw_globe
-from .panels import Lab, menu, paragraph, slider, steps, table_html
+from ..plots.globes import Globe, draw_globe
+from .panels import Lab, menu, multiples, paragraph, slider, table_html
 from ...runtime import Floats, Ints
 from ...sphere import KuramotoClustering, Trajectory, from_latlon
 from ...sphere.kuramoto.dynamics import integrate, record, tangent
@@ -186,10 +186,10 @@ def synchronization_lab(**settings: Any) -> Lab:
     """
     controls = {
         "scene": menu("Points", SCENES),
-        "strength": slider("Coupling K", steps(4, 0.25), 1),
+        "strength": slider("Coupling K", multiples(0.25, 4), 1),
         "frequencies": slider("Frequencies", [0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1], 0),
         "eps": slider("ε", [0.0002, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05], 0.002),
-        "time": slider("Time", steps(STEP * (N_FRAMES - 1), STEP), 0),
+        "time": slider("Time", multiples(STEP, STEP * (N_FRAMES - 1)), 0),
     }
     # The browser holds back new values while a frame is being drawn, so none queue up.
     controls["time"].continuous_update = True
