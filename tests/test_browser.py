@@ -34,7 +34,9 @@ def serving(folder):
     """A server whose home is `folder`, where a voila.json asks for no token."""
     (folder / "voila.json").write_text('{"Voila": {"token": ""}}')
     opener = "import webbrowser; webbrowser.open = lambda uri: print(uri, flush=True)"
-    launcher = f"{opener}; from catsphere.cli import main; main()"
+    # A shell's background job ignores Ctrl-C, and so would its server.
+    ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    launcher = f"{opener}; {ctrl_c}; from catsphere.cli import main; main()"
     command = [sys.executable, "-c", launcher, "lab", "--port", "0"]
     variables = {**os.environ, "PYTHONPATH": str(ROOT), "HOME": str(folder)}
     variables["MPLCONFIGDIR"] = matplotlib.get_cachedir()  # or it would list the fonts again

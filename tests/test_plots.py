@@ -34,6 +34,17 @@ def drawn(ax):
     return file.getvalue().decode().replace("&lt;", "<").replace("&gt;", ">")
 
 
+def names(ax, label):
+    """Whether a plot names a group, with or without its size."""
+    return any(f">{label}{end}" in drawn(ax) for end in ("<", " ("))
+
+
+def label_boxes(ax):
+    ax.figure.savefig(BytesIO(), format="png")
+    framed = [text for text in ax.texts if text.get_visible() and text.get_bbox_patch()]
+    return [text.get_bbox_patch().get_window_extent() for text in framed]
+
+
 def sample(n_classes, n_rows=300):
     return block_model((4,) * 5, 4, 0.7, [1] * n_classes, seed=1).sample(n_rows)
 
@@ -44,24 +55,31 @@ def test_a_map_of_any_number_of_classes(ax, method, n_classes):
     table, labels = sample(n_classes)
     model = DensityMatrixClassifier(method=method).fit(table, labels)
     assert explore.plot_map(model, table, labels, ax) is ax
-    assert all(f">{label}<" in drawn(ax) for label in (0, n_classes - 1))
+    assert all(names(ax, label) for label in (0, n_classes - 1))
 
 
 @pytest.mark.parametrize(
     ("method", "n_classes"), [("classic", 2), ("adaptive", 2), ("adaptive", 3)]
 )
-def test_the_tint_under_a_row_is_its_prediction(ax, method, n_classes):
+def test_the_tint_under_a_row_is_the_class_that_gains_on_the_average(ax, method, n_classes):
     table, labels = sample(n_classes)
     model = DensityMatrixClassifier(method=method).fit(table, labels)
-    [image] = explore.plot_map(model, table, labels, ax).images
+    explore.plot_map(model, table, labels, ax)
+    gains = model.class_scores(table) - model.class_scores(table).mean(axis=0)
+    clear = np.diff(np.sort(gains)[:, -2:])[:, 0] > 0.2 * gains.std()
+    places = explore.plot_coordinates(model, table, labels)[clear]
+    assert clear.sum() > 100
+    assert np.array_equal(tints(ax, places["x"], places.get("y", 0)), gains.argmax(axis=1)[clear])
+
+
+def tints(ax, x, y=0):
+    """The class whose tint lies at each place."""
+    [image] = ax.images
     pixels, (left, right, low, high) = image.get_array(), image.get_extent()
-    sure = model.predict_proba(table).max(axis=1) > 0.7
-    points = model.transform(table)[sure]
-    across = ((points[:, 0] - left) / (right - left) * pixels.shape[1]).astype(int)
-    up = ((points[:, -1] - low) / (high - low) * pixels.shape[0]).astype(int) * (len(pixels) > 1)
-    expected = np.array([to_rgb(color) for color in PALETTE])[model.predict(table)[sure]]
-    assert sure.sum() > 100
-    assert np.allclose(pixels[up, across, :3] / 255, expected, atol=0.01)
+    across = np.asarray((x - left) / (right - left) * pixels.shape[1]).astype(int)
+    up = np.asarray((y - low) / (high - low) * pixels.shape[0]).astype(int)
+    palette = np.array([to_rgb(color) for color in PALETTE])
+    return np.abs(pixels[up, across, None, :3] / 255 - palette).sum(axis=-1).argmin(axis=-1)
 
 
 def test_labels_do_not_overlap_at_any_size(ax):
@@ -70,8 +88,7 @@ def test_labels_do_not_overlap_at_any_size(ax):
     explore.plot_map(model, plants, disease, ax)
     for size in ((9, 7), (4, 3)):
         ax.figure.set_size_inches(size)
-        ax.figure.savefig(BytesIO(), format="png")
-        boxes = [t.get_bbox_patch().get_window_extent() for t in ax.texts if t.get_visible()]
+        boxes = label_boxes(ax)
         assert len(boxes) >= 8
         assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
@@ -82,8 +99,8 @@ def test_users_text_stays_text(n_classes):
     table = pd.DataFrame({"$a^$": labels, "b": range(len(labels))})
     model = DensityMatrixClassifier().fit(table, labels)
     axes = [Figure().add_subplot() for _ in range(3)]
-    text = drawn(explore.plot_map(model, table, labels, axes[0]))
-    assert all(f">{name}<" in text for name in [*AWKWARD[:n_classes], "$a^$ = _y"])
+    explore.plot_map(model, table, labels, axes[0])
+    assert all(names(axes[0], name) for name in [*AWKWARD[:n_classes], "$a^$ = _y"])
     assert ">$a^$ = $x_$<" in drawn(explore.plot_explanation(model, table, 0, axes[1]))
     text = drawn(explore.plot_reliability(model, table, labels, axes[2]))
     assert ("of _y<" in text) == (n_classes == 2)
@@ -116,18 +133,19 @@ def test_maps_of_other_inputs():
     ]
     for case in cases:
         ax = explore.plot_map(*case, Figure().add_subplot())
-        assert f">{labels[0]}<" in drawn(ax)
+        assert names(ax, "all rows" if "No axis" in drawn(ax) else labels[0])
     ax = explore.plot_explanation(of_words, words, 3, Figure().add_subplot())
     assert ax.get_title().startswith(str(of_words.predict(words)[3]))
-    assert "no evidence" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
+    assert "No axis beats noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
 
 
-@pytest.mark.parametrize("rule", ["map", "ml"])
-def test_an_explanation_ends_near_the_log_odds(ax, rule):
-    table, labels = block_model((4,) * 5, 4, 0.4, (9, 1)).sample(1000)
-    model = DensityMatrixClassifier(rule=rule).fit(table, labels)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_an_explanation_ends_at_the_class_score(ax, n_classes):
+    table, labels = sample(n_classes)
+    model = DensityMatrixClassifier().fit(table, labels)
     total = explore.plot_explanation(model, table, 0, ax).patches[-1].get_width()
-    assert total == pytest.approx(np.ptp(np.log(model.predict_proba(table[:1]))), abs=0.2)
+    assert total == pytest.approx(model.class_scores(table[:1]).max())
+    assert ax.get_xlabel().startswith("class score")
 
 
 def test_a_rose_of_many_clusters_names_each(ax):

@@ -98,7 +98,8 @@ def draw_bounds(ax: Axes, errors: pd.DataFrame) -> Key:
     vacuous = ax.axhspan(1, 100, color=GREY, alpha=0.15, linewidth=0)
     lowest = max(min(errors["least"].min(), 0.1) / 2, 1e-5)
     ax.set(ylim=(lowest, 100), xlabel="rows", ylabel="sine of the largest angle")
-    log_scale(ax, "x"), log_scale(ax, "y")
+    log_scale(ax, "x")
+    log_scale(ax, "y")
     return [*key, (band, "its range over samples"), (vacuous, "vacuous: a sine is at most 1")]
 
 # %% ../../../nbs/explore/plots/11_bounds.ipynb #50d651ed

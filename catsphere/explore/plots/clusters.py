@@ -64,8 +64,8 @@ def plot_projection(
         caption = "t-SNE map of {:,} dimensions: near means alike, far means little"
     ax.set(xticks=[], yticks=[], xlabel=caption.format(rows.shape[1]))
     ax.margins(0.07)
-    add_key(ax, draw_dots(ax, places, groups.codes, groups.weights), drop=18)
     add_groups(ax, groups, places)
+    add_key(ax, draw_dots(ax, places, groups.codes, groups.weights), drop=18)
     return ax
 
 # %% ../../../nbs/explore/plots/14_clusters.ipynb #9ecc2793

@@ -59,7 +59,7 @@ def draw_contours(ax: Axes, points: Floats, groups: Groups, edges: list[Floats])
 
 # %% ../../../nbs/explore/plots/05_densities.ipynb #4b1863f1
 def fitted_field(points: Floats, values: Floats, edges: list[Floats]) -> tuple[Floats, Floats]:
-    """The rows' `values` at each place of the grid, and how well the place is known, from 0 to 1."""
+    """The rows' `values` at each place of the grid, and how well each is known, from 0 to 1."""
     grid = np.stack(np.meshgrid(*map(midpoints, edges), indexing="ij"), axis=-1)
     centre, mean = points.mean(axis=0), values.mean(axis=0)
     slopes = np.linalg.lstsq(points - centre, values - mean)[0]

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['PALETTE', 'MARKERS', 'GREY', 'FAINT', 'INK', 'Key', 'color', 'marker', 'axes_or_new', 'log_scale', 'literal',
-           'sample_mark', 'add_legend', 'add_key', 'pool_dots', 'draw_dots']
+           'sample_mark', 'add_legend', 'expected_width', 'add_key', 'pool_dots', 'draw_dots']
 
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #7fd7d8d9
 from colorsys import hls_to_rgb
@@ -71,25 +71,33 @@ def literal(value: object, width: int = 40) -> str:
 Key = list[tuple[Artist, str]]
 
 
-def sample_mark(shape: str = "", line: str = "", **style: Any) -> Line2D:
+def sample_mark(shape: str = "", line: Any = "", **style: Any) -> Line2D:
     """A dot of some shape, or a piece of line, to show in a key."""
     return Line2D([], [], marker=shape, linestyle=line, **{"color": INK, **style})
 
 
-def add_legend(ax: Axes, key: Key, **options: Any) -> Legend:
+def add_legend(ax: Axes, key: Key, **options: Any) -> None:
     """Add a legend to the axes, beside any that they have."""
-    style = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "columnspacing": 1.2}
-    legend = Legend(ax, [mark for mark, _ in key], ["mark"] * len(key), **{**style, **options})
+    style: Any = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "columnspacing": 1.2}
+    entries: Any = [mark for mark, _ in key], ["mark"] * len(key)
+    if ax.get_legend() is None:
+        legend = ax.legend(*entries, **style | options)
+    else:
+        ax.add_artist(legend := Legend(ax, *entries, **style | options)).set_clip_on(False)
     for text, (_, meaning) in zip(legend.get_texts(), key, strict=True):
         text.set_text(meaning)  # only now, since older matplotlibs drop a label such as "_other"
-    ax.add_artist(legend).set_clip_on(False)
-    return legend
 
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #fac0f680
+def expected_width(ax: Axes) -> float:
+    """About how many points wide the axes will be. A layout engine widens them by a quarter."""
+    laid_out = ax.figure.canvas.figure.get_layout_engine() is not None
+    return float(ax.bbox.width / ax.figure.dpi * 72 * (1.25 if laid_out else 1))
+
+
 def add_key(ax: Axes, key: Key, drop: float = 32, **options: Any) -> None:
     """Hang a key `drop` points below the axes."""
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
-    narrow = ax.bbox.width < 4.2 * ax.figure.dpi
+    narrow = expected_width(ax) < 340
     style = {"fontsize": 8, "ncols": 1 if narrow else 2, "labelspacing": 0.3, "borderaxespad": 0}
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     if key:
@@ -113,7 +121,7 @@ def _size_key(largest: float, unit_area: float, weights: Floats) -> Key:
     weighted = np.ptp(weights) > 0
     unit = weights.sum() / 100 if weighted else weights[0]
     power = 10 ** np.floor(np.log10(largest / unit))
-    size = power * max(step for step in (1, 2, 5) if step * power <= 1.001 * largest / unit)
+    size = power * max(step for step in (1, 5) if step * power <= 1.001 * largest / unit)
     words = f"{size:g}% of the weight" if weighted else f"{size:,.0f} row{'s' * int(size > 1)}"
     dot = sample_mark("o", color=GREY, markersize=np.sqrt(size * unit * unit_area), mew=0)
     return [(dot, f"a dot of this area is {words}")]

@@ -84,8 +84,8 @@ def plot_trajectory(
     ends = globe.project(paths[:, -1]) if globe else paths[:, -1]
     draw_dots(ax, ends, groups.codes)
     end = sample_mark("o", color=GREY), "where paths end; larger for more"
-    add_key(ax, [(trail, words + on_circle * ", running outward"), end], drop=16)
     add_groups(ax, groups, ends, sizes=False)
+    add_key(ax, [(trail, words + on_circle * ", running outward"), end], drop=16)
     return ax
 
 # %% ../../../nbs/explore/plots/15_flows.ipynb #f88afe53

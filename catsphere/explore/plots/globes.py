@@ -126,6 +126,6 @@ def plot_globe(
     globe, places = globe_places(rows, axial)
     ax = axes_or_new(ax, *((9, 4.3) if globe.reach > 90 else (6, 4.7)))
     draw_globe(ax, globe)
-    add_key(ax, draw_dots(ax, places, groups.codes, groups.weights), drop=16)
     add_groups(ax, groups, places)
+    add_key(ax, draw_dots(ax, places, groups.codes, groups.weights), drop=16)
     return ax

@@ -33,13 +33,14 @@ def find_room(anchors: tuple[Pair, ...], texts: tuple[str, ...], room: Pair, siz
 
     sheet = FigureCanvasAgg(Figure((room[0] / 72, room[1] / 72), dpi=72)).figure
     ax = sheet.add_axes((0, 0, 1, 1), xlim=(0, room[0]), ylim=(0, room[1]))
+    ax.set_axis_off()
     x, y = np.transpose(anchors)
     gaps: Any = {
         "margin": 3.5 / room[0],
         "min_distance": 5 / room[0],
         "max_distance": 110 / room[0],
     }
-    style: Any = {"textsize": size, "ha": "center", "va": "center", "transform": ax.transData}
+    style: Any = {"textsize": size, "ha": "center", "va": "center"}
     options: Any = {"auto_ha": False, "draw_all": False, "draw_lines": False, "nbr_candidates": 900}
     with redirect_stdout(StringIO()):  # it prints a line if nothing fits
         found = allocate(

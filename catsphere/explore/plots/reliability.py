@@ -54,7 +54,8 @@ def _scale_axes(ax: Axes, table: pd.DataFrame) -> None:
     if rare:
         root: Any = (lambda p: np.sign(p) * np.sqrt(np.abs(p)), lambda r: np.sign(r) * r**2)
         ticks = [t for t in (0.001, 0.005, 0.02, 0.05, 0.1, 0.2, 0.4, 0.7, 1) if t > top / 80]
-        ax.set_xscale("function", functions=root), ax.set_yscale("function", functions=root)
+        ax.set_xscale("function", functions=root)
+        ax.set_yscale("function", functions=root)
         ax.set(xticks=[0, *ticks], yticks=[0, *ticks])
     limits = (-top * (0.001 if rare else 0.03), top)
     ax.set(xlim=limits, ylim=limits, box_aspect=1)

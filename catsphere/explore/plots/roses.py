@@ -134,7 +134,7 @@ def plot_rose(
     turns = (to_bearings if period is None else to_angles)(rows) / 360
     ends = np.append(turns, (turns + 0.5) % 1) if axial else turns
     ax, each_end = axes_or_new(ax, 6, 4.6), groups.take(np.arange(len(ends)) % len(turns))
+    add_groups(ax, groups, 0.6 * from_bearings(360 * turns))
     add_key(ax, _draw_petals(ax, ends, each_end, bins or count_petals(ends)), drop=0)
     draw_dial(ax, period)
-    add_groups(ax, groups, 0.6 * from_bearings(360 * turns))
     return ax
