@@ -14,7 +14,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ...categorical.classic.operator import amplitudes
-from ...categorical.embedding import FitOptions, encode_for
+from ...categorical.fitting import encode_for
+from ...categorical.rows import FitOptions
 from ...categorical.stability.bootstrap import count_levels
 from ...categorical.stability.certificate import certify
 from ...categorical.stability.davis_kahan import sin_theta

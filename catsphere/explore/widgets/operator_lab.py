@@ -20,7 +20,7 @@ from ...categorical.estimators import DensityMatrixClassifier
 from ...datasets import block_model
 from ..plots.maps import plot_map
 from ..plots.spectra import plot_spectrum
-from .panels import Lab, menu, paragraph, slider, steps, table_html
+from .panels import Lab, menu, multiples, paragraph, slider, table_html
 from ...jobs.steps import score_chances
 from ...runtime import Floats, Ints
 
@@ -80,7 +80,7 @@ def _controls() -> dict[str, Any]:
     return {
         "preset": menu("Preset", [(f"{key}: {one.title}", key) for key, one in PRESETS.items()]),
         "classes": slider("Classes", range(2, 7), 3),
-        "separation": slider("Separation δ", steps(1, 0.05), 0.6),
+        "separation": slider("Separation δ", multiples(0.05, 1), 0.6),
         "cardinality": slider("Cardinality", [(f"×{2**p}", 2**p) for p in range(7)], 1),
         "noise": slider("Noise columns", [0, 4, 8, 15, 30, 60], 0),
         "imbalance": slider("Imbalance", [(f"{n} : 1", n) for n in (1, 2, 4, 9, 19, 49)], 1),
