@@ -6,12 +6,69 @@
 __all__ = ['FROM_VERSION_1']
 
 # %% ../../../nbs/saving/migrations/01_schemas.ipynb #787e01b5
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-# %% ../../../nbs/saving/migrations/01_schemas.ipynb #fed25c90
+import numpy as np
+
+from ...schema.binning import Binning
+from ...schema.frames import as_table
+from ...schema.kinds import Column, Date, Ignored, Quantity
+
+# %% ../../../nbs/saving/migrations/01_schemas.ipynb #39a03ee3
+def _kind(binnings: list[Binning], words: list[str]) -> Column:
+    kinds = {binning.kind for binning in binnings} - {"category"}
+
+    def are_mostly(pattern: str) -> bool:
+        return (
+            not kinds and 2 * sum(bool(re.fullmatch(pattern, w)) for w in words) >= len(words) > 0
+        )
+
+    if "number" in kinds or are_mostly(r"-?(0|[1-9]\d*)(\.\d*[1-9])?"):
+        return Quantity(decimal=".")
+    return Date(zone="UTC") if kinds or are_mostly(r"\d{4}-\d\d-\d\d( [\d:.]+)?") else Column()
+
+
+def _column(binnings: list[Binning]) -> Column:
+    if not binnings:
+        return Ignored(kind="category", read_as="column", reason="the model does not use it")
+    words = sorted({word for binning in binnings for word in binning.words} - {""})
+    column = _kind(binnings, words)
+    if not (column.scale and words):
+        return column
+    table = replace(
+        as_table({"x": np.array(words, object)}), notation={"decimal": ".", "dates": "dmy"}
+    )
+    today = column.read(table.values(0), table, "x")
+    odd = {word for binning in binnings if binning.n_bins for word in binning.words}
+    plain = r"[+-]?[\d.]+([eE][+-]?\d+)?|\d{4}-\d\d-\d\d.*"
+    respelt = [
+        w
+        for w, text in zip(words, today.texts, strict=False)
+        if w != text and not re.fullmatch(plain, w)
+    ]
+    return replace(column, verbatim=sorted({*respelt, *odd} - {""}))
+
+# %% ../../../nbs/saving/migrations/01_schemas.ipynb #891a140e
 def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    return "encoder", {"names": old["names"], "named": old["named"], "binnings": old["columns"]}
+    names, binnings = old["names"], old["columns"]
+    by_name: dict[str, list[Binning]] = {name: [] for name in names}
+    for binning in binnings:
+        by_name[binning.name].append(binning)
+    schema = {name: _column(own) for name, own in by_name.items()}
+    return "encoder", {
+        "names": names,
+        "named": old["named"],
+        "binnings": binnings,
+        "schema": schema,
+    }
 
 
-FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {"encoder": _encoder}
+FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "column": lambda old: ("column", old | {"answers": [], "rare": []}),
+    "encoder": _encoder,
+    "table": lambda old: ("table", old | {"notation": {}}),
+    "values": lambda old: ("values", old | {"order": [], "zone": ""}),
+}
