@@ -76,7 +76,7 @@ def test_a_stray_cell_changes_nothing_but_itself(rng, spelt, stray, odd):
     amounts = rng.uniform(0, 3000, N)
     cells = [spelt(amount) for amount in amounts]
     assert magnitudes([*cells, stray])[:-1] == magnitudes(cells)
-    model = fit([*cells[:400], stray], [*amounts[:400] > 1500, False])
+    model = fit([*cells[:400], stray], [*(amounts[:400] > 1500), False])
     assert model.score(column(cells[400:]), amounts[400:] > 1500) > 0.95
     assert (repr(stray) in model.columns_.loc["x", "note"]) == odd
     assert model.unseen(column([stray])).empty
@@ -113,9 +113,10 @@ def test_another_scale_is_refused_by_name(rng, factor):
 
 def test_codes_that_look_like_numbers_stay_apart():
     codes = ["3.1", "3.9", "3.10"] * 30
-    model = fit(codes, codes)
-    assert model.predict(read_table(b"x,k\n3.10,a\n3.9,a\n")).tolist() == ["3.10", "3.9"]
-    assert model.predict(column(["3.10"])).tolist() == ["3.10"]
+    with pytest.warns(UserWarning, match="kept as separate levels"):
+        model = fit(codes, [0, 1, 2] * 30)
+    assert model.predict(read_table(b"x,k\n3.10,a\n3.9,a\n")).tolist() == [2, 1]
+    assert model.predict(column(["3.10"])).tolist() == [2]
     with pytest.raises(ValueError, match=r"'x' has codes"):
         model.predict(column([3.1]))
     long = [2**60, 2**60 + 1] * 30

@@ -8,7 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -111,7 +111,7 @@ def in_form(table, form):
     return CONTAINERS[container](table.assign(**respelt))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.integers(0, 100), FORMS, FORMS)
 def test_every_form_gives_the_same_codes(seed, training, scoring):
     table, new = make_table(seed)[0], make_table(seed + 1)[0]
@@ -122,7 +122,7 @@ def test_every_form_gives_the_same_codes(seed, training, scoring):
     assert np.array_equal(encoder.encode(in_form(new, scoring)), reference.encode(new))
 
 
-@settings(max_examples=6, derandomize=True, deadline=None)
+@settings(max_examples=6, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.sampled_from(["adaptive", "classic"]), FORMS, FORMS)
 def test_every_form_gives_the_same_predictions(tmp_path_factory, method, training, scoring):
     table, labels = make_table(0)

@@ -86,7 +86,7 @@ class Vocabulary:
 _BELOW = r"<=?|≤|under|below|less than|fewer than|up to|lt"
 _ABOVE = r">=?|≥|over|above|more than|at least|gt"
 _RANGE = re.compile(
-    rf"(?:({_BELOW})|({_ABOVE}))?-??[ (\[$€£¥₹]*(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{{3}})*(?:\.\d+)?))(?![\d:/])(.*)"
+    rf"(?:({_BELOW})|({_ABOVE}))?-??[ (\[$€£¥₹]*(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{{3}})*(?:\.\d+)?))(?![\d:/]|\.\d)(.*)"
 )
 _PERIOD = re.compile(r"min|hour|day|week|month|year")
 

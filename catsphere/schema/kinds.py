@@ -340,14 +340,10 @@ class Time(Duration):
 
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
-        hours = np.array([parse_clock(text) for text in sample.texts[:-1]]) / 3600
+        hours = np.array([parse_clock(text) for text in sample.written[1] if ":" in text]) / 3600
         # Clocks that never reach the morning, such as 0:05:12, are stopwatches.
-        return (
-            cls()
-            if np.mean((hours >= 0) & (hours <= 24)) > 0.9 * np.mean(hours == hours)
-            and (hours >= 6).any()
-            else None
-        )
+        on_clock = (hours >= 6).any() and np.mean((hours >= 0) & (hours <= 24)) > 0.9
+        return cls() if on_clock else None
 
     def describe(self) -> str:
         return "time of day"
