@@ -39,6 +39,24 @@ def survey(n_rows=240):
     return table, np.array(["low", "mid", "high"])[np.digitize(score, [1, 2.5])]
 
 
+def form(n_rows=120):
+    """A table with every kind of column, as text."""
+    rng = np.random.default_rng(0)
+    minutes = rng.integers(1440, size=n_rows)
+    return pd.DataFrame(
+        {
+            "email": [f"p{row}@example.org" for row in range(n_rows)],
+            "rate": [*(f"{rate}%" for rate in rng.integers(5, 60, n_rows - 1)), "ask me"],
+            "woke": [f"{n // 60}:{n % 60:02}" for n in minutes],
+            "wait": [f"{n // 60}h {n % 60}m" for n in rng.permutation(minutes)],
+            "habit": rng.choice(["never", "rarely", "often"], n_rows),
+            "travel": rng.choice(["Bus", "Bike", "Bus, Bike", "Bike, Walk", "Walk"], n_rows),
+            "section": rng.choice(["3.1", "3.9", "3.10"], n_rows),
+            "note": [f"the {rng.choice(['bus', 'road'])} was late by {n}" for n in minutes],
+        }
+    )
+
+
 def examples():
     """Each model's name, the fitted model, and the kind of input that it takes."""
     table, labels = survey()
@@ -55,6 +73,10 @@ def examples():
         yield f"stream-{method}", stream.partial_fit(table[100:], labels[100:]), "table"
     compressed = DensityMatrixClassifier(1, method="classic", kde="compressed", bandwidth=0.01)
     yield "classifier-compressed", compressed.fit(table, labels), "table"
+    every_kind = form()
+    score = sum(every_kind[name].rank(pct=True) for name in every_kind.columns[1:])
+    yield "every-kind", DensityMatrixClassifier().fit(every_kind, score > 3.5), "form"
+    yield "every-kind-sphere", TableSphere().fit(every_kind), "form"
     yield "kuramoto-local", KuramotoClustering().fit(vectors), "vectors"
     yield "kuramoto-global", KuramotoClustering("global").fit(vectors), "vectors"
     yield "kuramoto-sparse", KuramotoClustering().fit(words), "words"
@@ -70,7 +92,12 @@ def inputs():
     own_words = np.arange(60)[:, None] % 3 == np.arange(15) % 3
     words = np.random.default_rng(0).poisson(0.3 + 3 * own_words)
     vectors = make_vmf_mixture((4, 4, 4), n_noise=2)[0]
-    return {"table": table, "words": sparse.csr_array(words), "vectors": vectors}
+    return {
+        "table": table,
+        "words": sparse.csr_array(words),
+        "vectors": vectors,
+        "form": form()[-6:],
+    }
 
 
 def to_json(data):
@@ -80,7 +107,7 @@ def to_json(data):
 
 
 def from_json(kind, data):
-    return {"table": pd.DataFrame, "words": sparse.csr_array, "vectors": np.array}[kind](data)
+    return {"words": sparse.csr_array, "vectors": np.array}.get(kind, pd.DataFrame)(data)
 
 
 def outputs(model, X):

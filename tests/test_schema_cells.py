@@ -198,7 +198,10 @@ def test_evenly_spaced_measurements_are_no_ids(numbers):
     labels = np.arange(200) > 120
     assert fit(numbers, labels).score(column(numbers + 1), labels) > 0.95
     by_row = fit(np.arange(200), labels)
-    assert by_row.columns_.loc["x", ["read as", "note"]].tolist() == ["id (ignored)", "it numbers the rows"]
+    assert by_row.columns_.loc["x", ["read as", "note"]].tolist() == [
+        "id (ignored)",
+        "it numbers the rows",
+    ]
 
 
 def test_long_numbers_are_ids_unless_they_tell_the_class(rng):
@@ -214,7 +217,9 @@ def test_times_with_a_zone_are_read_on_the_local_clock(rng):
     assert model.score(column(local), local.hour < 12) > 0.99
     for other in (local.tz_localize(None), utc, local.astype(str), list(local)):
         assert_same(model, local, other)
-    assert_allclose(model.predict_proba(pl.from_pandas(column(local))), as_text.predict_proba(column(local)))
+    assert_allclose(
+        model.predict_proba(pl.from_pandas(column(local))), as_text.predict_proba(column(local))
+    )
     assert f"{local[0]:%H:%M}" in model.explain(column(local[:1])).to_string()
     with pytest.warns(UserWarning, match="'x' is in another time zone"):
         as_text.predict(column(utc))
@@ -330,7 +335,9 @@ def test_labels_may_be_intervals(rng, tmp_path):
 def contents(path):
     """All text and all numbers in a saved model."""
     with zipfile.ZipFile(path) as archive:
-        arrays = [np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if n != "model.json"]
+        arrays = [
+            np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if n != "model.json"
+        ]
         numbers = np.concatenate([a.ravel() for a in arrays if a.dtype.kind == "f"])
         return archive.read("model.json").decode(), numbers
 
@@ -350,7 +357,9 @@ def test_a_saved_model_shows_no_value_of_a_single_row(rng, tmp_path, streamed):
             "same": "a secret",
         }
     )
-    score = (shops % 2) + (np.roll(pay, -1) > 3e4) + (moments.year > 2021) + (table["visits"] == "0")
+    score = (
+        (shops % 2) + (np.roll(pay, -1) > 3e4) + (moments.year > 2021) + (table["visits"] == "0")
+    )
     model = DensityMatrixClassifier()
     for rows in np.split(np.arange(n), 2 if streamed else 1):
         (model.partial_fit if streamed else model.fit)(table.iloc[rows], score[rows] > 1)

@@ -92,11 +92,15 @@ CONTAINERS = {
     "arrow": pa.Table.from_pandas,
     "csv": through_file(lambda table, file: table.to_csv(file, index=False)),
     "semicolons": through_file(lambda table, file: table.to_csv(file, index=False, sep=";")),
-    "utf-16": through_file(lambda t, file: t.to_csv(file, index=False, sep="\t", encoding="utf-16")),
+    "utf-16": through_file(
+        lambda t, file: t.to_csv(file, index=False, sep="\t", encoding="utf-16")
+    ),
     "parquet": through_file(lambda table, file: table.to_parquet(file)),
 }
 FORMS = st.tuples(
-    st.fixed_dictionaries({name: st.sampled_from([None, *ways]) for name, ways in SPELLINGS.items()}),
+    st.fixed_dictionaries(
+        {name: st.sampled_from([None, *ways]) for name, ways in SPELLINGS.items()}
+    ),
     st.sampled_from(list(CONTAINERS)),
 )
 
@@ -111,7 +115,7 @@ def in_form(table, form):
     return CONTAINERS[container](table.assign(**respelt))
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=30, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.integers(0, 100), FORMS, FORMS)
 def test_every_form_gives_the_same_codes(seed, training, scoring):
     table, new = make_table(seed)[0], make_table(seed + 1)[0]

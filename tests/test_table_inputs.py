@@ -46,7 +46,7 @@ def test_an_unseen_value_is_no_evidence_and_is_listed(fit):
     assert_allclose(model.class_scores(new)[0], model.explain(new).loc[0, "(baseline)"])
     assert_allclose(model.predict_proba(new)[0], 0.5, atol=0.02)
     assert model.unseen(new).to_numpy().tolist() == [["x", "cola", 2]]
-    with pytest.warns(UserWarning, match=r"Most values in \['x'\]"):
+    with pytest.warns(UserWarning, match="'x'.* not seen in training in 67%"):
         model.predict(column(["cola", "cola", "tea"]))
 
 
@@ -57,6 +57,7 @@ def test_every_blank_is_one_level_apart_from_its_names(fit):
     assert model.predict(pl.DataFrame({"x": [np.nan, None]})).tolist() == [0, 0]
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_every_library_gives_the_same_model(fit):
     votes, party = load_vote()
     backwards = pd.CategoricalDtype(sorted(votes.iloc[:, 0].dropna().unique(), reverse=True))

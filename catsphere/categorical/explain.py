@@ -19,6 +19,7 @@ from .counts import ContingencyTable
 from .embedding import Embedding, centred
 from .rows import MatrixReader
 from ..runtime import Array, Floats, Ints
+from ..schema.encoder import describe_columns as describe_reading
 from ..schema.frames import as_table
 
 # %% ../../nbs/categorical/08_explain.ipynb #9ebd9087
@@ -167,14 +168,7 @@ def category_means(
 
 # %% ../../nbs/categorical/08_explain.ipynb #5bf4f5ff
 def describe_columns(embedding: Embedding) -> pd.DataFrame:
-    """For each column: the readings that the model keeps, and its importance."""
-    encoder, phrases = embedding.encoder, []
-    for name in encoder.names:
-        columns = [encoder.binnings[at] for at in encoder.by_column.get(name, [])]
-        readings = [
-            f"{c.kind} ({c.n_bins} bins)" if c.n_bins else f"{c.kind} ({c.n_levels:,} levels)"
-            for c in columns
-        ]
-        phrases.append(", ".join(dict.fromkeys(readings)) or "identifier (ignored)")
-    described = {"read as": phrases, "importance": column_importances(embedding)}
-    return pd.DataFrame(described, pd.Index(encoder.names, name="column"))
+    """For each column: how it was read, and its importance."""
+    described = describe_reading(embedding.encoder)
+    described.insert(1, "importance", column_importances(embedding))
+    return described

@@ -28,7 +28,7 @@ from catsphere.categorical.rows import (
 from ..runtime import Floats, Ints, check_weights
 from ..schema.encoder import BinningRule, Encoder, check_size, fit_encoder
 from ..schema.frames import Table, as_table
-from ..schema.kinds import AdaptiveReader, read_classically
+from ..schema.rules import read_adaptively, read_classically
 from ..schema.targets import Targets, read_targets
 
 # %% ../../nbs/categorical/05_fitting.ipynb #30c11fa1
@@ -38,13 +38,13 @@ Fit: TypeAlias = AdaptiveFit | ClassicFit
 
 @dataclass(frozen=True)
 class Method:
-    rule: Callable[[Targets], BinningRule]
+    rule: BinningRule
     plan: Callable[[Training, FitOptions], Plan]
 
 
 METHODS = {
-    "adaptive": Method(AdaptiveReader, plan_adaptive),
-    "classic": Method(lambda targets: read_classically, plan_classic),
+    "adaptive": Method(read_adaptively, plan_adaptive),
+    "classic": Method(read_classically, plan_classic),
 }
 
 # %% ../../nbs/categorical/05_fitting.ipynb #e0b7aa11
@@ -62,8 +62,8 @@ def fit_pipeline(training: Training, count: Counter, options: FitOptions) -> Fit
 # %% ../../nbs/categorical/05_fitting.ipynb #1933fcbe
 def encode_for(table: Table, targets: Targets, options: FitOptions) -> tuple[Encoder, Ints]:
     """Read a table as the chosen method does."""
-    rule = METHODS[options.method].rule(targets)
-    encoder, codes = fit_encoder(table, options.categorical, rule, options.n_jobs)
+    rule = METHODS[options.method].rule
+    encoder, codes = fit_encoder(table, options.categorical, rule, options.n_jobs, targets)
     check_counts(encoder.n_levels, targets.n_classes, [one.name for one in encoder.binnings])
     return encoder, codes
 

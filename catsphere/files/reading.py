@@ -30,7 +30,7 @@ from catsphere.files.text import (
     unescape,
 )
 from ..runtime import check_choice, check_number
-from ..schema.parsing import parse_cells
+from ..schema.typed import type_columns
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | memoryview
 
@@ -267,15 +267,6 @@ def read_table(
     for caution in cells.cautions:
         warnings.warn(caution, stacklevel=2)
     try:
-        return cells.table if cells.lines is None else _typed(cells.table)
+        return cells.table if cells.lines is None else type_columns(cells.table)
     except ValueError as error:
         raise _named(error, source, name) from None
-
-
-def _typed(table: pd.DataFrame) -> pd.DataFrame:
-    given = table.attrs
-    columns = {
-        str(n): c.map(lambda v: "" if pd.isna(v) else str(v)).to_numpy(object)
-        for n, c in table.items()
-    }
-    return parse_cells(columns, given.get("delimiter"), given.get("decimal"), given.get("dates"))

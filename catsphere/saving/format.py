@@ -44,6 +44,7 @@ from .migrations import classifiers, clusterings, schemas
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values
+from ..schema.kinds import KINDS
 from ..schema.targets import Targets
 from ..sphere import KuramotoClustering, SphericalKMeans, TableSphere, VonMisesFisherMixture
 from ..sphere.clustering.oscillators import Oscillators
@@ -89,6 +90,7 @@ RECORDS: dict[str, Any] = {
     "term": Term,
     "values": Values,
     "word weights": WordWeights,
+    **{f"{name} kind": kind for name, kind in KINDS.items()},
 }
 
 # %% ../../nbs/saving/01_format.ipynb #c77ecfe8
@@ -116,16 +118,17 @@ def _is_fitted_name(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 # %% ../../nbs/saving/01_format.ipynb #ec863219
-def to_plain(value: Any, arrays: list[Array]) -> Any:
-    """`value` as plain JSON. Its arrays are appended to `arrays`."""
+def to_plain(value: Any, arrays: list[Array], hide: bool = True) -> Any:
+    """`value` as plain JSON. Its arrays are appended to `arrays`. `hide` hashes one-row values."""
     if value is None or type(value) in (str, int, bool):
         return value
     if type(value) is float and math.isfinite(value):
         return value
     if isinstance(value, list):
-        return [to_plain(item, arrays) for item in value]
+        return [to_plain(item, arrays, hide) for item in value]
     if type(value) in _NAMES:
-        state = {name: to_plain(item, arrays) for name, item in _state(value).items()}
+        value = value.with_hashes() if hide and isinstance(value, Encoder) else value
+        state = {name: to_plain(item, arrays, hide) for name, item in _state(value).items()}
         return {"type": _NAMES[type(value)], "fields": state}
     if isinstance(value, str):
         return str.__str__(value)
@@ -134,7 +137,7 @@ def to_plain(value: Any, arrays: list[Array]) -> Any:
         kind = "array" if isinstance(value, np.ndarray) else "scalar"
         return {"type": kind, "value": len(arrays) - 1}
     kind, parts = _take_apart(value)
-    return {"type": kind, "value": to_plain(parts, arrays)}
+    return {"type": kind, "value": to_plain(parts, arrays, hide)}
 
 # %% ../../nbs/saving/01_format.ipynb #ef52ec4c
 def _take_apart(value: Any) -> tuple[str, Any]:
@@ -148,6 +151,8 @@ def _take_apart(value: Any) -> tuple[str, Any]:
         return "dict", [list(pair) for pair in value.items()]
     if isinstance(value, np.random.RandomState):
         return "random state", list(value.get_state())
+    if isinstance(value, pd.Interval):
+        return "interval", [value.left, value.right, value.closed]
     for name, (kind, write, _) in _SPELLED.items():
         if isinstance(value, kind):
             return name, write(value)
@@ -185,6 +190,8 @@ def _put_together(kind: str, parts: Any) -> Any:
         return sparse.csr_array(tuple(parts[:3]), shape=parts[3])
     if kind in ("tuple", "dict"):
         return tuple(parts) if kind == "tuple" else dict(parts)
+    if kind == "interval":
+        return pd.Interval(*parts)
     if kind == "random state":
         generator = np.random.RandomState()
         generator.set_state(tuple(parts))
@@ -241,7 +248,7 @@ def save(model: Any, path: FilePath, *, resumable: bool = False) -> None:
     check_is_fitted(model)
     arrays: list[Array] = []
     state = {k: v for k, v in _state(model).items() if resumable or k != "stream_"}
-    tree = {name: to_plain(item, arrays) for name, item in state.items()}
+    tree = {name: to_plain(item, arrays, name != "stream_") for name, item in state.items()}
     header = {"format": "catsphere", "version": FORMAT_VERSION, "written_by": catsphere.__version__}
     document = {**header, "model": {"type": _NAMES[type(model)], "fields": tree}}
     with atomic_file(path) as file, zipfile.ZipFile(file, "w") as archive:

@@ -144,21 +144,29 @@ def _marks_shown(sample: Values) -> tuple[Counter[str], list[str]]:
     return Counter(votes), list(texts[(point != comma) & ~np.isnan(point)])
 
 # %% ../../nbs/schema/03_kinds.ipynb #e56d3797
-def _mark_from_clues(sample: Values, table: Table, name: str, example: str) -> str:
+def _marks_of_others(table: Table, name: str) -> set[str]:
     others = (_sample(table.values(at)) for at, other in enumerate(table.names) if other != name)
-    clues = {min(v) for s in others if len(v := _marks_shown(s)[0]) == 1 and _is_numeric(s)}
+    votes = (_marks_shown(sample)[0] for sample in others if _is_numeric(sample))
+    return {min(marks) for marks in votes if len(marks) == 1}
+
+
+def _has_hundreds(sample: Values) -> bool:
+    """Whether the cells that read alike with either mark are typically 100 or more."""
     point, comma = _numbers(sample, ".")[0], _numbers(sample, ",")[0]
-    bare = (point == comma) & (point != 0)
-    if (
-        sample.counts[bare].sum() >= sample.counts[:-1].sum() / 50
-        and np.median(abs(point[bare])) >= 100
-    ):
-        thousands = "," if "." in example else "."
-        clues = {thousands} if len(clues) != 1 else clues | {thousands}
-    delimiter = table.notation.get("delimiter") or ","
-    doubtful = delimiter == ";" or (delimiter != "," and "," in example)
-    if len(clues) == 1 or not (clues or doubtful) or re.search("[$£]", example):
-        return clues.pop() if len(clues) == 1 else "."
+    alike = (point == comma) & (point != 0)
+    enough = sample.counts[alike].sum() >= sample.counts[:-1].sum() / 50
+    return bool(enough and np.median(np.abs(point[alike])) >= 100)
+
+# %% ../../nbs/schema/03_kinds.ipynb #91057753
+def _mark_from_clues(sample: Values, table: Table, name: str, example: str) -> str:
+    clues, delimiter = _marks_of_others(table, name), table.notation.get("delimiter")
+    clues = clues if len(clues) == 1 else set()
+    if _has_hundreds(sample) or re.search("[$£].*,", example):
+        clues.add("," if "." in example else ".")
+    elif "." in example and delimiter == ",":
+        clues.add(".")
+    if len(clues) == 1 or not (clues or delimiter == ";" or (delimiter and "," in example)):
+        return min(clues, default=".")
     raise ValueError(
         f"{example!r} in column {name!r} may be a decimal or thousands. "
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."

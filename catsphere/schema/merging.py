@@ -6,6 +6,7 @@
 __all__ = ['compact_table', 'aligned', 'join_tables', 'encode_part', 'merge_encoders', 'merge_classes']
 
 # %% ../../nbs/schema/07_merging.ipynb #4483a30a
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
@@ -14,43 +15,51 @@ import numpy as np
 import pandas as pd
 
 from ..runtime import Array, Ints
+from .binning import Binning
 from .encoder import Encoder
 from .frames import Table, Values
 from .targets import check_classes, typed_classes
 
 # %% ../../nbs/schema/07_merging.ipynb #658d028c
+def _plain_cells(values: Values) -> Array:
+    """The distinct values as numbers or text, which can be saved and can stand beside any others."""
+    if values.distinct.dtype.kind in "iuf":
+        return values.distinct.astype(object)
+    numbers = values.numbers[:-1]
+    return np.where(np.abs(numbers) < 2**53, numbers.astype(object), values.texts[:-1])
+
+
 def _compact(values: Values) -> Values:
-    """A column with only the values in use, held as numbers, dates or text."""
+    """A column with only the values in use."""
     used = np.flatnonzero(values.counts[:-1])
-    distinct = values.distinct[used]
-    if distinct.dtype.kind not in "iufM":
-        distinct = np.array(values.texts_at(used), dtype=object)
     numbers = np.full(len(values.distinct) + 1, -1, np.int32)
     numbers[used] = np.arange(len(used))
-    return Values(numbers[values.index], distinct)
+    some = values.only(used)
+    distinct = some.distinct if some.distinct.dtype.kind in "iufMm" else _plain_cells(some)
+    return replace(values, index=numbers[values.index], distinct=distinct)
 
 
 def compact_table(table: Table) -> Table:
     """The rows of a view, in arrays of their own."""
-    return Table(
-        table.names, table.named, [_compact(table.values(at)) for at in range(len(table.names))]
-    )
+    columns = [_compact(table.values(at)) for at in range(len(table.names))]
+    return replace(table, columns=columns, rows=None)
 
-# %% ../../nbs/schema/07_merging.ipynb #457f3828
+# %% ../../nbs/schema/07_merging.ipynb #2dfeef84
 def aligned(table: Table, like: Encoder) -> Table:
     """The read columns of `table`, with the names and order of those that `like` was fitted on."""
     positions = like.locate(table, ignored=True)
-    return Table(like.names, like.named, [table.values(positions[name]) for name in like.names])
+    columns = [table.values(positions[name]) for name in like.names]
+    return Table(like.names, like.named, columns, notation=table.notation)
 
 
 def _joined(parts: Sequence[Values]) -> Values:
-    alike = len({part.distinct.dtype for part in parts}) == 1
-    numbers, distinct = pd.factorize(
-        np.concatenate([part.distinct if alike else part.texts[:-1] for part in parts])
-    )
+    alike = len({(part.distinct.dtype, part.zone) for part in parts}) == 1
+    cells = [part.distinct if alike else _plain_cells(part) for part in parts]
+    numbers, distinct = pd.factorize(np.concatenate(cells))
     pieces = np.split(numbers, np.cumsum([len(part.distinct) for part in parts[:-1]], dtype=int))
     index = [np.append(piece, -1)[part.index] for piece, part in zip(pieces, parts, strict=True)]
-    return Values(np.concatenate(index, dtype=np.int32), distinct)
+    order, zone = max((part.order for part in parts), key=len), parts[0].zone if alike else ""
+    return Values(np.concatenate(index, dtype=np.int32), distinct, order, zone)
 
 
 def join_tables(parts: Sequence[Table]) -> Table:
@@ -63,21 +72,25 @@ def join_tables(parts: Sequence[Table]) -> Table:
 def encode_part(template: Encoder, table: Table, n_jobs: int | None) -> tuple[Encoder, Ints]:
     """An encoder with the template's bins and the part's own words, and the part's codes."""
     table = aligned(table, template)
-    values = dict(zip(table.names, table.columns, strict=True))
+    positions = template.locate(table)
+    values = {name: template.read(table, positions[name], name) for name in template.by_column}
     binnings = [binning.with_words_of(values[binning.name]) for binning in template.binnings]
     encoder = replace(template, binnings=binnings)
     return encoder, encoder.encode(table, n_jobs, warn=False)
 
 # %% ../../nbs/schema/07_merging.ipynb #8572993c
+def _merged(same: Sequence[Binning]) -> Binning:
+    holders = Counter(chain.from_iterable(binning.words for binning in same))
+    rare = [word for binning in same for word in binning.rare if holders[word] <= 1]
+    return same[0].with_words(holders, rare)
+
+
 def merge_encoders(parts: Sequence[Encoder]) -> tuple[Encoder, list[list[Ints]]]:
     """The encoder of all parts, and for each part and binning the new code of each old one."""
-    binnings = [
-        same[0].with_words(chain.from_iterable(binning.words for binning in same))
-        for same in zip(*(part.binnings for part in parts), strict=True)
-    ]
+    binnings = [_merged(same) for same in zip(*(part.binnings for part in parts), strict=True)]
     translations: list[list[Ints]] = [
         [
-            np.array([*range(new.n_bins), *map(new.word_codes.get, old.words)], np.int32)
+            np.array([*range(new.n_bins), *map(new.vocabulary.exact.get, old.words)], np.int32)
             for old, new in zip(part.binnings, binnings, strict=True)
         ]
         for part in parts

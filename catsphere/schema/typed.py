@@ -6,13 +6,16 @@
 __all__ = ['type_columns']
 
 # %% ../../nbs/schema/10_typed.ipynb #d79824e6
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..runtime import Array
-from .frames import Table, Values, as_table
+from .frames import Table, as_table
 from .kinds import Date, Parsed, Quantity, infer_column
 from .parsing import SIGNS
 
@@ -35,28 +38,59 @@ def _as_texts(texts: Array) -> Any:
     return pd.Series(np.where(texts == "", np.array(None), texts)).infer_objects().array
 
 # %% ../../nbs/schema/10_typed.ipynb #c6132975
-def _retyped(table: Table, position: int) -> tuple[Any, str]:
-    """A column's distinct values in their best type, and the sign that was taken off."""
-    values = infer_column(table, position, ids=False)
-    column, raw = values.column, values.raw
+def _retyped(values: Parsed) -> Any:
+    """A column's distinct values in their best type, or None if they are best as they are."""
+    column = values.column
     if isinstance(column, Quantity) and column.unit in ("", *SIGNS):
-        return _as_numbers(values), column.unit
-    if isinstance(column, Date) and column.offset is None:
-        return _as_texts(values.texts), ""
-    return _as_texts(np.append(raw.distinct.astype(object), "")), ""
+        return _as_numbers(values)
+    if isinstance(column, Quantity):
+        return _as_texts(np.where(values.measured, values.texts + f" {column.unit}", values.texts))
+    return _as_texts(values.texts) if isinstance(column, Date) and column.offset is None else None
+
+# %% ../../nbs/schema/10_typed.ipynb #2fb7dbb2
+def _cast(cells: "pd.Series[Any]", kind: Any) -> Any:
+    texts = pa.array(cells)
+    with_zero = pc.filter(texts, pc.starts_with(texts, "0"))
+    if pc.any(pc.match_substring_regex(with_zero, r"^0[^.]")).as_py():
+        raise ValueError("a code")
+    numbers = pc.cast(texts, kind)
+    if kind == pa.int64() and numbers.null_count:
+        return pd.array(numbers.to_pandas(types_mapper={kind: pd.Int64Dtype()}.get))
+    if np.any(np.abs(result := numbers.to_numpy(zero_copy_only=False)) >= 2**53):
+        raise ValueError("too long for a float")
+    return result
 
 
+def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
+    """The typed column, if a sample of the rows shows a quick way to it."""
+    with suppress(ValueError):
+        values = infer_column(sample, position, ids=False)
+        typed, column = _retyped(values), values.column
+        if values.counts[:-1].sum() < 100:
+            return None
+        if typed is None or np.array_equal(typed[:-1], values.raw.distinct):
+            return cells.array
+        if isinstance(column, Quantity) and not column.unit and column.decimal != ",":
+            return _cast(cells, pa.int64() if typed.dtype.kind == "i" else pa.float64())
+    return None
+
+# %% ../../nbs/schema/10_typed.ipynb #b4732ff8
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
     table, typed, units = as_table(frame), {}, {}
+    sample = as_table(frame.iloc[:: len(frame) // 1000 + 1])
     for position, (name, cells) in enumerate(frame.items()):
         typed[name] = cells.array
-        if cells.dtype.kind in "OU" and not getattr(cells.dtype, "ordered", False):
-            values: Values = table.values(position)
-            table.columns[position] = values  # so that it is split only once
-            distinct, units[str(name)] = _retyped(table, position)
+        if cells.dtype.kind not in "OU" or getattr(cells.dtype, "ordered", False):
+            continue
+        large = len(frame) > 5000 and isinstance(cells.dtype, pd.StringDtype)
+        if large and (quick := _shortcut(cells, sample, position)) is not None:
+            typed[name] = quick
+        elif (distinct := _retyped(values := infer_column(table, position, ids=False))) is not None:
             typed[name] = distinct.take(values.index % len(distinct))
+            if isinstance(values.column, Quantity) and values.column.unit in SIGNS:
+                units[str(name)] = values.column.unit
     result = pd.DataFrame(typed, frame.index, copy=False)
-    if any(units.values()):
-        result.attrs["units"] = {name: unit for name, unit in units.items() if unit}
+    # A number that stays text has a decimal point here, whatever the file had.
+    result.attrs = {"decimal": ".", "units": units}
     return result

@@ -31,15 +31,16 @@ from catsphere.runtime import (
     check_weights,
     one_blas_thread,
 )
-from ...schema.binning import FEW_VALUES, Binning, Scale, as_bins
-from ...schema.encoder import Encoder, fit_encoder, read_plainly
-from ...schema.frames import Table, Values, as_table
+from ...schema.binning import Binning, Scale, as_bins
+from ...schema.encoder import FEW_VALUES, Encoder, fit_encoder, read_plainly
+from ...schema.frames import Table, as_table
+from ...schema.kinds import Parsed
 from ...schema.weights import WEIGHT_TYPES, are_counts, kish_scaled, twin_probability
 from .latent_classes import Answers, LatentClasses, expect, number_levels
 from .search import join_shades, search
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #42537ec0
-def read_in_order(name: str, values: Values, scale: Scale | None, forced: bool) -> list[Binning]:
+def read_in_order(name: str, values: Parsed, scale: Scale | None, forced: bool) -> list[Binning]:
     """Bins for a column that has an order, and otherwise its plain binnings."""
     if scale is None or len(scale.points) <= 2:
         return read_plainly(name, values, scale, forced)

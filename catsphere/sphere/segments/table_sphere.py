@@ -7,7 +7,6 @@ __all__ = ['level_vectors', 'TableSphere', 'from_table', 'associations', 'descri
 
 # %% ../../../nbs/sphere/segments/05_table_sphere.ipynb #3aa0d09d
 import warnings
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,21 +17,17 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ...runtime import Floats, Ints, check_n_jobs, check_number, check_weights, name_rows
-from ...schema.binning import Binning, Scale, as_bins, as_category, is_serial
+from ...schema.binning import Binning, Scale, as_bins
 from ...schema.encoder import Encoder, fit_encoder, read_plainly
-from ...schema.frames import Values
+from ...schema.kinds import Parsed
 from ..clustering.local_clusters import members_of
 from ..vectors import Vectors, dots, normalize
 
 # %% ../../../nbs/sphere/segments/05_table_sphere.ipynb #b121a2fd
-def _numbers_the_rows(scale: Scale | None, forced: bool) -> bool:
-    return bool(scale and scale.counts.sum() >= 20 and is_serial(scale) and not forced)
-
-
-def _read(name: str, values: Values, scale: Scale | None, forced: bool) -> list[Binning]:
+def _read(name: str, values: Parsed, scale: Scale | None, forced: bool) -> list[Binning]:
     if scale is None or (len(scale.points) <= 2 and not forced):
-        return [as_category(name, values)]
-    return [] if _numbers_the_rows(scale, forced) else [as_bins(name, values, scale, 10)]
+        return read_plainly(name, values, scale, forced)
+    return [as_bins(name, values, scale, 10)]
 
 
 def level_vectors(column: Binning) -> sparse.csr_array:
@@ -88,7 +83,7 @@ class TableSphere(TransformerMixin, BaseEstimator):
                 f"(n_samples={codes.shape[1]})."
             )
         # The levels of an id column are people's names, which a saved model must not hold.
-        self.encoder_ = replace(encoder, binnings=[encoder.binnings[at] for at in used])
+        self.encoder_ = encoder.keep(used)
         self.used_, self.n_features_in_ = np.arange(len(used)), len(encoder.names)
         return self
 
@@ -142,10 +137,6 @@ def associations(codes: Ints, members: list[Ints], weights: Floats) -> Floats:
     return np.asarray(nats / np.log(2))
 
 # %% ../../../nbs/sphere/segments/05_table_sphere.ipynb #33afcd99
-def _read_answers(name: str, values: Values, scale: Scale | None, forced: bool) -> list[Binning]:
-    return [] if _numbers_the_rows(scale, forced) else read_plainly(name, values, scale, forced)
-
-
 def _warn_if_independent(bits: Floats, sizes: Floats) -> None:
     if len(bits) > 1 and (mean := np.average(bits, weights=sizes)) < 0.1:
         warnings.warn(
@@ -178,7 +169,7 @@ def describe_segments(
         A lone segment has nothing to differ from, so its commonest answers are listed.
     """
     check_number("top", top, 1, integer=True)
-    encoder, codes = fit_encoder(table, categorical, _read_answers)
+    encoder, codes = fit_encoder(table, categorical, read_plainly)
     labels = np.asarray(labels)
     if labels.shape != codes.shape[1:]:
         raise ValueError(f"labels has shape {labels.shape}, but there are {codes.shape[1]} rows.")
