@@ -463,7 +463,9 @@ class Date(Column):
         if self.offset is None:
             return ""
         moved = np.abs(_moments(_sample(parsed.raw), self.order, 1969)[1] - self.offset) > 3600
-        message = f"Column {name!r} is in another time zone than in training, and is read by its own clock."
+        message = (
+            f"Column {name!r} is in another time zone than in training; its own clock is read."
+        )
         return message if moved[:-1].all() and len(moved) > 1 else ""
 
     def spell(self, magnitude: float) -> str:
@@ -672,7 +674,7 @@ def infer_column(
 ) -> Parsed:
     """Decide what a column is, and read it.
 
-    With `insist`, any magnitudes make it a scale. With that or without `ids`, numbers are never ids.
+    With `insist`, any magnitudes make it a scale. Then, or without `ids`, numbers are never ids.
     """
     name, values = table.names[position], table.values(position)
     sample = _sample(values)
