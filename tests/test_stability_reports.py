@@ -12,7 +12,7 @@ from sklearn.exceptions import NotFittedError
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, bootstrap_model, certify
 from catsphere.categorical.classic.operator import OPERATORS
-from catsphere.categorical.stability.regions import aligned
+from catsphere.categorical.stability.regions import aligned, top_tenth
 from catsphere.datasets import BlockModel, block_model, load_soybean, load_vote
 
 VOTES, PARTY = load_vote()
@@ -241,6 +241,33 @@ def test_a_weighted_model_is_left_as_it_was(method):
     assert ("do not cover this method" in words(found)) == (method == "adaptive")
     with pytest.raises(ValueError, match="fitted on"):
         bootstrap_model(model, VOTES, PARTY)
+
+
+def test_a_rare_class_shows_in_the_ranking_and_at_a_threshold():
+    population = block_model((4,) * 8, 5, 0.2, priors=(55, 1))
+    samples, new = (
+        [population.sample(4000, seed) for seed in range(5)],
+        population.sample(2000, 9)[0],
+    )
+    models = [DensityMatrixClassifier().fit(*sample) for sample in samples]
+    tops = np.array([top_tenth(model.predict_proba(new)[:, 1]) for model in models])
+    fresh = np.mean(~np.roll(tops, 1, axis=0)[tops]) / np.sqrt(2)  # both models are noisy
+    plain, cut = (
+        bootstrap_model(models[0], *samples[0], new=new, threshold=threshold, n_resamples=19)
+        for threshold in (None, 0.03)
+    )
+    assert plain.changes.mean() < 0.005 < 0.02 < cut.changes.mean()
+    assert 0.6 < plain.turnover / fresh < 1.6
+    assert words(plain).index(f"replaces {plain.turnover:.0%}") < words(plain).index("Predictions")
+
+
+def test_ellipses_in_any_plane():
+    sample = block_model((4,) * 3, 3, 0.5).sample(500)
+    model = DensityMatrixEmbedding(method="classic").fit(*sample)
+    found = bootstrap_model(model, *sample, n_resamples=19)
+    plain, turned = found.ellipses((1, 2)), found.ellipses([[0, 0], [0, 1], [-1, 0]])
+    assert np.allclose(turned[["y", "width", "height"]], plain[["x", "width", "height"]])
+    assert np.allclose(turned["angle"], (plain["angle"] + 90) % 180)
 
 
 def test_changes_match_refitting_by_hand():
