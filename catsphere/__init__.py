@@ -7,6 +7,7 @@ from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMat
 from catsphere.categorical.stability.regions import bootstrap_model
 from catsphere.saving.format import load, save
 from catsphere.sphere import KuramotoClustering, TableSegments
+from catsphere.sphere.clustering.stability import cluster_stability
 
 __all__ = [
     "DensityMatrixClassifier",
@@ -15,6 +16,7 @@ __all__ = [
     "TableSegments",
     "bootstrap_model",
     "certify",
+    "cluster_stability",
     "load",
     "save",
 ]

@@ -243,6 +243,8 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
         Each segment's estimated share of the population: the weighted mean of its probability.
     eigenvalues_ : ndarray
         The density matrix's eigenvalue for each axis of `transform`.
+    weight_type_ : {"frequency", "sampling"}
+        How the weights were read.
     columns_ : DataFrame
         How each column was read, and whether the segments use it.
     """
@@ -294,6 +296,7 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
         self.encoder_, self.segmentation_, self.n_features_in_ = encoder, model, len(table.names)
         self.labels_, self.membership_ = probabilities.argmax(axis=1), probabilities.max(axis=1)
         self.n_segments_, self.shares_ = probabilities.shape[1], given @ probabilities / given.sum()
+        self.weight_type_ = "frequency" if counted else "sampling"
         return self
 
     def _levels(self, X: Any) -> Ints:
