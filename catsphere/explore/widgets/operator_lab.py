@@ -18,6 +18,8 @@ from matplotlib.figure import Figure
 from ...categorical.classic.kde import apply_rule
 from ...categorical.estimators import DensityMatrixClassifier
 from ...datasets import block_model
+from ..plots.clusters import plot_coordinates
+from ..plots.drawing import INK
 from ..plots.maps import plot_map
 from ..plots.spectra import plot_spectrum
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
@@ -36,7 +38,7 @@ class Experiment:
     n_informative: int
     start: dict[str, Any]
 
-
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #173a2717
 USUAL = {"classes": 3, "separation": 0.8, "cardinality": 1, "noise": 0, "imbalance": 1}
 PAPER = {"method": "classic", "operator": "count", "rule": "map", "bandwidth": 0.25}
 PRESETS = {
@@ -60,21 +62,38 @@ def _tables(
     train = population.sample(shape.n_rows * 7 // 10)
     return train, test, population.posterior(test[0]), population.priors
 
-
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #a72848bd
 @lru_cache(maxsize=8)
 def _fitted(table: tuple[Any, ...], method: str, operator: str, bandwidth: Any) -> Any:
-    """The rule is left out, because it can change without a new fit."""
-    model = DensityMatrixClassifier(table[1], method=method, operator=operator, bandwidth=bandwidth)
-    return model.set_params(n_jobs=1).fit(*_tables(*table)[0])
+    model = DensityMatrixClassifier(n_jobs=1)
+    if method == "classic":
+        model.set_params(
+            method=method, n_components=table[1], operator=operator, bandwidth=bandwidth
+        )
+    return model.fit(*_tables(*table)[0])
 
-# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #a72848bd
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #9b338887
 _INTRODUCTION = (
     "A synthetic table is drawn, a classifier is fitted to 70% of it, and the other 30% is mapped "
-    "and scored. No method can beat the Bayes rule, except by luck. Try S4, and then change the "
-    "rule or the bandwidth."
+    "and scored.\n"
+    "What to look for: as you lower the separation, the eigenvalues of the contrasts sink and the "
+    "classes merge. Noise columns shrink those eigenvalues too, yet hardly cost accuracy. On S4 "
+    "the rare class is apart on the map and still missed, until you change the rule or the bandwidth."
 )
+_TERMS = {
+    "Separation δ": "how often a class picks its favourite level in an informative column.",
+    "Cardinality, imbalance": "a factor on the levels of five useless columns; how many times as "
+    "common the first class is as each other one.",
+    "Spectrum": "the eigenvalues of the density matrix, which say how much each axis holds. The "
+    "classic method's first axis is what all classes share; the rest are contrasts between them.",
+    "Operator": "whether the classic method weighs classes by their size (count) or equally.",
+    "Bandwidth": "how far the classic method blurs each row when it estimates a class's density.",
+    "Bayes rule": "the best possible classifier, known because we made the table.",
+    "Balanced accuracy, log-loss": "the mean of the classes' accuracies; the penalty for giving "
+    "the true class a low probability (0 is perfect).",
+}
 
-
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #86b60fc5
 def _controls() -> dict[str, Any]:
     bandwidths = ["auto", 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0]
     return {
@@ -91,14 +110,33 @@ def _controls() -> dict[str, Any]:
     }
 
 # %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #95d09413
+def _scores(model: Any, rows: Any, truth: Ints, best: Floats, priors: Floats) -> pd.DataFrame:
+    rivals = {
+        "this model": model.predict_proba(rows),
+        "Bayes rule": apply_rule(np.log(best + 1e-300), priors, model.rule),
+    }
+    scores = {name: score_chances(truth, p, np.ones(len(p))) for name, p in rivals.items()}
+    return pd.DataFrame(scores).T[["accuracy", "balanced accuracy", "log-loss"]]
+
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #c422bb0e
+def _figure(model: Any, rows: Any, truth: Ints) -> Figure:
+    figure = Figure((9.4, 5.2))
+    plot_spectrum(model, figure.add_axes((0.07, 0.27, 0.25, 0.67))).set_title("Spectrum", y=1)
+    ax = plot_map(model, rows, truth, figure.add_axes((0.41, 0.27, 0.58, 0.67)), n_categories=5)
+    places = plot_coordinates(model, rows, truth)[model.predict(rows) != truth]
+    if crossed := "y" in places and len(ax.images) > 0:
+        ax.plot(places["x"], places["y"], "x", color=INK, ms=2.5, markeredgewidth=0.5, zorder=2.5)
+    ax.set_title("Map of the test rows" + crossed * " (× predicted wrongly)", y=1)
+    return figure
+
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #ecaa5db0
 class _OperatorLab(Lab):
     def follow(self, name: str) -> None:
         if name == "preset":
             for other, value in (USUAL | PAPER | PRESETS[self.settings[name]].start).items():
                 self.put(other, value)
-        elif name == "method":  # the two methods' coordinates have different units
-            self.put("bandwidth", "auto")
-        self.controls["operator"].disabled = self.settings["method"] == "adaptive"
+        for other in ("operator", "bandwidth"):
+            self.controls[other].disabled = self.settings["method"] == "adaptive"
 
     def redraw(self, changed: set[str]) -> None:
         chosen = self.settings
@@ -106,20 +144,16 @@ class _OperatorLab(Lab):
         (known, _), (rows, truth), best, priors = _tables(*table)
         model = copy(_fitted(table, chosen["method"], chosen["operator"], chosen["bandwidth"]))
         self.model = model.set_params(rule=chosen["rule"])
-        rivals = {"this model": model.predict_proba(rows)}
-        rivals["Bayes rule"] = apply_rule(np.log(best + 1e-300), priors, chosen["rule"])
-        scores = {name: score_chances(truth, p, np.ones(len(p))) for name, p in rivals.items()}
-        self.scores = pd.DataFrame(scores).T
-        figure = Figure((9, 4.3))
-        plot_spectrum(model, figure.add_axes((0.065, 0.15, 0.27, 0.78))).set_title("Spectrum", y=1)
-        ax = plot_map(model, rows, truth, figure.add_axes((0.39, 0.15, 0.6, 0.78)), n_categories=5)
-        ax.set_title("Map of the test rows", y=1)
+        self.scores = _scores(model, rows, truth, best, priors)
         n_levels = sum(len(column.cat.categories) for _, column in known.items())
         facts = (
-            f"{len(known):,} training rows, {known.shape[1]} columns, {n_levels:,} levels in all; "
-            f"bandwidth {model.bandwidth_:.3g}."
+            f"{len(known):,} training rows, {known.shape[1]} columns, {n_levels:,} levels in all"
         )
-        self.show(figure, table_html(self.scores) + paragraph(facts))
+        if chosen["method"] == "classic":
+            facts += f"; bandwidth {model.bandwidth_:.3g}."
+        else:
+            facts += ". The adaptive method does not use the operator and bandwidth controls."
+        self.show(_figure(model, rows, truth), table_html(self.scores) + paragraph(facts))
 
 # %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #9531de4e
 def operator_lab(preset: str = "S1", **settings: Any) -> Lab:
@@ -138,6 +172,6 @@ def operator_lab(preset: str = "S1", **settings: Any) -> Lab:
     Lab
         A widget. Its `model` and `scores` are those on display.
     """
-    lab = _OperatorLab(_INTRODUCTION, _controls())
+    lab = _OperatorLab(_INTRODUCTION, _controls(), _TERMS)
     lab.adjust(preset=preset, **settings)
     return lab

@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from ...datasets import make_vmf_mixture
-from ..plots.drawing import GREY, INK, PALETTE, draw_dots
+from ..plots.drawing import GREY, INK, add_key, color, draw_dots, sample_mark
 from ..plots.flows import draw_trails, plot_order
 from ..plots.globes import Globe, draw_globe
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
@@ -41,7 +41,7 @@ _BLOBS: dict[str, tuple[Any, ...]] = {  # sizes, concentrations, latitudes, long
 SCENES = (*_BLOBS, "ring and cap")
 VIEW = Globe(0, 0, 90)
 
-
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #bac091b5
 @lru_cache
 def scene(name: str) -> tuple[Floats, Ints, int]:
     """Unit vectors, their true groups, and how many clusters the default model finds."""
@@ -116,59 +116,77 @@ def _draw_moment(ax: Axes, path: Trajectory, frame: int, labels: Ints) -> None:
         draw_dots(ax, VIEW.project(path.positions[frame])[near], labels[near])
     ax.set_xlabel("" if near.all() else f"{np.sum(~near)} points are on the far side")
 
-
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #cd46f473
 def _draw_histories(upper: Axes, lower: Axes, runs: dict[str, _Run], time: float) -> None:
-    for (coupling, run), shade, dash in zip(
-        runs.items(), (INK, PALETTE[4]), ("-", "--"), strict=True
-    ):
-        style: dict[str, Any] = {"color": shade, "linestyle": dash, "label": coupling}
+    for (coupling, run), dash in zip(runs.items(), ("-", "--"), strict=True):
+        style: dict[str, Any] = {"color": INK, "linestyle": dash, "label": coupling}
         plot_order(run.path, upper, marker="", **style)
         lower.plot(run.path.times[run.counted], run.counts, **style)
     for ax in (upper, lower):
-        ax.axvline(time, color=GREY, linewidth=1)
+        ax.axvline(time, color=GREY, linewidth=1, label="now")
     most = max(max(run.counts) for run in runs.values()) or 1
-    upper.set(xlabel="", ylabel="‖R‖", xticks=[], yticks=[0, 1])
+    upper.set(xlabel="", ylabel="order ‖R‖", xticks=[], yticks=[0, 1])
     lower.set(xlabel="time", ylabel="clusters", xticks=[0, 6, 12], ylim=(0, 1.1 * most))
     lower.set_yticks(range(0, most + 1, -(-most // 4)))
     lower.spines[["top", "right"]].set_visible(False)
-    upper.legend(frameon=False, fontsize=8, loc="lower right")
+    add_key(lower, list(zip(*upper.get_legend_handles_labels(), strict=True)), ncols=2)
 
-# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #cd46f473
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #1146ef3e
+def _figure(runs: dict[str, _Run], labels: dict[str, Ints], time: float) -> Figure:
+    figure = Figure((9.4, 4.3))
+    for left, (coupling, run) in zip((0, 0.36), runs.items(), strict=True):
+        ax = figure.add_axes((left, 0.15, 0.355, 0.78))
+        _draw_moment(ax, run.path, round(time / STEP), labels[coupling])
+        ax.set_title(f"{coupling} coupling, t = {time:.1f}", y=1)
+    key = [
+        (sample_mark("o", color=color(0)), "points, coloured by cluster; larger for more"),
+        (sample_mark("o", color=GREY), "strays"),
+        (sample_mark(line="-", color=GREY, linewidth=0.8), "where each has just been"),
+    ]
+    add_key(ax, key, drop=22, ncols=3, bbox_to_anchor=(0, 0))
+    upper, lower = (figure.add_axes((0.79, low, 0.195, 0.33)) for low in (0.62, 0.22))
+    _draw_histories(upper, lower, runs, time)
+    return figure
+
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #52be0e5b
 _INTRODUCTION = (
     "Every point is an oscillator that is pulled towards others: towards all of them on the left, "
-    "and only its neighbours on the right. Points closer than ε are linked into clusters. Press "
-    "play, or drag the time."
+    "and only its neighbours on the right. Press play, or drag the time.\n"
+    "What to look for: on the left the clusters form, and then fall into one, so the flow must be "
+    "stopped in time. On the right they stay. Then try the close pair, and the single blob."
 )
+_TERMS = {
+    "Coupling K": "the strength of the pull.",
+    "Frequencies": "how fast each point spins about an axis of its own, against the pull.",
+    "ε": "points closer than this (1 − cosine) are linked. Five or more linked points are a "
+    "cluster; the rest are strays.",
+    "Order ‖R‖": "the length of the points' mean: 0 if they balance out, 1 if they all coincide.",
+    "ARI": "the adjusted Rand index. It is 1 for the true groups, and about 0 for random ones.",
+}
 
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #bd0201f5
+def _scores(labels: dict[str, Ints], truth: Ints) -> pd.DataFrame:
+    found = {
+        coupling: (own.max() + 1, np.sum(own < 0), adjusted_rand_score(truth, own))
+        for coupling, own in labels.items()
+    }
+    columns = ["clusters", "strays", "agreement with the truth (ARI)"]
+    return pd.DataFrame.from_dict(found, orient="index", columns=columns)
 
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #1cad6f9d
 class _SynchronizationLab(Lab):
     def redraw(self, changed: set[str]) -> None:
         name, strength, frequencies, eps, time = self.settings.values()
         runs = {c: _run(name, c, strength, frequencies, eps) for c in ("global", "local")}
         frame, (_, truth, n_found) = round(time / STEP), scene(name)
         self.labels = {c: linked(run.path.positions[frame], eps) for c, run in runs.items()}
-        figure, found = Figure((9, 3.7)), {}
-        for left, (coupling, labels) in zip((0, 0.36), self.labels.items(), strict=True):
-            ax = figure.add_axes((left, 0.06, 0.355, 0.86))
-            _draw_moment(ax, runs[coupling].path, frame, labels)
-            ax.set_title(f"{coupling} coupling, t = {time:.1f}", y=1)
-            found[coupling] = (
-                labels.max() + 1,
-                np.sum(labels < 0),
-                adjusted_rand_score(truth, labels),
-            )
-        upper, lower = (figure.add_axes((0.79, low, 0.195, 0.37)) for low in (0.56, 0.13))
-        _draw_histories(upper, lower, runs, time)
-        columns = ["clusters", "strays", "agreement with the truth (ARI)"]
-        self.scores = pd.DataFrame.from_dict(found, orient="index", columns=columns)
-        stop = runs["global"].stop
+        self.scores, stop = _scores(self.labels, truth), runs["global"].stop
         moment = "after t = 12" if stop is None else f"at t = {stop:.1f}"
         words = (
-            f"The paper's rule stops the global flow {moment}. "
-            "KuramotoClustering() needs no ε: it compares how tightly neighbours have locked, "
-            f"and finds {n_found} here, where the truth is {truth.max() + 1}."
+            f"The paper's rule stops the global flow {moment}. KuramotoClustering() needs neither "
+            f"a time nor an ε, and finds {n_found} here, where the truth is {truth.max() + 1}."
         )
-        self.show(figure, table_html(self.scores) + paragraph(words))
+        self.show(_figure(runs, self.labels, time), table_html(self.scores) + paragraph(words))
 
 # %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #63a822cc
 def synchronization_lab(**settings: Any) -> Lab:
@@ -193,7 +211,7 @@ def synchronization_lab(**settings: Any) -> Lab:
     }
     # The browser holds back new values while a frame is being drawn, so none queue up.
     controls["time"].continuous_update = True
-    lab = _SynchronizationLab(_INTRODUCTION, controls)
+    lab = _SynchronizationLab(_INTRODUCTION, controls, _TERMS)
     play = widgets.Play(max=N_FRAMES - 1, interval=150, show_repeat=False)
     play.layout.margin = "6px 0 0 108px"
     lab.link = widgets.jslink((play, "value"), (controls["time"], "index"))
