@@ -83,6 +83,7 @@ def add_labels(ax: Axes, points: Floats, texts: Sequence[str], groups: Sequence[
         box = {"boxstyle": "square,pad=0.15", "fc": "#FFFFFFE6", "ec": edge}
         leader = {**line, "color": GREY if group is None else edge}
         labels.append(ax.annotate(text, (x, y), (0, 0), bbox=box, arrowprops=leader, **style))
-        labels[-1].set(zorder=5, in_layout=False)
+        # Later labels lie further out, so their lines pass beneath the earlier ones.
+        labels[-1].set(zorder=5 + 1 / len(labels), in_layout=False)
     if labels:
         ax.add_artist(_Placer(labels, ax))

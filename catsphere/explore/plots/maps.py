@@ -64,11 +64,7 @@ def _draw_regions(
         ax.hlines(heights, answers[0] - radii, answers[0] + radii, color=INK, linewidth=1.2)
         return [(sample_mark(line="-", linewidth=1.2), words)]
     style: Any = {"fill": False, "edgecolor": INK, "linewidth": 0.9, "zorder": 3.5}
-    ellipses = (
-        regions.ellipses(shown.basis if len(shown.basis) > 2 else (0, 1))
-        .reindex(answers.index)
-        .dropna()
-    )
+    ellipses = regions.ellipses(shown.basis).reindex(answers.index).dropna()
     for x, y, width, height, angle in ellipses[["x", "y", "width", "height", "angle"]].to_numpy():
         ax.add_patch(Ellipse((x, y), width, height, angle=angle, **style))
     return [(sample_mark("o", markerfacecolor="none", markersize=9), words)]

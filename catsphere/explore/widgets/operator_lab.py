@@ -78,7 +78,7 @@ _INTRODUCTION = (
     "and scored.\n"
     "What to look for: as you lower the separation, the eigenvalues of the contrasts sink and the "
     "classes merge. Noise columns shrink those eigenvalues too, yet hardly cost accuracy. On S4 "
-    "the rare class is apart on the map and still missed, until you change the rule or the bandwidth."
+    "the rare class is apart on the map yet missed, until you change the rule or the bandwidth."
 )
 _TERMS = {
     "Separation δ": "how often a class picks its favourite level in an informative column.",
