@@ -26,7 +26,7 @@ def picture_address(figure: Figure) -> str:
 # %% ../../../nbs/explore/widgets/00_frames.ipynb #9fa92181
 SHOW_FRAME = (
     "this.closest('.frame-slider').querySelectorAll('.frame')"
-    ".forEach((frame, at) => frame.hidden = at != this.value)"
+    ".forEach((frame, at) => frame.style.display = at == this.value ? '' : 'none')"
 )
 
 
@@ -42,7 +42,7 @@ class FrameSlider:
 
     def _repr_html_(self) -> str:
         frames = "".join(
-            f'<div class="frame"{" hidden" * (at > 0)}><img src="{address}" '
+            f'<div class="frame" style="display:{"none" if at else "block"}"><img src="{address}" '
             f'alt="{escape(caption)}" style="max-width:100%"><p>{escape(caption)}</p></div>'
             for at, (address, caption) in enumerate(self.frames)
         )
