@@ -205,7 +205,7 @@ def test_bins_cut_at_the_samples_own_quantiles_are_covered():
         edges = embedding.encoder.binnings[0].edges[:, None]
         psi = amplitudes(np.diff(norm.cdf(edges, [0, 2]), axis=0))
         found = certify(numbers, labels, n_resamples=19)
-        covered.append(np.linalg.norm(embedding.evidence - psi) <= found.amplitude_bound)
+        covered.append(np.linalg.norm(amplitudes(found.counts) - psi) <= found.amplitude_bound)
     assert np.mean(covered) >= 0.95
     assert "bins of 'x0'" in " ".join(str(found).split())
 

@@ -47,6 +47,8 @@ class FoldSource(Processor):
                 summary = f"Source: {names or ('imports' if is_import(tree[0]) else 'constants')}"
             elif all(map(is_import, tree)):
                 summary = "Imports for the examples"
+            elif ast.unparse(tree[-1]).startswith("frame_slider("):
+                summary = "How the frames are drawn"
             else:
                 return
             cell.source = f'#| code-fold: true\n#| code-summary: "{summary}"\n{cell.source}'
