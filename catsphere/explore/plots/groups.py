@@ -51,7 +51,9 @@ class Groups:
         """A group's number of rows or, if the weights differ, its share of them."""
         members = self.codes == code
         share = self.weights[members].sum() / self.weights.sum()
-        return f"{100 * share:.2g}%" if np.ptp(self.weights) > 0 else f"{members.sum():,}"
+        return (
+            f"{members.sum():,}" if np.ptp(self.weights) == 0 else f"{share:.{int(share < 0.1)}%}"
+        )
 
 # %% ../../../nbs/explore/plots/03_groups.ipynb #b24d20a5
 def class_groups(y: Any, classes: Any, n_rows: int, sample_weight: Any = None) -> Groups:

@@ -166,9 +166,7 @@ def _answers(model: Any, X: Any, weights: Any, shown: TableMap, count: int, regi
             raise ValueError("regions must be the result of bootstrap_model for this model.")
         return telling_answers(shown, regions.categories, count)
     with suppress(AttributeError, ValueError):  # a model of words, or of no column, has no answers
-        return telling_answers(
-            shown, model.category_coordinates(X, *[weights] * (weights is not None)), count
-        )
+        return telling_answers(shown, model.category_coordinates(X, weights), count)
     return _no_answers(shown)
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #eb62e4d2
