@@ -13,8 +13,9 @@ from catsphere.sphere.directions import (
 )
 from catsphere.sphere.kuramoto.dynamics import Trajectory, simulate
 from catsphere.sphere.metrics import clustering_scores
+from catsphere.sphere.segments.describe import describe_segments
 from catsphere.sphere.segments.estimator import TableSegments
-from catsphere.sphere.segments.table_sphere import TableSphere, describe_segments, from_table
+from catsphere.sphere.segments.table_sphere import TableSphere, from_table
 
 __all__ = [
     "KuramotoClustering",

@@ -9,10 +9,10 @@ __all__ = ['MAX_ROWS', 'read_in_order', 'answered_codes', 'hash_rows', 'distinct
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #76b5e77d
 import warnings
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -32,35 +32,48 @@ from catsphere.runtime import (
     one_blas_thread,
 )
 from ...schema.binning import Binning, Scale, as_bins
-from ...schema.encoder import FEW_VALUES, Encoder, fit_encoder, read_plainly
+from catsphere.schema.encoder import (
+    FEW_VALUES,
+    Encoder,
+    check_size,
+    describe_columns,
+    fit_encoder,
+    read_plainly,
+)
 from ...schema.frames import Table, as_table
-from ...schema.kinds import Parsed
+from ...schema.kinds import Ignored, Parsed
 from ...schema.weights import WEIGHT_TYPES, are_counts, kish_scaled, twin_probability
 from .latent_classes import Answers, LatentClasses, expect, number_levels
 from .search import join_shades, search
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #42537ec0
-def read_in_order(name: str, values: Parsed, scale: Scale | None, forced: bool) -> list[Binning]:
-    """Bins for a column that has an order, and otherwise its plain binnings."""
+def read_in_order(
+    name: str, values: Parsed, scale: Scale | None, forced: bool, repeats: Floats | None = None
+) -> list[Binning]:
+    """Bins for a column that has an order. `repeats` is how often each row occurred."""
     if scale is None or len(scale.points) <= 2:
         return read_plainly(name, values, scale, forced)
+    if repeats is not None:
+        places = np.searchsorted(scale.points, values.magnitudes)[values.index]  # words go last
+        scale = replace(scale, counts=np.bincount(places, repeats)[: len(scale.points)])
     return [as_bins(name, values, scale, FEW_VALUES if len(scale.points) <= FEW_VALUES else 10)]
 
 
 def answered_codes(binning: Binning, codes: Ints, repeats: Floats | None) -> Ints:
-    """The codes that count as answers. `repeats` is how often each row occurred."""
+    """The codes that count as answers."""
     counts = np.bincount(codes + 1, repeats, binning.n_levels + 1)[1:]
     fewest = [1] * binning.n_bins + [2 if word else np.inf for word in binning.words]
     return np.flatnonzero(counts >= fewest)
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #2fbde859
-def _lookups(binnings: list[Binning], answered: list[Ints]) -> tuple[list[Ints], Ints]:
-    """For each binning, the level of each code and then of an unseen value; and the starts."""
-    starts = np.cumsum([0, *map(len, answered)])
-    lookups = [np.full(binning.n_levels + 1, starts[-1], np.uint32) for binning in binnings]
-    for lookup, codes, start in zip(lookups, answered, starts, strict=False):
-        lookup[codes] = start + np.arange(len(codes))
-    return list(lookups), starts
+def _lookups(encoder: Encoder, answered: list[Ints], chosen: Ints) -> tuple[list[Ints], Ints]:
+    """Each `chosen` binning's level for each code and then for −1; and the columns' starts."""
+    starts = np.cumsum([0, *(len(answered[at]) for at in chosen)])
+    lookups: list[Ints] = []
+    for at, (low, high) in zip(chosen, pairwise(starts), strict=True):
+        lookups.append(np.full(encoder.binnings[at].n_levels + 1, starts[-1], np.uint32))
+        lookups[-1][answered[at]] = np.arange(low, high)
+    return lookups, starts
 
 
 def _ranks(binning: Binning, answered: Ints) -> Floats:
@@ -178,39 +191,49 @@ def choose_classes(answers: Answers, count: int | None, most: int) -> tuple[Late
     return fit, np.argsort(order)[segments]
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #4d3a2797
+def _without_noise(answers: Answers, fit: LatentClasses) -> tuple[Array, Floats, Floats]:
+    """Which columns tell the classes apart, and their levels' shares and log-lifts."""
+    useful = np.logical_or.reduceat(fit.log_lifts[:-1].any(axis=1), answers.starts[:-1])
+    kept = np.repeat(useful, np.diff(answers.starts))
+    return useful, answers.overall[kept], fit.log_lifts[np.append(kept, True)]
+
+
+def _keep(encoder: Encoder, varied: Ints, used: Ints) -> Encoder:
+    kept = encoder.keep(used)
+    reason = "it does not differ between segments"
+    unrelated = {encoder.binnings[at].name for at in varied} - set(kept.by_column)
+    noted = {name: replace(cast(Ignored, kept.schema[name]), reason=reason) for name in unrelated}
+    return replace(kept, schema=kept.schema | noted)
+
+# %% ../../../nbs/sphere/segments/03_estimator.ipynb #99153f76
 def fit_segmentation(
-    binnings: list[Binning],
-    codes: Ints,
-    weights: Floats,
-    counted: bool,
-    count: int | None,
-    most: int,
-) -> tuple[Segmentation, Ints]:
-    """The segments of coded rows, and the positions of the binnings that they use."""
+    table: Table, weights: Floats, counted: bool, options: "TableSegments"
+) -> tuple[Encoder, Segmentation, Ints]:
+    """Read a table and find its segments. Also returns the codes of the columns that they use."""
+    repeats = weights if counted else None
+    rule = partial(read_in_order, repeats=repeats)
+    encoder, codes = fit_encoder(table, options.categorical, rule, options.n_jobs)
     answered = [
-        answered_codes(b, c, weights if counted else None)
-        for b, c in zip(binnings, codes, strict=True)
+        answered_codes(*column, repeats) for column in zip(encoder.binnings, codes, strict=True)
     ]
-    varied = np.flatnonzero([len(found) > 1 for found in answered])
-    if len(varied) == 0:
+    if len(varied := np.flatnonzero([len(found) > 1 for found in answered])) == 0:
         raise ValueError(
             "No column can tell rows apart: each is constant, blank, free text or an id "
-            f"(n_samples={len(weights)})."
+            f"(n_samples={len(table)})."
         )
-    lookups, starts = _lookups([binnings[at] for at in varied], [answered[at] for at in varied])
-    rows, totals = distinct_sample([codes[at] for at in varied], weights)
-    ranks = np.concatenate([_ranks(binnings[at], answered[at]) for at in varied])
-    levels = number_levels(codes[np.ix_(varied, rows)], lookups, len(rows))
-    answers = Answers(levels, totals, starts, ranks)
-    fit, segments = choose_classes(answers, count, most)
-
-    useful = np.logical_or.reduceat(fit.log_lifts[:-1].any(axis=1), starts[:-1])
-    kept, used = np.repeat(useful, np.diff(starts)), varied[useful]
-    lookups, starts = _lookups([binnings[at] for at in used], [answered[at] for at in used])
-    log_lifts = fit.log_lifts[np.append(kept, True)]
-    return Segmentation(
-        lookups, starts, answers.overall[kept], fit.shares, log_lifts, segments
-    ), used
+    lookups, starts = _lookups(encoder, answered, varied)
+    rows, totals = distinct_sample(
+        [codes[at] for at in varied], weights if counted else kish_scaled(weights)
+    )
+    ranks = np.concatenate([_ranks(encoder.binnings[at], answered[at]) for at in varied])
+    answers = Answers(
+        number_levels(codes[np.ix_(varied, rows)], lookups, len(rows)), totals, starts, ranks
+    )
+    fit, segments = choose_classes(answers, options.n_segments, options.max_segments)
+    useful, overall, log_lifts = _without_noise(answers, fit)
+    lookups, starts = _lookups(encoder, answered, used := varied[useful])
+    model = Segmentation(lookups, starts, overall, fit.shares, log_lifts, segments)
+    return _keep(encoder, varied, used), model, codes[used]
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #8a25943b
 class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
@@ -279,23 +302,23 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
         """Find the segments of a data frame or 2-D array. Rows of weight 0 are only assigned."""
         self._check_options()
         table = as_table(X)
-        given = check_weights(sample_weight, len(table))
-        rows = table if given.all() else table.take(np.flatnonzero(given))
-        encoder, codes = fit_encoder(rows, self.categorical, read_in_order, self.n_jobs)
-        counted = _are_counts(rows, given[given > 0], self.weight_type)
-        weights = given[given > 0] if counted else kish_scaled(given[given > 0])
-        model, used = fit_segmentation(
-            encoder.binnings, codes, weights, counted, self.n_segments, self.max_segments
-        )
-        encoder = replace(encoder, binnings=[encoder.binnings[at] for at in used])
-        codes = codes[used] if given.all() else encoder.encode(table, self.n_jobs, warn=False)
+        check_size(len(table), len(table.names))
+        weights = check_weights(sample_weight, len(table))
+        rows = table if weights.all() else table.take(np.flatnonzero(weights))
+        counted = _are_counts(rows, weights[weights > 0], self.weight_type)
+        encoder, model, codes = fit_segmentation(rows, weights[weights > 0], counted, self)
+        if not weights.all():
+            codes = encoder.encode(table, self.n_jobs, warn=False)
         probabilities = model.probabilities(number_levels(codes, model.lookups, len(table)))
         if self.n_segments is None and 1 < probabilities.shape[1] == self.max_segments:
             message = f"The search stopped at max_segments={self.max_segments}; there may be more."
             warnings.warn(message, stacklevel=3)
         self.encoder_, self.segmentation_, self.n_features_in_ = encoder, model, len(table.names)
         self.labels_, self.membership_ = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        self.n_segments_, self.shares_ = probabilities.shape[1], given @ probabilities / given.sum()
+        self.n_segments_, self.shares_ = (
+            probabilities.shape[1],
+            weights @ probabilities / weights.sum(),
+        )
         self.weight_type_ = "frequency" if counted else "sampling"
         return self
 
@@ -352,8 +375,8 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
 
     @property
     def columns_(self) -> pd.DataFrame:
-        used = [name in self.encoder_.by_column for name in self.encoder_.names]
-        return pd.DataFrame({"used": used}, pd.Index(self.encoder_.names, name="column"))
+        described = describe_columns(self.encoder_)
+        return described.assign(used=described.index.isin(self.encoder_.by_column))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
