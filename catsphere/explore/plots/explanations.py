@@ -26,6 +26,7 @@ from catsphere.explore.plots.drawing import (
     literal,
     sample_mark,
 )
+from .table_maps import rarer_class
 from ...runtime import Floats, check_number
 from ...schema.frames import as_table
 
@@ -103,7 +104,7 @@ def plot_explanation(
     top: int = 7,
     feature_names: Any = None,
 ) -> Axes:
-    """Draw the terms that add up to one row's score for its predicted class.
+    """Draw the terms that add up to one row's class scores.
 
     Parameters
     ----------
@@ -123,13 +124,14 @@ def plot_explanation(
     one = _one_row(X, row)
     terms = model.explain(one, feature_names).droplevel("row")
     said = pd.Series(model.predict_proba(one)[0], model.classes_).loc[list(terms.columns)]
-    pair, mirrored = list(_winner_and_rival(said, against)), len(said) == 2
+    ranked, mirrored = list(_winner_and_rival(said, against)), len(said) == 2
+    pair = [rarer_class(model), 1 - rarer_class(model)] if mirrored else ranked
     names, shades = [literal(terms.columns[at], 22) for at in pair], [color(at) for at in pair]
     steps = deciding_terms(terms.iloc[:, pair], top)
     ax = axes_or_new(ax, 7, 1.9 + 0.42 * len(steps))
     _draw_steps(ax, steps, shades, mirrored)
     ax.set_xlabel(f"class score of {names[0]}" if mirrored else "class score")
-    stated = [f"{name} ({_percent(said.iloc[at])})" for name, at in zip(names, pair, strict=True)]
+    stated = [f"{literal(said.index[at], 22)} ({_percent(said.iloc[at])})" for at in ranked]
     ax.set_title(" rather than ".join(stated), fontsize=10)
     words = "speaks for {}" if mirrored else "score of {}"
     add_key(ax, [(Patch(color=shades[at]), words.format(names[at])) for at in (0, 1)], ncols=2)

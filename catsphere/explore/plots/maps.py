@@ -55,33 +55,32 @@ def _draw_diamonds(ax: Axes, places: Floats) -> Key:
     return [(sample_mark("D", **style), "mean of the rows with an answer")] if len(places) else []
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #801243c1
-def _draw_regions(
-    ax: Axes, shown: TableMap, answers: pd.DataFrame, heights: Any, regions: Any
-) -> Key:
-    words = f"{100 * regions.confidence:g}% confidence region of that mean"
-    if shown.points.shape[1] == 1:
-        radii = regions.categories["radius"].loc[answers.index] * abs(shown.basis.item())
-        ax.hlines(heights, answers[0] - radii, answers[0] + radii, color=INK, linewidth=1.2)
-        return [(sample_mark(line="-", linewidth=1.2), words)]
+def _region_words(regions: Any) -> str:
+    return f"{100 * regions.confidence:g}% confidence region of that mean"
+
+
+def _draw_ellipses(ax: Axes, ellipses: pd.DataFrame) -> None:
     style: Any = {"fill": False, "edgecolor": INK, "linewidth": 0.9, "zorder": 3.5}
-    ellipses = regions.ellipses(shown.basis).reindex(answers.index).dropna()
     for x, y, width, height, angle in ellipses[["x", "y", "width", "height", "angle"]].to_numpy():
         ax.add_patch(Ellipse((x, y), width, height, angle=angle, **style))
-    return [(sample_mark("o", markerfacecolor="none", markersize=9), words)]
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #62b37362
 _AVERAGE: Any = {"color": INK, "linestyle": ":", "linewidth": 0.8, "zorder": 1}
 
 
-def _draw_plane(ax: Axes, shown: TableMap, answers: pd.DataFrame, edges: list[Floats]) -> Key:
-    groups, (x, y) = shown.groups, shown.mean(shown.points)
+def _draw_plane(ax: Axes, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Key:
+    groups, edges, (x, y) = shown.groups, grid_edges(shown.points), shown.mean(shown.points)
     key = draw_dots(ax, shown.points, groups.codes, groups.weights)
     key += draw_contours(ax, shown.points, groups, edges)
     ax.axvline(x, **_AVERAGE)
     ax.axhline(y, **_AVERAGE)
-    key.append((sample_mark(line=":", linewidth=1), "these cross at the average row"))
+    key.append((sample_mark(line=":", linewidth=1), "lines cross at the average row"))
+    key += _draw_diamonds(ax, answers.to_numpy())
+    if regions is not None and len(answers):
+        _draw_ellipses(ax, regions.ellipses(shown.basis).reindex(answers.index).dropna())
+        key.append((sample_mark("o", markerfacecolor="none", ms=9), _region_words(regions)))
     ax.set(xticks=[], yticks=[], ylabel=shown.axis_names[1], ylim=edges[1][[0, -1]])
-    return key + _draw_diamonds(ax, answers.to_numpy())
+    return key
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #5dd894a5
 def _draw_lanes(ax: Axes, shown: TableMap, edges: list[Floats]) -> Key:
@@ -98,28 +97,38 @@ def _draw_lanes(ax: Axes, shown: TableMap, edges: list[Floats]) -> Key:
     return [*key, (sample_mark("^", color="#999999", ms=8), "hill: density, scaled to one height")]
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #01a9561d
-def _answer_heights(shown: TableMap, answers: pd.DataFrame) -> Floats:
-    return np.asarray(-0.55 - 0.11 * len(shown.groups.names) * np.arange(len(answers)))
+def _label_answers(
+    ax: Axes, texts: list[str], places: Floats, radii: Floats, middle: float
+) -> None:
+    style: Any = {"textcoords": "offset points", "va": "center", "size": 8, "in_layout": False}
+    for text, (x, y), radius in zip(texts, places, np.nan_to_num(radii, posinf=0), strict=True):
+        side, sign = ("left", 1) if x < middle else ("right", -1)
+        ax.annotate(text, (x + sign * radius, y), (7 * sign, 0), ha=side, **style)
 
-
-def _draw_line(ax: Axes, shown: TableMap, answers: pd.DataFrame, edges: list[Floats]) -> Key:
-    key, heights = _draw_lanes(ax, shown, edges), _answer_heights(shown, answers)
+# %% ../../../nbs/explore/plots/07_maps.ipynb #a8b9b84b
+def _draw_line(ax: Axes, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Key:
+    edges, n_lanes, radii = (
+        grid_edges(shown.points),
+        len(shown.groups.names),
+        np.zeros(len(answers)),
+    )
+    x, y = answers[0].to_numpy(), -0.55 - 0.11 * n_lanes * np.arange(len(answers))
+    key = [*_draw_lanes(ax, shown, edges), (sample_mark(line=":", linewidth=1), "the average row")]
     ax.axvline(shown.mean(shown.points)[0], **_AVERAGE)
-    key.append((sample_mark(line=":", linewidth=1), "the average row"))
-    for x, y, text in zip(answers[0], heights, _answer_texts(answers), strict=True):
-        side, shift = ("left", 1) if x < edges[0].mean() else ("right", -1)
-        style: Any = {"textcoords": "offset points", "va": "center", "size": 8, "in_layout": False}
-        ax.annotate(text, (x, y), (14 * shift, 0), ha=side, **style)
-    ax.set_ylim(heights.min(initial=-0.2) - 0.2, len(shown.groups.names) - 0.2)
-    return key + _draw_diamonds(ax, np.column_stack([answers[0], heights]))
+    key += _draw_diamonds(ax, places := np.column_stack([x, y]))
+    if regions is not None and len(answers):
+        radii = regions.categories["radius"].loc[answers.index].to_numpy() * abs(shown.basis.item())
+        ax.hlines(y, x - radii, x + radii, color=INK, linewidth=1.2)
+        key.append((sample_mark(line="-", linewidth=1.2), _region_words(regions)))
+    _label_answers(ax, _answer_texts(answers), places, radii, edges[0].mean())
+    ax.set_ylim(y.min(initial=-0.2) - 0.2, n_lanes - 0.2)
+    return key
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #79ebf9a9
 def _draw_map(ax: Axes | None, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Axes:
     flat, edges = shown.points.shape[1] == 1, grid_edges(shown.points)
     ax = axes_or_new(ax, 7, 5 if flat else 6.2)
-    key = (_draw_line if flat else _draw_plane)(ax, shown, answers, edges)
-    if regions is not None and len(answers):
-        key += _draw_regions(ax, shown, answers, _answer_heights(shown, answers), regions)
+    key = (_draw_line if flat else _draw_plane)(ax, shown, answers, regions)
     limits = (*edges[0][[0, -1]], *ax.get_ylim())
     if shown.scores is not None and np.ptp(shown.scores, axis=0).max() > 1e-9:
         draw_tint(ax, shown.points, shown.scores - shown.mean(shown.scores), edges, limits)

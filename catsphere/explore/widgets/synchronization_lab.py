@@ -21,7 +21,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import adjusted_rand_score
 
 from ...datasets import make_vmf_mixture
-from ..plots.drawing import GREY, INK, add_key, color, draw_dots, sample_mark
+from ..plots.drawing import GREY, INK, Key, add_key, color, draw_dots, sample_mark
 from ..plots.flows import draw_trails, plot_order
 from ..plots.globes import Globe, draw_globe
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
@@ -138,7 +138,7 @@ def _figure(runs: dict[str, _Run], labels: dict[str, Ints], time: float) -> Figu
         ax = figure.add_axes((left, 0.15, 0.355, 0.78))
         _draw_moment(ax, run.path, round(time / STEP), labels[coupling])
         ax.set_title(f"{coupling} coupling, t = {time:.1f}", y=1)
-    key = [
+    key: Key = [
         (sample_mark("o", color=color(0)), "points, coloured by cluster; larger for more"),
         (sample_mark("o", color=GREY), "strays"),
         (sample_mark(line="-", color=GREY, linewidth=0.8), "where each has just been"),
