@@ -103,7 +103,7 @@ def _is_bracketed(row: Row) -> bool:
     return all(re.fullmatch(r"\{.*\}|\[.*\]", cell) for cell in _filled(row))
 
 # %% ../../nbs/files/03_layout.ipynb #be09efe1
-_BLANK_WORDS = re.compile(r"n/?a|nan|null|none|#.*|[?.-]", re.IGNORECASE)
+_BLANK_WORDS = re.compile(r"n/?a|nan|null|none|#.*|[?.]", re.IGNORECASE)
 
 
 def _count_label_rows(rows: Sequence[Row], numbers: Sequence[int]) -> int:
@@ -133,6 +133,9 @@ def name_columns(header: Sequence[Row]) -> list[str]:
     """A name for each column, from the rows of the header. It is empty where they give none."""
     first, second = header[0], header[1] if len(header) > 1 else [""] * len(header[0])
     spans = [bool(option and not name) for name, option in zip(first, second, strict=True)]
+    grouping = all(any(spans[at : at + 2]) for at, name in enumerate(first) if name or second[at])
+    if grouping and len(set(_filled(second))) == _reach(second) > 0:
+        return name_columns([second])
     names, question = [], ""
     for at, (name, option) in enumerate(zip(first, second, strict=True)):
         question = name or question

@@ -27,16 +27,21 @@ _ADVICE = "save the file as UTF-8, or set `encoding`, such as to cp1250, cp1251 
 
 def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text of a file, and its encoding."""
+    examined = 200_000 if data.isascii() else len(data)  # an accent may come on the last line
     chosen = (
         encoding
-        or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+        or chardet.detect(data, max_bytes=examined, include_encodings=_ENCODINGS)["encoding"]
     )
     if chosen is None:
         raise ValueError("this is not a CSV file, nor any other kind of table that can be read.")
     try:
-        return data.decode(chosen).removeprefix("\ufeff"), chosen
+        text = data.decode(chosen).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:
         raise ValueError(f"cannot decode the text ({error}). Please {_ADVICE}") from None
+    if (at := text.find("\0")) >= 0:
+        line = text.count("\n", 0, at) + 1
+        raise ValueError(f"line {line} holds a NUL character. Remove it, or set `encoding`.")
+    return text, chosen
 
 
 def encoding_caution(text: str, encoding: str) -> list[str]:
@@ -119,7 +124,7 @@ def _rows_of(
     names = [str(at) for at in range(width)]
     table = csv.read_csv(
         io.BytesIO(data),
-        csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+        csv.ReadOptions(use_threads=False, block_size=2**22, column_names=names),
         csv.ParseOptions(
             delimiter=delimiter,
             quote_char='"' if quoted else False,
@@ -140,9 +145,6 @@ def _rows_of(
 # %% ../../nbs/files/02_text.ipynb #119d2920
 def split_text(text: str, delimiter: str) -> Grid:
     """Split delimited text. An empty cell is blank, and any other is kept as it stands."""
-    if (at := text.find("\0")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise ValueError(f"line {line} holds a NUL character. Remove it, or set `encoding`.")
     data = text.encode() + b"\n" * (not text.endswith("\n"))
     if delimiter == " ":  # instruments and NumPy write the header as a comment
         data = (
