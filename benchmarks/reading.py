@@ -18,7 +18,7 @@ SIZE = 100_000_000
 
 
 def survey(rng, n_rows):
-    answers = np.array(["never", "rarely", "sometimes", "often", "always", ""])
+    answers = np.array(["never", "rarely", "now and then", "often", "always", ""])
     columns = {f"q{at}": rng.choice(answers, n_rows) for at in range(8)}
     columns |= {f"n{at}": rng.integers(100, size=n_rows) for at in range(4)}
     columns |= {f"x{at}": rng.normal(size=n_rows).round(4) for at in range(3)}

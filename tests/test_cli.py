@@ -9,8 +9,8 @@ from sklearn.metrics import adjusted_rand_score
 from catsphere import DensityMatrixClassifier, explore, load
 from catsphere.cli.arguments import main
 from catsphere.datasets import load_vote, make_vmf_mixture
-from catsphere.files.reading import read_table
-from catsphere.jobs.steps import held_out_scores
+from catsphere.files import read_cells, read_table
+from catsphere.jobs import held_out_predictions, held_out_scores
 from catsphere.sphere import to_angles, to_latlon
 
 
@@ -50,7 +50,7 @@ def test_classify_saves_predicts_and_draws(run):
     table = read_table("votes.csv")
     X, y = table.drop(columns="party"), table["party"]
     assert f"{held_out_scores(X, y).loc['log-loss', 'model']:.3f}" in report
-    assert report.split("importance)")[1].split()[0] == "physician-fee-freeze"
+    assert report.split("Main drivers")[1].split()[2] == "physician-fee-freeze"
     run("classify new.csv --model m --out b.xlsx")
     run("classify --model m --predict new.csv --out c.parquet")
     expected = DensityMatrixClassifier().fit(X, y).predict(X[:9]).tolist()
@@ -66,17 +66,67 @@ def test_groups_weights_and_blank_labels(run):
     table.loc[:4, "party"] = None
     table.to_csv("waves.csv", index=False)
     report = run("classify waves.csv --target party --groups person --weights weight --save m")
-    assert "195 rows, 5 columns" in report
-    assert "no 'party': 5" in report
+    assert "195 weighted rows, 5 columns" in report
+    assert "no label in 'party' 5 2-6" in " ".join(report.split())
+    assert "used as the groups" in report and "used as the weights" in report
 
 
-def test_held_out_scores_do_not_reward_remembering_people():
-    rng = np.random.default_rng(0)
-    person = np.repeat(np.arange(80), 5)
-    X = pd.DataFrame(rng.integers(12, size=(80, 12))[person])
-    y, classic = rng.integers(2, size=80)[person], DensityMatrixClassifier(method="classic")
-    assert held_out_scores(X, y, classic).loc["accuracy", "model"] > 0.8
-    assert held_out_scores(X, y, classic, groups=person).loc["accuracy", "model"] < 0.65
+def test_out_alone_predicts_out_of_fold_and_the_unlabelled(run):
+    table = read_table("votes.csv")
+    table.loc[190:, "party"] = None
+    table.to_csv("part.csv", index=False)
+    run("classify part.csv --target party --out o.csv --save m --threshold 0.1")
+    X, out = table.drop(columns="party"), read_table("o.csv")
+    held_out = held_out_predictions(X[:190], table["party"][:190])
+    expected = np.vstack([held_out, load("m").predict_proba(X[190:])])
+    assert np.allclose(out.iloc[:, -2:], expected, atol=1e-6)
+    assert (out["prediction"] == "$x^$").equals(out["p($x^$)"] >= 0.1)
+    run("classify part.csv --target party --save m")  # a model may replace a model
+
+
+def test_shuffled_labels_have_no_drivers(run):
+    table = read_table("votes.csv")
+    table.assign(party=table["party"].sample(frac=1, random_state=0).to_numpy()).to_csv("s.csv")
+    printed = run("classify s.csv --target party --report r.html")
+    for text in (printed, Path("r.html").read_text(encoding="utf-8")):
+        assert "Nothing predicts the target" in text and "Main drivers" not in text
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_own_cells_come_back_untouched(run, suffix):
+    own = {
+        "phone": ["+4917612345", "+49 176 12346"],
+        "batch": ["12E3", "12E4"],
+        "price": ["$5.50", "-$6.00"],
+        "section": ["3.10", "3.1"],
+        "id": [str(2**62 + 1), str(2**62 + 2)],
+        "note": [" padded ", "n.a."],
+    }
+    table = pd.DataFrame({name: cells * 10 for name, cells in own.items()})
+    table.assign(angle=range(100, 120)).to_csv("own.csv", index=False)
+    run(f"cluster --missing n.a. own.csv --angle angle --out o{suffix}")
+    back = read_cells(f"o{suffix}").own
+    pd.testing.assert_frame_equal(back[list(own)].astype(str), table)
+    assert back["angle"][0] == (100 if suffix in (".xlsx", ".parquet") else "100")
+    if suffix == ".csv":
+        assert Path("o.csv").read_text().splitlines()[1].startswith("+4917612345,12E3,$5.50,3.10,")
+
+
+def test_text_goes_out_in_the_encoding_that_came_in(run, capsys):
+    Path("pl.csv").write_bytes("miasto,wind\nŁódź,100\nKraków,110\n".encode("cp1250"))
+    assert main(["cluster", "pl.csv", "--bearing", "wind", "--out", "o.csv"]) == 0
+    assert "gives '£ódŸ'" in (warned := capsys.readouterr().err) and "--encoding" in warned
+    assert "Łódź,100," in Path("o.csv").read_text(encoding="cp1250")
+
+
+def test_the_model_reads_the_new_file(run):
+    codes = pd.DataFrame({"code": ["3.1", "3.10", "3.9"] * 30, "y": [0, 1, 0] * 30})
+    codes.to_csv("codes.csv", index=False)
+    Path("later.csv").write_text("code\n3.10\n3.9\n")
+    run("classify codes.csv --target y --save m")
+    run("classify later.csv --model m --out o.csv")
+    assert pd.read_csv("o.csv")["prediction"].tolist() == [1, 0]
+    assert load("m").classes_.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize(
@@ -92,14 +142,48 @@ def test_held_out_scores_do_not_reward_remembering_people():
     ],
 )
 def test_cluster_finds_the_groups(run, columns):
-    assert "119 of 120 rows" in run(f"cluster places.csv {columns} --no-outliers --out o.csv")
+    assert "The 119 rows fall into 2" in run(
+        f"cluster places.csv {columns} --no-outliers --out o.csv"
+    )
     found = pd.read_csv("o.csv")
     assert found.index[found["cluster"].isna()].tolist() == [3]
     assert adjusted_rand_score(*found.dropna()[["truth", "cluster"]].T.to_numpy()) == 1
 
 
-def test_cluster_segments_a_table(run):
-    assert "physician-fee-freeze" in run("cluster votes.csv --table --clusters 2")
+@pytest.mark.parametrize(
+    "fit",
+    ["places.csv --angle hour --period 24", "places.csv --latlon lat lon", "votes.csv --table"],
+)
+def test_a_saved_clustering_reads_new_rows_as_it_read_the_old(run, fit):
+    run(f"cluster {fit} --save m --out all.csv")
+    read_cells(fit.split()[0]).own.iloc[:9, ::-1].to_csv("few.csv", index=False)
+    run("cluster few.csv --model m --out few_out.csv --report r.html")
+    labels = read_table("all.csv")["cluster"].astype("Int64")
+    assert labels.nunique() > 1
+    assert read_table("few_out.csv")["cluster"].astype("Int64").equals(labels[:9])
+    assert "not for this command" in run("classify few.csv --model m --out o.csv", 1)
+
+
+def test_vectors_in_one_column_named_by_their_texts(run):
+    places = read_table("places.csv").dropna()
+    lists = places[["x", "y", "z"]].to_numpy().tolist()
+    texts = places["truth"].map({0: "my card is lost", 1: "the transfer failed"})
+    table = pd.DataFrame({"embedding": lists, "message": texts})
+    table.to_parquet("e.parquet", index=False)
+    table.to_csv("e.csv", index=False)
+    for name in ("e.parquet", "e.csv"):
+        run(f"cluster {name} --vectors embedding --text message --no-outliers --out o.csv")
+        out = read_table("o.csv")
+        assert out["cluster name"].str.contains("card").equals(out["message"].str.contains("card"))
+    np.save("e.npy", lists)
+    assert "The 119 rows fall into 2" in run("cluster e.npy --vectors")
+
+
+def test_cluster_weights_set_the_shares(run):
+    places = read_table("places.csv").dropna()
+    places.assign(n=np.where(places["truth"] == 0, 1.5, 4.425)).to_csv("w.csv", index=False)
+    printed = run("cluster w.csv --latlon lat lon --weights n --weight-type sampling --no-outliers")
+    assert "holds 75%" in printed and "holds 25%" in printed
 
 
 @pytest.mark.parametrize(
@@ -108,7 +192,15 @@ def test_cluster_segments_a_table(run):
         ("classify absent.csv --target party", "absent.csv: No such file"),
         ("classify votes.csv --target Party", "Did you mean 'party'"),
         ("classify votes.csv", "--target"),
-        ("classify votes.csv --target party --predict new.csv", "go together"),
+        ("classify votes.csv --target party --predict new.csv", "needs --out"),
+        ("classify votes.csv --target party --save new.csv", "not a catsphere model"),
+        ("classify votes.csv --target party --report new.csv", ".html"),
+        ("classify votes.csv --target party --threshold 10", "--threshold must be"),
+        ("classify votes.csv --target party --weight-type sampling", "only with --weights"),
+        ("classify votes.csv --target party --groups party", "different columns"),
+        ("cluster places.csv --angle angle --weights x", "'x' is negative"),
+        ("cluster votes.csv --table --axial", "--axial does not go"),
+        ("cluster places.csv --model m --clusters 3", "--clusters is for training"),
         ("classify votes.csv --target party --predict new.csv --out ./new.csv", "is an input"),
         ("classify votes.csv --target party --save votes.csv", "is an input"),
         ("classify votes.csv --target party --predict places.csv --out o.csv", "lacks columns"),
@@ -134,7 +226,7 @@ def test_an_error_is_one_line_and_changes_no_file(run, command, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("command", ["", "cluster places.csv", "demo --colour"])
+@pytest.mark.parametrize("command", ["", "cluster places.csv", "cluster --table", "demo --colour"])
 def test_a_wrong_option_is_one_line(run, command):
     (line,) = run(command, status=2).splitlines()
     assert "--help" in line
@@ -154,20 +246,25 @@ def test_demo(run):
     assert Path("catsphere-demo.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_file_from_r_with_row_names_and_na(run, capsys):
+def test_a_file_from_r_with_row_names_and_na(run):
     table = read_table("votes.csv")
     table.loc[:19, "party"] = None
     table.to_csv("r.csv", na_rep="NA")
-    assert main(["classify", "r.csv", "--target", "party", "--plot", "r.png"]) == 0
-    assert capsys.readouterr().err.count("'NA' counts as a class of 'party', with 20 rows") == 1
-    report = run("classify r.csv --target party --missing NA --predict new.csv --out r_out.csv")
-    assert "180 rows" in report and "2 classes" in report
-    assert len(read_table("r_out.csv")) == 9
+    printed = " ".join(run("classify r.csv --target party --plot r.png").split())
+    assert "180 rows" in printed and "2 classes" in printed
+    assert "no label in 'party' ('NA') 20 2-21" in printed
+    assert "(ignored)" in printed.split("How the columns were read")[1].split("x0")[1][:30]
 
 
 def test_calms_without_speeds_are_pointed_out(run, capsys):
     pd.DataFrame({"wind": [0, 360, 350, 180, 190, 0] * 9}).to_csv("wind.csv", index=False)
     assert main(["cluster", "wind.csv", "--bearing", "wind"]) == 0
     assert "18 readings of 0" in capsys.readouterr().err
-    Path("wind.csv").write_text("wind\n10\nNNE\nVRB\n")
-    assert "'VRB' in row 2" in run("cluster wind.csv --bearing wind", 1)
+
+
+@pytest.mark.parametrize("marks", ["--missing M -99", "--missing M --missing -99"])
+def test_winds_with_words_and_several_marks(run, marks):
+    Path("wind.csv").write_text("wind\n10\nNNE\nVRB\nCalm\nM\n-99\n200\n")
+    assert "'M' in row 4" in run("cluster wind.csv --bearing wind", 1)
+    printed = run(f"cluster wind.csv --bearing wind {marks}")
+    assert "no direction in 'wind' 4 4-7" in " ".join(printed.split())

@@ -17,7 +17,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from . import formats
 from .layout import Header, find_layout
@@ -29,7 +31,7 @@ from catsphere.files.text import (
     split_text,
     unescape,
 )
-from ..runtime import check_choice, check_number
+from ..runtime import Array, check_choice, check_number
 from ..schema.typed import type_columns
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | memoryview
@@ -84,12 +86,22 @@ def _contents(source: Source) -> bytes:
     return data
 
 # %% ../../nbs/files/01_reading.ipynb #36496c4e
+def _may_hold(column: "pd.Series[Any]", wanted: Callable[[Array], Array]) -> bool:
+    """False if none of a text column's bytes is `wanted`. Those outside ASCII are negative."""
+    if not isinstance(column.array, pd.arrays.ArrowStringArray):
+        return True
+    buffers = (chunk.buffers()[2] for chunk in pa.chunked_array(column).chunks)
+    return any(wanted(np.frombuffer(buffer, np.int8)).any() for buffer in buffers if buffer)
+
+
 def _map_text(column: "pd.Series[Any]", change: Callable[[str], Any]) -> "pd.Series[Any]":
     cells = [change(cell) if isinstance(cell, str) else cell for cell in column]
     return pd.Series(cells, column.index, dtype=column.dtype)
 
 
 def _trimmed(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    if not _may_hold(column, lambda letters: letters <= ord(" ")):
+        return column
     bare = _map_text(column, str.strip) if column.dtype == object else column.str.strip()
     return bare.mask(empty) if (empty := bare == "").any() else bare
 
@@ -153,6 +165,8 @@ def _blank_out(cells: Cells, marks: list[str]) -> None:
     for name, column in cells.table.items():
         textual = isinstance(column.dtype, pd.StringDtype)
         if column.dtype.kind not in "Oiuf" or (column.dtype.kind != "O" and not numbers):
+            continue
+        if not marks and not _may_hold(column, lambda letters: letters == ord("#")):
             continue
         if not (blank := column.isin([*marks, *_ERRORS, *numbers * (not textual)])).any():
             continue

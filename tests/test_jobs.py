@@ -1,0 +1,115 @@
+import datetime as dt
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from catsphere import DensityMatrixClassifier, KuramotoClustering, TableSegments
+from catsphere.datasets import load_vote, make_vmf_mixture
+from catsphere.jobs import apply_model, classify, cluster, segment, to_directions
+from catsphere.output import report_html, write_report
+from catsphere.sphere import to_angles, to_bearings
+
+WINDS = [10, 20, 170, 175, 90, 45] * 5
+
+
+@pytest.mark.parametrize(
+    ("kind", "readings", "period", "cause"),
+    [
+        ("bearings", [*WINDS, -99], None, "has -99 in row 30.*`missing`"),
+        ("bearings", [*WINDS, 350, -5], None, "a full turn is 360"),
+        ("degrees", [*WINDS, 999], None, "has 999 in row 30.*`missing`"),
+        ("degrees", [*WINDS, np.inf], None, "has inf in row 30"),
+        ("bearings", np.radians(WINDS), None, "radians.*`period`"),
+        ("bearings", [*range(16)] * 3, None, "sectors.*`period`"),
+        ("degrees", [2334, 815, 5, 1200, 1738, 640], 24, "has 2334.*colon"),
+        ("degrees", ["17:38", "06:15"], None, "holds times.*`period`"),
+        ("degrees", ["never", "often", "always"], None, "must hold numbers"),
+        ("vectors", ["[1, 2]", "[3, 4]", "[5]"], None, "lacks its 2 numbers in row 2"),
+        ("vectors", ["[1, 2]", "[3, x]"], None, "lists of numbers"),
+    ],
+)
+def test_readings_that_would_give_false_clusters_are_refused(kind, readings, period, cause):
+    with pytest.raises(ValueError, match=cause):
+        to_directions(pd.DataFrame({"a": readings}), kind, "a", period=period)
+
+
+@pytest.mark.parametrize(
+    ("kind", "readings", "period", "degrees"),
+    [
+        ("bearings", [-90, 0, 180], None, [270, 0, 180]),
+        ("bearings", ["0", "4", "W", "vrb"], 16, [0, 90, 270]),
+        ("bearings", ["N", "SSW", "Calm", "NA"], None, [0, 202.5]),
+        ("degrees", ["12,5", "90", "180°"], None, [12.5, 90, 180]),
+        ("degrees", ["17:38", "6:00", None], 24, [264.5, 90]),
+        ("degrees", [dt.time(17, 38), dt.time(6)], 24, [264.5, 90]),
+        ("degrees", ["2024-05-01 18:00", "2024-05-02 06:00"], 24, [270, 90]),
+        ("degrees", [6, 30, 54, 78, 108], 24, [90, 90, 90, 90, 180]),
+    ],
+)
+def test_readings_in_other_forms(kind, readings, period, degrees):
+    vectors, _ = to_directions(pd.DataFrame({"a": readings}), kind, "a", period=period)
+    assert np.allclose((to_bearings if kind == "bearings" else to_angles)(vectors), degrees)
+
+
+def test_a_model_does_not_doubt_the_unit_of_a_few_new_rows():
+    model = cluster(pd.DataFrame({"a": [5, 10, 15, 185, 190, 195] * 20}), "degrees", "a").model
+    found = apply_model(model, pd.DataFrame({"a": [10, None]})).results["cluster"]
+    assert found.tolist() == [model.labels_[1], pd.NA]
+
+
+def test_results_follow_the_frames_own_index_and_replace_no_column():
+    votes, party = load_vote()
+    table = votes.iloc[:120, :4].assign(prediction=party).set_axis([7] * 120)
+    labelled = classify(table, "prediction").labelled()
+    pd.testing.assert_frame_equal(labelled[table.columns], table)
+    assert (labelled["new prediction"] == labelled["prediction"]).mean() > 0.9
+
+
+def test_every_unused_row_and_column_has_its_reason():
+    votes, _ = load_vote()
+    table = votes.iloc[:100, :5].assign(w=["2.5", "0", "NA", *["1.5"] * 97], note="x")
+    table.iloc[9, :5] = None
+    result = segment(table, weights="w", drop=["note"])
+    *_, columns, rows = (section.table for section in result.sections)
+    assert columns["note"][["note", "w"]].tolist() == ["dropped on request", "used as the weights"]
+    assert rows.iloc[:, 1].to_dict() == {
+        "a weight of 0 in 'w'": "2",
+        "no weight in 'w'": "3",
+        "no answer at all": "10",
+    }
+    assert np.flatnonzero(result.results["cluster"].isna()).tolist() == [1, 2, 9]
+
+
+def test_a_report_keeps_text_as_text_and_lists_no_id():
+    rng, tag = np.random.default_rng(0), '<img src=x onerror="a()">$x^$'
+    answer = rng.choice([tag, "</td><script>"], 300)
+    table = pd.DataFrame({tag: answer, "mail": [f"user{n}@example.org" for n in range(300)]})
+    table["y"] = np.where((answer == tag) ^ (rng.random(300) < 0.1), "<b>", "{{ 7 * 7 }}")
+    page = report_html(classify(table, "y"))
+    soup = BeautifulSoup(page, "html.parser")
+    assert tag in soup.find(class_="findings").text and "{{ 7 * 7 }}" in soup.text
+    assert not soup.find_all(["script", "b", "link", "a"])
+    assert {image["src"][:15] for image in soup.find_all("img")} == {"data:image/png;"}
+    assert "example.org" not in page
+
+
+def test_reports_on_models_fitted_in_python(tmp_path):
+    (votes, party), path = load_vote(), tmp_path / "r.html"
+    vectors, _ = make_vmf_mixture((60, 60), centers=[[1, 0, 0], [-1, 0.2, 0]])
+    array = votes.to_numpy()[:150, :5]
+    cases = {
+        "'x3'": (DensityMatrixClassifier().fit(array, party[:150]), array, party[:150].to_numpy()),
+        "2 clusters": (KuramotoClustering().fit(vectors), vectors),
+        "2 segments": (TableSegments(2).fit(votes), votes),
+    }
+    for said, arguments in cases.items():
+        write_report(*arguments, path=path)
+        soup = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+        assert said in soup.find(class_="findings").text
+        assert {"The map", "What is uncertain"} <= {title.text for title in soup.find_all("h2")}
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="fitted on 435 rows"):
+        write_report(cases["2 segments"][0], votes[:9], path=path)
+    assert path.read_bytes() == before
