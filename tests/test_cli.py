@@ -10,7 +10,8 @@ from catsphere import DensityMatrixClassifier, explore, load
 from catsphere.cli.arguments import main
 from catsphere.datasets import load_vote, make_vmf_mixture
 from catsphere.files import read_cells, read_table
-from catsphere.jobs import held_out_predictions, held_out_scores
+from catsphere.jobs import held_out_scores
+from catsphere.jobs.classifying import held_out_predictions
 from catsphere.sphere import to_angles, to_latlon
 
 
@@ -181,7 +182,9 @@ def test_vectors_in_one_column_named_by_their_texts(run):
 
 def test_cluster_weights_set_the_shares(run):
     places = read_table("places.csv").dropna()
-    places.assign(n=np.where(places["truth"] == 0, 1.5, 4.425)).to_csv("w.csv", index=False)
+    places.assign(
+        n=(2 * places["truth"] + 1) / places.groupby("truth")["x"].transform("size")
+    ).to_csv("w.csv", index=False)
     printed = run("cluster w.csv --latlon lat lon --weights n --weight-type sampling --no-outliers")
     assert "holds 75%" in printed and "holds 25%" in printed
 

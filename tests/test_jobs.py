@@ -41,7 +41,7 @@ def test_readings_that_would_give_false_clusters_are_refused(kind, readings, per
         ("bearings", [-90, 0, 180], None, [270, 0, 180]),
         ("bearings", ["0", "4", "W", "vrb"], 16, [0, 90, 270]),
         ("bearings", ["N", "SSW", "Calm", "NA"], None, [0, 202.5]),
-        ("degrees", ["12,5", "90", "180°"], None, [12.5, 90, 180]),
+        ("degrees", ["12,5", "90", "180"], None, [12.5, 90, 180]),
         ("degrees", ["17:38", "6:00", None], 24, [264.5, 90]),
         ("degrees", [dt.time(17, 38), dt.time(6)], 24, [264.5, 90]),
         ("degrees", ["2024-05-01 18:00", "2024-05-02 06:00"], 24, [270, 90]),

@@ -26,6 +26,7 @@ from ..jobs.results import COLUMNS_READ
 from ..output.reports import check_report, labelled_bytes, picture_bytes, report_html
 from ..output.tables import atomic_file, check_destination, table_format
 from ..saving.format import load, save
+from ..schema.kinds import parse_column
 
 # %% ../../nbs/cli/02_commands.ipynb #b82ce4b8
 def _is_model(path: Path) -> bool:
@@ -144,6 +145,14 @@ def _check_classify(args: Namespace) -> None:
         raise ValueError("With --model, ask for --out, --report, --plot or scores (--target).")
 
 
+def _check_new(cells: Cells, new: Cells, args: Namespace) -> None:
+    """Look for the columns of the file to predict now, and not after the cross-validation."""
+    spare = {args.target, args.groups, args.weights, *args.drop, *new.table}
+    absent = [name for name in cells.table if name not in spare]
+    if needed := [name for name in absent if parse_column(cells.table, name).column.kind != "id"]:
+        raise ValueError(f"{args.predict} lacks columns {needed[:10]}. Add them, or --drop them.")
+
+
 def _load(path: str, classifier: bool) -> Any:
     if isinstance(model := load(path), DensityMatrixClassifier) != classifier:
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not for this command.")
@@ -159,6 +168,9 @@ def classify(args: Namespace) -> None:
         result = predicted = jobs.apply_model(model, cells, **_given(args, "target threshold"))
     else:
         cells, new = _read(args.file, args), args.predict and _read(args.predict, args)
+        if new:
+            jobs.check_columns(cells.table, [args.target])
+            _check_new(cells, new, args)
         options = _given(args, "drop categorical groups weights weight_type method folds threshold")
         result = predicted = jobs.classify(cells, args.target, **options)
         if new:

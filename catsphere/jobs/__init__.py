@@ -1,24 +1,29 @@
 """Whole jobs on a table, as the command line, the report and the upload lab do them."""
 
+from catsphere.jobs.classifying import classify, split_target
+from catsphere.jobs.clustering import cluster, recut, segment
 from catsphere.jobs.clusters import describe_clusters, name_clusters
-from catsphere.jobs.steps import (
-    KINDS,
-    check_columns,
-    drivers,
-    held_out_scores,
-    score_chances,
-    split_target,
-    to_directions,
-)
+from catsphere.jobs.directions import KINDS, to_directions
+from catsphere.jobs.models import apply_model, describe_model
+from catsphere.jobs.results import Result, Section, check_columns
+from catsphere.jobs.steps import drivers, held_out_scores, score_chances
 
 __all__ = [
     "KINDS",
+    "Result",
+    "Section",
+    "apply_model",
     "check_columns",
+    "classify",
+    "cluster",
     "describe_clusters",
+    "describe_model",
     "drivers",
     "held_out_scores",
     "name_clusters",
+    "recut",
     "score_chances",
+    "segment",
     "split_target",
     "to_directions",
 ]

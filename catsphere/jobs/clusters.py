@@ -15,7 +15,7 @@ from scipy.special import fdtri
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.utils.validation import check_is_fitted
 
-from .steps import KINDS
+from .directions import KINDS
 from ..runtime import Floats, Ints, check_choice, check_number, check_weights
 from ..sphere import KuramotoClustering, to_angles, to_bearings, to_latlon
 from ..sphere.vectors import Vectors, alignment, as_dense, group_centers, unit_rows

@@ -148,7 +148,7 @@ def _format(cell: Any, column: Any) -> str:
 # %% ../../nbs/jobs/00_results.ipynb #81bd3784
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def percent(share: float) -> str:
