@@ -136,7 +136,9 @@ class Section:
         """The table as text, with its index as the first columns if that has names."""
         table = pd.DataFrame() if self.table is None else self.table
         table = table.reset_index(drop=not any(table.index.names))
-        return pd.DataFrame({n: [_format(cell, n) for cell in c] for n, c in table.items()})
+        return pd.DataFrame(
+            {n: [_format(cell, n) for cell in c] for n, c in table.items()}, dtype=str
+        )
 
 
 def _format(cell: Any, column: Any) -> str:
