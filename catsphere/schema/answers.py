@@ -95,7 +95,13 @@ def _position_by_number(answer: str) -> float:
     if (found := _RANGE.fullmatch(answer)) is None:
         return nan
     below, above, number, rest = found.groups()
-    side = -1 if below or re.search(r"or (less|fewer|under|younger)", rest) else bool(above or rest)
+    side = (
+        -1
+        if below or re.search(r"or (less|fewer|under|younger)", rest)
+        else 2
+        if above
+        else bool(rest)
+    )
     return float(np.clip(float(number.replace(",", "")), -1e9, 1e12)) + 1e-3 * side
 
 # %% ../../nbs/schema/02_answers.ipynb #58b61058

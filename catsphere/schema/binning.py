@@ -7,6 +7,8 @@ __all__ = ['Binning', 'as_category', 'as_options', 'quantile_cuts', 'Scale', 'fi
 
 # %% ../../nbs/schema/04_binning.ipynb #3b0569f7
 import datetime as dt
+import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,11 +16,13 @@ from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
+from numba import njit
 
 from ..runtime import Floats, Ints, Record
-from .answers import UNSEEN, Vocabulary, hashed, is_hashed
+from .answers import Vocabulary, hashed, is_hashed
 from .frames import spell
-from .kinds import Options, Ordered, Parsed
+from .kinds import Options, Ordered, Parsed, Quantity
+from .parsing import SIGNS
 
 # %% ../../nbs/schema/04_binning.ipynb #a810186f
 _CYCLES = {
@@ -30,13 +34,22 @@ _CYCLES = {
 
 def _positions(values: Parsed, kind: str) -> Floats:
     """Where each distinct value lies on the axis that `kind` cuts into bins; NaN for a word."""
-    if kind == "category":
-        return np.full(len(values.magnitudes), np.nan)
     if kind not in _CYCLES:
         return values.magnitudes
     moments = pd.DatetimeIndex(np.floor(values.magnitudes).astype("datetime64[s]"))
     part = getattr(moments, "day_of_week" if kind == "weekday" else kind)
     return np.asarray(part, dtype=np.float64) - (kind == "month")
+
+
+@njit(cache=True, nogil=True)
+def _bin_codes(edges: Floats, positions: Floats) -> Ints:
+    codes = np.full(len(positions), -1, np.int32)
+    if len(edges):
+        cuts = edges[1:-1]
+        for at, position in enumerate(positions):
+            if edges[0] <= position <= edges[-1]:
+                codes[at] = np.searchsorted(cuts, position, side="right")
+    return codes
 
 # %% ../../nbs/schema/04_binning.ipynb #d3a0023f
 def _cut_label(kind: str, cut: float) -> str:
@@ -77,6 +90,7 @@ class Binning(Record):
     edges: Floats
     words: list[str]
     answers: list[str] = field(default_factory=list)  # the ordered answers, or the one option
+    unit: str = ""  # for the labels
     rare: list[str] = field(default_factory=list)  # the words and answers that only one row holds
 
     @property
@@ -89,7 +103,9 @@ class Binning(Record):
 
     def labels(self) -> list[str]:
         """The levels as text, in the order of their codes."""
-        return _bin_labels(self.kind, self.edges, _shown(self.answers)) + _shown(self.words)
+        labels = _bin_labels(self.kind, self.edges, _shown(self.answers)) + _shown(self.words)
+        numeric = re.compile(r"(below |from |.* to )?-?[\d.]+").fullmatch
+        return [f"{text} {self.unit}" if self.unit and numeric(text) else text for text in labels]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -100,12 +116,8 @@ class Binning(Record):
         if isinstance(column := values.column, Options) and self.kind == "option":
             option = column.options.index(self.answers[0])
             return np.array([option in ticks for ticks in values.ticks], np.int32)
-        positions = _positions(values, self.kind)
-        codes = np.full(len(positions), UNSEEN, np.int32)
-        if self.n_bins:
-            inside = (self.edges[0] <= positions) & (positions <= self.edges[-1])
-            codes[inside] = np.searchsorted(self.edges[1:-1], positions[inside], side="right")
-        if len(spelt := np.flatnonzero(np.isnan(positions) & (values.counts > 0))):
+        codes = _bin_codes(self.edges, _positions(values, self.kind))
+        if len(spelt := values.words if self.n_bins else values.raw.present):
             codes[spelt] = list(map(self.vocabulary.find, values.texts_at(spelt)))
         return codes
 
@@ -117,7 +129,9 @@ class Binning(Record):
         """The same bins, with the words that occur in `values`."""
         if self.kind == "option":
             return self
-        spelt = np.flatnonzero(np.isnan(_positions(values, self.kind)) & (values.counts > 0))
+        spelt = values.words if self.n_bins else values.raw.present
+        if len(spelt) == 0:
+            return replace(self, words=[])
         words = values.texts_at(spelt)
         rare = [*compress(words, values.counts[spelt] == 1), *set(self.rare) & set(self.answers)]
         return self.with_words(words, rare)
@@ -131,9 +145,14 @@ class Binning(Record):
         return replace(self, words=words, answers=answers, rare=[])
 
 # %% ../../nbs/schema/04_binning.ipynb #72b65874
+def _unit(values: Parsed) -> str:
+    column = values.column
+    return column.unit if isinstance(column, Quantity) and column.unit not in SIGNS else ""
+
+
 def as_category(name: str, values: Parsed) -> Binning:
     """Read every distinct value as a level of its own."""
-    return Binning(name, "category", np.empty(0), []).with_words_of(values)
+    return Binning(name, "category", np.empty(0), [], unit=_unit(values)).with_words_of(values)
 
 
 def as_options(name: str, column: Options) -> list[Binning]:
@@ -146,9 +165,9 @@ def as_options(name: str, column: Options) -> list[Binning]:
 def _round_between(low: float, high: float) -> float:
     """A short decimal in the middle half of (low, high], clear of both in any float precision."""
     middle, gap = low / 2 + high / 2, high - low
-    if not np.isfinite(gap):
+    if not math.isfinite(gap):
         return high if np.isfinite(high) else float(np.nextafter(low, high))
-    rounded = round(middle, 1 - int(np.ceil(np.log10(gap) + np.log10(0.5))))
+    rounded = round(middle, 1 - math.ceil(math.log10(gap) + math.log10(0.5)))
     return rounded if low < rounded <= high else high
 
 
@@ -203,8 +222,8 @@ def bins_at(name: str, values: Parsed, scale: Scale, cuts: Sequence[float] | Flo
     """Read a column in the bins that `cuts` divide."""
     answers = values.column.answers if isinstance(values.column, Ordered) else []
     rare = list(compress(answers, scale.counts == 1))
-    edges = np.array([-np.inf, *cuts, np.inf])
-    return Binning(name, scale.kind, edges, [], answers, rare).with_words_of(values)
+    edges = np.concatenate([[-np.inf], cuts, [np.inf]])
+    return Binning(name, scale.kind, edges, [], answers, _unit(values), rare).with_words_of(values)
 
 
 def as_bins(name: str, values: Parsed, scale: Scale, n_bins: int, closed: bool = False) -> Binning:

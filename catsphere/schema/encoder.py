@@ -11,7 +11,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numba import njit
 
-from ..runtime import Array, Ints, Record, map_threads
+from ..runtime import Ints, Record, map_threads
 from .answers import UNSEEN, is_hashed, similar_spellings
 from .binning import Binning, Scale, as_bins, as_category, as_options, find_scale
 from .frames import Table, as_table
@@ -67,15 +67,17 @@ def _unused(column: Column, binning: Binning) -> Ignored:
 # %% ../../nbs/schema/05_encoder.ipynb #4523008f
 def _unknown(values: Parsed, lookups: list[Ints]) -> Ints:
     """The positions of the values that occur and are not understood."""
-    unknown: Array = np.max(lookups, axis=0) == UNSEEN
     if isinstance(values.column, Options):
-        unknown = np.isnan(values.magnitudes)
-    return np.flatnonzero(unknown & (values.counts > 0))
+        return values.words
+    present = values.raw.present
+    return present[reduce(np.maximum, lookups)[present] == UNSEEN]
 
 
 def _doubt(name: str, values: Parsed, unknown: Ints) -> str:
     if doubt := values.column.doubt(values, name):
         return doubt
+    if len(unknown) == 0:
+        return ""
     n_rows, n_unknown = len(values.raw), values.counts[unknown].sum()
     expected = n_rows * values.column.novelty
     if n_unknown <= min(n_rows / 2, 2) or n_unknown <= expected + 2 * expected**0.5 + n_rows / 10:
@@ -290,7 +292,9 @@ def _odd_cells(column: Column, binnings: list[Binning]) -> str:
         )
     shown = [repr(word) for word in words if not is_hashed(word)][:5]
     if len(words) > len(shown):
-        shown.append(f"{len(words) - len(shown):,} more" if shown else f"{len(words):,} odd cells")
+        shown.append(
+            f"{len(words) - len(shown):,} more" if shown else f"{len(words):,} odd cell(s)"
+        )
     return f"kept as answers of their own: {', '.join(shown)}" if words else ""
 
 

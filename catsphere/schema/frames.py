@@ -93,6 +93,11 @@ class Values(Record):
         return np.asarray(_occurrences(self.index, len(self.distinct) + 1))
 
     @cached_property
+    def present(self) -> Ints:
+        """The positions of the values that occur."""
+        return self.counts.nonzero()[0]
+
+    @cached_property
     def texts(self) -> Array:
         """The spelling of each value."""
         if self.distinct.dtype.kind in "iub":

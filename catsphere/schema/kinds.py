@@ -38,7 +38,9 @@ class Column(Record):
     """What one column is. `novelty` is the share of new rows expected to bring a new word."""
 
     novelty: float = 0.0
-    verbatim: list[str] = field(default_factory=list)  # cells that stay words, however they look
+    # For models of an earlier format: cells that keep their spelling, and cells that stay words.
+    verbatim: list[str] = field(default_factory=list)
+    odd: list[str] = field(default_factory=list)
     kind = "category"
     scale = ""  # what its magnitudes are, if it has any
 
@@ -66,8 +68,8 @@ class Column(Record):
 
     def read(self, values: Values, table: Table, name: str) -> "Parsed":
         magnitudes = self.magnitudes(values, table, name)
-        if self.verbatim:
-            magnitudes[pd.Index(values.texts).isin(self.verbatim)] = np.nan
+        if self.odd and len(values.written[0]):
+            magnitudes[pd.Index(values.texts).isin(self.odd)] = np.nan
         return Parsed(values, self, magnitudes)
 
 # %% ../../nbs/schema/03_kinds.ipynb #b73d644a
@@ -92,6 +94,11 @@ class Parsed:
         """Which values occur and have a magnitude."""
         return np.asarray(~np.isnan(self.magnitudes) & (self.counts > 0))
 
+    @cached_property
+    def words(self) -> Ints:
+        """The positions of the values that occur and have no magnitude."""
+        return self.raw.present[np.isnan(self.magnitudes[self.raw.present])]
+
     def texts_at(self, positions: Ints) -> list[str]:
         """One spelling for each value, so that `$1,200` and `1200.0` are the same level."""
         if not self.column.scale:
@@ -99,7 +106,11 @@ class Parsed:
         sizes = self.magnitudes[positions]
         # Numbers that came as numbers keep their own spelling, which is exact in any precision.
         own = (sizes == self.raw.numbers[positions]) & (self.column.scale == "number")
+        if self.column.verbatim:
+            own |= pd.Index(self.raw.texts_at(positions)).isin(self.column.verbatim)
         respelt = (np.abs(sizes) < 2**53) & ~own
+        if not respelt.any():
+            return self.raw.texts_at(positions)
         texts = np.empty(len(positions), object)
         texts[respelt] = list(map(self.column.spell, sizes[respelt].tolist()))
         texts[~respelt] = self.raw.texts_at(positions[~respelt])
@@ -116,7 +127,19 @@ class Parsed:
 # %% ../../nbs/schema/03_kinds.ipynb #e9b2e3a2
 def _sample(values: Values) -> Values:
     present = np.flatnonzero(values.counts[:-1])
+    if len(present) == len(values.distinct) < 1000:
+        return values
     return values.only(present[:: len(present) // 1000 + 1])
+
+
+def _are_strays(sample: Values, texts: Any) -> bool:
+    """Whether some cells are too few to ask the user about."""
+    if len(texts) == 0:
+        return True
+    at, written = sample.written
+    return bool(
+        50 * sample.counts[at[pd.Index(written).isin(texts)]].sum() < sample.counts[:-1].sum()
+    )
 
 
 def _commonest(items: Array, counts: Ints) -> str:
@@ -182,14 +205,17 @@ def _are_codes(sample: Values) -> bool:
 
     def share(pattern: str) -> float:
         rows = sample.counts[at][[bool(re.fullmatch(pattern, text)) for text in texts]].sum()
-        return float(rows / sample.counts[:-1].sum()) * bool(rows > 1 or sample.counts.sum() < 10)
+        return float(rows / sample.counts[:-1].sum()) * bool(
+            rows > 1 or sample.counts[:-1].sum() < 10
+        )
 
     sections = share(r"\d+\.[1-9]0") and share(r"\d+\.[1-9]") and not share(r"\d+\.(0\d*|\d{3,})")
     return bool(sections or share(r"0\d+") > 0.05)
 
 
 def _are_too_long(numbers: Floats) -> bool:
-    return bool(np.mean((np.abs(numbers) >= 2**53) & (np.abs(numbers) < 1e25)) > 0.5)
+    sizes = np.abs(numbers)
+    return bool(2 * np.count_nonzero((sizes >= 2**53) & (sizes < 1e25)) > len(sizes))
 
 # %% ../../nbs/schema/03_kinds.ipynb #26e621ae
 def _log_sizes(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
@@ -234,64 +260,66 @@ def _percent_factor(
     return 10.0**shift if abs(gap + shift) < abs(gap) else 1
 
 # %% ../../nbs/schema/03_kinds.ipynb #9ae3a552
+def _decimal_mark(sample: Values, table: Table, name: str, known: str, orders: list[float]) -> str:
+    """The mark of some cells: as stated, as they show, or as a model has `known` it."""
+    if stated := table.notation.get("decimal"):
+        return str(stated)
+    votes, undecided = _marks_shown(sample)
+    if votes and votes.total() >= len(undecided) / 50:
+        return max(".,", key=votes.__getitem__)
+    if undecided and orders:
+        sizes = {mark: _log_sizes(_numbers(sample, mark)[0], sample.counts)[0] for mark in ".,"}
+        gaps = {mark: abs(logs.mean() - orders[1]) for mark, logs in sizes.items()}
+        # The mark of training stands unless it makes nonsense of the sizes.
+        return min(gaps, key=lambda mark: gaps[mark] - 1.5 * (mark == known))
+    if known or _are_strays(sample, undecided):
+        return known
+    return _mark_from_clues(sample, table, name, undecided[0])
+
+# %% ../../nbs/schema/03_kinds.ipynb #8ea2daff
+def _in_unit(values: Values, mark: str, wanted: str) -> tuple[Floats, str]:
+    """The numbers that have the `wanted` unit or none, and the unit that most of them have."""
+    numbers, units = _numbers(values, mark or ".")
+    unit = ""
+    if (units != "").any():
+        found = ~np.isnan(numbers)
+        unit = _commonest(units[found], values.counts[found])
+        numbers[[_unit_key(u) not in ("", _unit_key(wanted or unit)) for u in units]] = np.nan
+    if not wanted or wanted in SECONDS:  # a duration counts in that unit, or in seconds
+        spans = _durations(values, np.isnan(numbers), ".*" if wanted else r".* days .*:.*")
+        numbers = np.where(np.isnan(numbers), spans / SECONDS.get(wanted, 1), numbers)
+    return numbers, unit
+
+# %% ../../nbs/schema/03_kinds.ipynb #b3aa2b40
 @dataclass(frozen=True, kw_only=True)
 class Quantity(Column):
     unit: str = ""
-    decimal: str = ""  # empty if no training cell depended on it
+    decimal: str = ""  # empty if no training cell showed it
     orders: list[float] = field(default_factory=list)
     kind, scale = "quantity", "number"
 
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
+        if sample.distinct.dtype.kind in "iuf":
+            too_long = _are_too_long(sample.numbers[:-1])
+            return None if too_long else cls(unit=table.unit(name))
         numbers, units = _numbers(sample, ".")
-        if (
-            not (found := ~np.isnan(numbers)).any()
-            or _are_codes(sample)
-            or _are_too_long(numbers[found])
-        ):
+        found = ~np.isnan(numbers)
+        if not found.any() or _are_codes(sample) or _are_too_long(numbers[found]):
             return None
         unit = _commonest(units[found], sample.counts[found]) or table.unit(name)
-        return cls(
-            unit=unit, decimal=cls()._mark(sample, table, name) if _is_numeric(sample) else "."
-        )
-
-    def _mark(self, sample: Values, table: Table, name: str) -> str:
-        """The decimal mark of some cells: as stated, as they show, or as the model expects."""
-        votes, undecided = _marks_shown(sample)
-        if stated := table.notation.get("decimal"):
-            return str(stated)
-        if votes and (votes.total() >= len(undecided) / 10 or not self.orders):
-            return max(".,", key=votes.__getitem__)
-        if undecided and self.orders:
-            sizes = {m: _log_sizes(_numbers(sample, m)[0], sample.counts)[0] for m in ".,"}
-            gaps = {mark: abs(logs.mean() - self.orders[1]) for mark, logs in sizes.items()}
-            # The mark of training stands unless it makes nonsense of the sizes.
-            return min(gaps, key=lambda mark: gaps[mark] - 1.5 * (mark == self.decimal))
-        return self.decimal or (
-            _mark_from_clues(sample, table, name, undecided[0]) if undecided else ""
-        )
+        mark = _decimal_mark(sample, table, name, "", []) if _is_numeric(sample) else "."
+        return cls(unit=unit, decimal=mark)
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
-        numbers, unit = values.numbers.copy(), table.unit(name)
+        numbers, unit = values.numbers, ""
         if values.distinct.dtype.kind not in "iuf":
-            numbers, units = _numbers(values, self._mark(_sample(values), table, name) or ".")
-            if (units != "").any():
-                found = ~np.isnan(numbers)
-                unit = _commonest(units[found], values.counts[found]) or unit
-                allowed = {"", _unit_key(self.unit or unit)}
-                numbers[[_unit_key(u) not in allowed for u in units]] = np.nan
-            if (
-                not self.unit or self.unit in SECONDS
-            ):  # a duration counts in that unit, or in seconds
-                spans = _durations(
-                    values, np.isnan(numbers), r".*days?\b.*:.*" if not self.unit else ".*"
-                )
-                numbers = np.where(np.isnan(numbers), spans / SECONDS.get(self.unit, 1), numbers)
-        if self.orders and {self.unit, unit} == {"", "%"}:
-            factor = _percent_factor(
-                *_log_sizes(numbers, values.counts), self.orders, bool(unit), name
-            )
-            numbers = numbers if factor == 1 else np.round(numbers * factor, 12)
+            mark = _decimal_mark(_sample(values), table, name, self.decimal, self.orders)
+            numbers, unit = _in_unit(values, mark, self.unit)
+        if self.orders and {self.unit, unit or table.unit(name)} == {"", "%"}:
+            sizes = _log_sizes(numbers, values.counts)
+            factor = _percent_factor(*sizes, self.orders, not self.unit, name)
+            return numbers if factor == 1 else np.round(numbers * factor, 12)
         return numbers
 
     def doubt(self, parsed: Parsed, name: str) -> str:
@@ -366,8 +394,10 @@ def _date_order(sample: Values, table: Table, name: str, known: str) -> str:
     undecided = texts[np.abs(dmy - mdy) > 0]
     if lead and (abs(lead) >= len(undecided) / 10 or not known):
         return "dmy" if lead > 0 else "mdy"
-    if known or len(undecided) == 0 or "." in undecided[0][:3]:
-        return known or ("dmy" if len(undecided) else "")
+    if len(undecided) and "." in undecided[0][:3]:
+        return known or "dmy"
+    if known or _are_strays(sample, undecided):
+        return known
     raise ValueError(
         f"{undecided[0]!r} in column {name!r} may have the day or the month first. "
         "Set `dates` to 'dmy' or 'mdy', or give the column as dates."
@@ -402,7 +432,7 @@ def _moments(values: Values, order: str, first_year: int) -> tuple[Floats, Float
             else (seconds, offsets)
         )
     at, texts = values.written
-    seconds[at], offsets[at] = parse_moments(texts, order or "dmy", first_year)
+    seconds[at], offsets[at] = parse_moments(texts, order, first_year)
     return seconds, np.where(np.isnan(seconds), np.nan, offsets)
 
 
@@ -483,14 +513,11 @@ class Ordered(Column):
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
         given = [sample.texts[at] for at in np.argsort(-sample.counts[:-1], kind="stable")]
-        if sample.order:
-            answers = list(filter(set(given).__contains__, sample.order))
-        else:
-            answers = (
-                in_order(given)
-                if len(given) <= 40 and not _are_codes(sample) and not "".join(given).isdigit()
-                else []
-            )
+        answers = list(filter(set(given).__contains__, sample.order))
+        # Many plain numbers beside a "90+" are still a quantity.
+        n_numbers = sum(answer.replace(".", "").isdigit() for answer in given)
+        if not answers and 3 <= len(given) <= 40 and n_numbers <= min(16, len(given) - 1):
+            answers = [] if n_numbers and _are_codes(sample) else in_order(given)
         return cls(answers=answers) if len(answers) > 1 else None
 
     @cached_property
@@ -531,7 +558,7 @@ class Options(Column):
 
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
-        for separator in ";|,":
+        for separator in filter("".join(sample.written[1]).__contains__, ";|,"):
             lists = np.array([separator in text for text in sample.texts])
             if (
                 sample.counts[lists].sum() < 2
@@ -639,26 +666,30 @@ KINDS: dict[str, type[Column]] = {
 
 
 def _is_most(sample: Values, read: Array) -> bool:
-    given = (
-        np.append(sample.texts[:-1] != "", False)
-        if sample.distinct.dtype.kind in "OU"
-        else np.arange(len(read)) < len(read) - 1
+    given = np.append(np.ones(len(sample.distinct), bool), False)
+    at, texts = sample.written
+    given[at] = [bool(text.strip()) for text in texts]
+    n_read, most_rows = np.sum(read & given), sample.counts[given].sum() / 2
+    return bool(
+        2 * n_read > given.sum() or (n_read > 1 and sample.counts[read & given].sum() > most_rows)
     )
-    rows, n_read = sample.counts[read & given].sum(), np.sum(read & given)
-    return bool(2 * n_read > given.sum() or (n_read > 1 and 2 * rows > sample.counts[given].sum()))
 
 
+def _candidates(sample: Values) -> list[type[Column]]:
+    """The kinds to try. Most columns are words without a digit, which spares the parsers."""
+    if sample.distinct.dtype.kind in "iufMm" or re.search(r"\d", "".join(sample.texts)):
+        return list(KINDS.values())
+    return [kind for kind in KINDS.values() if kind.scale in ("", "ordered")]
+
+# %% ../../nbs/schema/03_kinds.ipynb #c6473120
 def _best_guess(sample: Values, table: Table, name: str, insist: bool) -> Column | None:
-    best, most = None, -1
-    for kind in KINDS.values():
-        if most + 1 >= sample.counts[:-1].sum():
-            break
-        if column := kind.guess(sample, table, name):
+    best, to_beat = None, 0
+    for kind in _candidates(sample):
+        if to_beat < sample.counts[:-1].sum() and (column := kind.guess(sample, table, name)):
             read = column.read(sample, table, name).measured
-            if (rows := sample.counts[:-1][read[:-1]].sum()) > most + 1 and (
-                insist or _is_most(sample, read)
-            ):
-                best, most = column, rows
+            n_rows = sample.counts[:-1][read[:-1]].sum()
+            if n_rows > to_beat and (insist or _is_most(sample, read)):
+                best, to_beat = column, n_rows + 1
     return best
 
 # %% ../../nbs/schema/03_kinds.ipynb #a6218201

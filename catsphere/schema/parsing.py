@@ -127,8 +127,11 @@ def _day_parts(text: str, order: str) -> tuple[int, int, int]:
     if found := _YEAR_FIRST.fullmatch(text):
         return int(found[1]), int(found[2]), int(found[3])
     if found := _YEAR_LAST.fullmatch(text):
-        day, month = (found[1], found[2]) if order == "dmy" else (found[2], found[1])
-        return int(found[3]), int(month), int(day)
+        first, second, year = map(int, found.groups())
+        if not order and first != second and max(first, second) <= 12:
+            raise ValueError(text)
+        day_first = order == "dmy" if order else first > 12
+        return (year, second, first) if day_first else (year, first, second)
     if found := _NAMED.fullmatch(text):
         named = parse_named_month(
             f"{found[1]} 2000", default=dt.datetime(2000, 1, 1), ignoretz=True
@@ -147,7 +150,7 @@ def _parse_day(text: str, order: str, first_year: int) -> float:
         return nan
 
 
-def parse_moment(text: str, order: str = "dmy", first_year: int = 1969) -> tuple[float, float]:
+def parse_moment(text: str, order: str = "", first_year: int = 1969) -> tuple[float, float]:
     """The seconds since 1970 on the local clock, and that clock's offset. Either may be NaN."""
     if len(text) > 60 or (found := _MOMENT.fullmatch(text)) is None:
         return nan, nan

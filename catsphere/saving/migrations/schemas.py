@@ -27,7 +27,7 @@ def _kind(binnings: list[Binning], words: list[str]) -> Column:
         )
 
     if "number" in kinds or are_mostly(r"-?(0|[1-9]\d*)(\.\d*[1-9])?"):
-        return Quantity(decimal=".")
+        return Quantity()
     return Date(zone="UTC") if kinds or are_mostly(r"\d{4}-\d\d-\d\d( [\d:.]+)?") else Column()
 
 
@@ -43,13 +43,8 @@ def _column(binnings: list[Binning]) -> Column:
     )
     today = column.read(table.values(0), table, "x")
     odd = {word for binning in binnings if binning.n_bins for word in binning.words}
-    plain = r"[+-]?[\d.]+([eE][+-]?\d+)?|\d{4}-\d\d-\d\d.*"
-    respelt = [
-        w
-        for w, text in zip(words, today.texts, strict=False)
-        if w != text and not re.fullmatch(plain, w)
-    ]
-    return replace(column, verbatim=sorted({*respelt, *odd} - {""}))
+    respelt = [word for word, text in zip(words, today.texts, strict=False) if word != text]
+    return replace(column, verbatim=respelt, odd=sorted(odd - {""}))
 
 # %% ../../../nbs/saving/migrations/01_schemas.ipynb #891a140e
 def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -67,7 +62,7 @@ def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 
 
 FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
-    "column": lambda old: ("column", old | {"answers": [], "rare": []}),
+    "column": lambda old: ("column", old | {"answers": [], "unit": "", "rare": []}),
     "encoder": _encoder,
     "table": lambda old: ("table", old | {"notation": {}}),
     "values": lambda old: ("values", old | {"order": [], "zone": ""}),
