@@ -15,7 +15,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from catsphere import DensityMatrixClassifier, load, save
 from catsphere.files import read_table
 from catsphere.schema.encoder import fit_encoder
+from catsphere.schema.frames import as_table
 from catsphere.schema.kinds import infer_schema, parse_column
+from catsphere.schema.merging import encode_part, merge_encoders
 from catsphere.schema.parsing import parse_moment, parse_moments, parse_number, parse_numbers
 from catsphere.schema.targets import unlabelled
 
@@ -109,6 +111,15 @@ def test_another_scale_is_refused_by_name(rng, factor):
     with pytest.raises(ValueError, match="'x' seems to be on another scale"):
         model.predict(column(sizes * factor))
     assert model.predict(column(np.sort(sizes)[-40:] * 1.5)).all()
+
+
+def test_a_stream_learns_the_range_of_all_its_batches(rng):
+    small, large = rng.uniform(1, 9, N), rng.uniform(1000, 9000, N)
+    first, _ = fit_encoder(column(small))
+    merged, _ = merge_encoders([first, encode_part(first, as_table(column(large)), 1)[0]])
+    with pytest.raises(ValueError, match="another scale"):
+        first.encode(column(large[:20]))
+    assert (merged.encode(column(large[:20])) == 9).all()
 
 
 def test_codes_that_look_like_numbers_stay_apart():

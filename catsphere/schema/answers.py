@@ -86,7 +86,8 @@ class Vocabulary:
 _BELOW = r"<=?|≤|under|below|less than|fewer than|up to|lt"
 _ABOVE = r">=?|≥|over|above|more than|at least|gt"
 _RANGE = re.compile(
-    rf"(?:({_BELOW})|({_ABOVE}))?-??[ (\[$€£¥₹]*(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{{3}})*(?:\.\d+)?))(?![\d:/]|\.\d)(.*)"
+    rf"(?:({_BELOW})|({_ABOVE}))?-??[ (\[$€£¥₹]*"
+    r"(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{{3}})*(?:\.\d+)?))(?![\d:/]|\.\d)(.*)"
 )
 _PERIOD = re.compile(r"min|hour|day|week|month|year")
 
@@ -119,7 +120,8 @@ _DEGREES = _by_word({
     "poor, bad, worse, low, small, mild, rarely, seldom, a little",
     -0.5: "occasionally, below average",
     -0.25: "fair",
-    0: "neutral, neither, undecided, same, about the same, average, medium, med, mid, middle, moderate, sometimes",
+    0: "neutral, neither, undecided, same, about the same, average, medium, med, mid, middle, "
+    "moderate, sometimes",
     0.5: "above average",
     1: f"{_POLES}, support, easy, good, high, large, big, severe, often, frequently, a lot",
     1.25: "better, usually, most of the time, most of time",
@@ -128,7 +130,8 @@ _DEGREES = _by_word({
 })  # fmt: skip
 _FACTORS = _by_word({
     -2: "not at all", -1: "not", -0.5: "not very, not too, not so",
-    0.25: "slightly, a little", 0.5: "somewhat, fairly, moderately, tend to", 1: "", 0.75: "quite, mostly",
+    0.25: "slightly, a little", 0.5: "somewhat, fairly, moderately, tend to",
+    0.75: "quite, mostly", 1: "",
     2: "very, strongly, much, extra", 2.5: "extremely, completely",
 })  # fmt: skip
 

@@ -116,7 +116,7 @@ class Binning(Record):
         if isinstance(column := values.column, Options) and self.kind == "option":
             option = column.options.index(self.answers[0])
             return np.array([option in ticks for ticks in values.ticks], np.int32)
-        codes = _bin_codes(self.edges, _positions(values, self.kind))
+        codes: Ints = _bin_codes(self.edges, _positions(values, self.kind))
         if len(spelt := values.words if self.n_bins else values.raw.present):
             codes[spelt] = list(map(self.vocabulary.find, values.texts_at(spelt)))
         return codes

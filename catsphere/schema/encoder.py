@@ -62,7 +62,8 @@ def _unused(column: Column, binning: Binning) -> Ignored:
     reason = "it adds nothing to the other columns"
     if binning.n_levels == 1:
         reason = "it is blank" if binning.words == [""] else "it is the same in every row"
-    return Ignored(kind=column.kind, read_as=column.describe(), reason=reason)
+    read_as = column.with_hashes(set(binning.answers)).describe()  # which then quotes no answer
+    return Ignored(kind=column.kind, read_as=read_as, reason=reason)
 
 # %% ../../nbs/schema/05_encoder.ipynb #4523008f
 def _unknown(values: Parsed, lookups: list[Ints]) -> Ints:
@@ -70,7 +71,7 @@ def _unknown(values: Parsed, lookups: list[Ints]) -> Ints:
     if isinstance(values.column, Options):
         return values.words
     present = values.raw.present
-    return present[reduce(np.maximum, lookups)[present] == UNSEEN]
+    return present.compress(reduce(np.maximum, lookups)[present] == UNSEEN)
 
 
 def _doubt(name: str, values: Parsed, unknown: Ints) -> str:
@@ -84,8 +85,9 @@ def _doubt(name: str, values: Parsed, unknown: Ints) -> str:
         return ""
     example = values.texts_at(unknown[[values.counts[unknown].argmax()]])[0] or "(missing)"
     return (
-        f"Column {name!r} ({values.column.describe()}) has values that were not seen in training in "
-        f"{n_unknown / n_rows:.0%} of the rows, such as {example!r}. They give no evidence; unseen(X) lists them."
+        f"Column {name!r} ({values.column.describe()}) has values that were not seen in training "
+        f"in {n_unknown / n_rows:.0%} of the rows, such as {example!r}. "
+        "They give no evidence; unseen(X) lists them."
     )
 
 # %% ../../nbs/schema/05_encoder.ipynb #c06fd1d4

@@ -62,6 +62,14 @@ class Column(Record):
         """Why new values may not mean what the training values did. It raises if they cannot."""
         return ""
 
+    def covering(self, parsed: "Parsed") -> Self:
+        """The record, having also been trained on `parsed`."""
+        return self
+
+    def merged(self, other: Self) -> Self:
+        """The record for the training rows of both."""
+        return self
+
     def with_hashes(self, words: set[str]) -> Self:
         """The record with `words` unreadable."""
         return self
@@ -325,6 +333,15 @@ class Quantity(Column):
     def doubt(self, parsed: Parsed, name: str) -> str:
         return _doubt_scale(parsed, self.orders, name) if self.orders else ""
 
+    def covering(self, parsed: Parsed) -> Self:
+        return self.merged(replace(self, orders=_orders(parsed.magnitudes, parsed.counts)))
+
+    def merged(self, other: Self) -> Self:
+        if not (self.orders and other.orders):
+            return self if self.orders else other
+        (small, typical, large), (smaller, _, larger) = self.orders, other.orders
+        return replace(self, orders=[min(small, smaller), typical, max(large, larger)])
+
     def describe(self) -> str:
         if self.unit in SIGNS:
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
@@ -340,7 +357,10 @@ def _doubt_scale(parsed: Parsed, orders: list[float], name: str) -> str:
         f"{10 ** (typical + gap):.2g}, and were {10**typical:.2g} in training."
     )
     if len(logs) >= 10 and rows[(logs < small) | (logs > large)].sum() > rows.sum() / 2:
-        raise ValueError(f"{message} Convert it to the unit that the model was fitted on.")
+        raise ValueError(
+            f"{message} Convert it to the unit that the model was fitted on. "
+            "If these rows are merely extreme, give them together with ordinary ones."
+        )
     return message if len(logs) >= 30 or logs.min() > large + 1 or logs.max() < small - 1 else ""
 
 # %% ../../nbs/schema/03_kinds.ipynb #e93acdc0
@@ -712,18 +732,11 @@ def infer_column(
     if (column := _best_guess(sample, table, name, insist)) is None:
         return _kind_of_words(_once_a_group(values, rows)[0], sample).read(values, table, name)
     parsed = column.read(values, table, name)
-    if isinstance(column, Quantity):
+    if isinstance(column, Quantity) and ids and not (insist or column.unit):
         once, rows = _once_a_group(values, rows)
-        if (
-            ids
-            and not (insist or column.unit)
-            and (reason := _why_numbers_are_ids(replace(parsed, raw=once), rows))
-        ):
+        if reason := _why_numbers_are_ids(replace(parsed, raw=once), rows):
             return Ignored(reason=reason).read(values, table, name)
-        return replace(
-            parsed, column=replace(column, orders=_orders(parsed.magnitudes, values.counts))
-        )
-    return parsed
+    return replace(parsed, column=column.covering(parsed))
 
 # %% ../../nbs/schema/03_kinds.ipynb #0483989f
 def parse_column(data: Any, name: str, insist: bool = False) -> Parsed:

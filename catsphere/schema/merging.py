@@ -22,7 +22,7 @@ from .targets import check_classes, typed_classes
 
 # %% ../../nbs/schema/07_merging.ipynb #658d028c
 def _plain_cells(values: Values) -> Array:
-    """The distinct values as numbers or text, which can be saved and can stand beside any others."""
+    """The distinct values as numbers or text, which can be saved and mixed with any others."""
     if values.distinct.dtype.kind in "iuf":
         return values.distinct.astype(object)
     numbers = values.numbers[:-1]
@@ -75,7 +75,8 @@ def encode_part(template: Encoder, table: Table, n_jobs: int | None) -> tuple[En
     positions = template.locate(table)
     values = {name: template.read(table, positions[name], name) for name in template.by_column}
     binnings = [binning.with_words_of(values[binning.name]) for binning in template.binnings]
-    encoder = replace(template, binnings=binnings)
+    covering = {name: read.column.covering(read) for name, read in values.items()}
+    encoder = replace(template, binnings=binnings, schema=template.schema | covering)
     return encoder, encoder.encode(table, n_jobs, warn=False)
 
 # %% ../../nbs/schema/07_merging.ipynb #8572993c
@@ -95,7 +96,10 @@ def merge_encoders(parts: Sequence[Encoder]) -> tuple[Encoder, list[list[Ints]]]
         ]
         for part in parts
     ]
-    return replace(parts[0], binnings=binnings), translations
+    schema = parts[0].schema
+    for part in parts[1:]:
+        schema = {name: column.merged(part.schema[name]) for name, column in schema.items()}
+    return replace(parts[0], binnings=binnings, schema=schema), translations
 
 
 def merge_classes(parts: Sequence[Array]) -> Array:

@@ -100,8 +100,9 @@ def _refuse_marks(y: Any, target: Values, used: Array) -> None:
         and (faulty := _marked(target) & used).any()
     ):
         raise ValueError(
-            f"y is {target.texts[target.index[faulty.argmax()]]!r} in {name_rows(faulty)}, which usually "
-            "means no label. Leave those rows out or, if it is a class, give y as a pandas category."
+            f"y is {target.texts[target.index[faulty.argmax()]]!r} in {name_rows(faulty)}, "
+            "which usually means no label. Leave those rows out or, if it is a class, "
+            "give y as a pandas category."
         )
 
 # %% ../../nbs/schema/06_targets.ipynb #eabdde7a

@@ -30,7 +30,11 @@ def _as_numbers(values: Parsed) -> Any:
     if np.all(
         numbers[values.measured] == np.clip(np.round(numbers[values.measured]), -(2**53), 2**53)
     ):
-        return pd.array(numbers, "Int64") if words else np.nan_to_num(numbers).astype(np.int64)
+        return (
+            pd.Series(numbers).astype("Int64").array
+            if words
+            else np.nan_to_num(numbers).astype(np.int64)
+        )
     return numbers
 
 
