@@ -16,6 +16,7 @@ from catsphere import DensityMatrixClassifier, load, save
 from catsphere.files import read_table
 from catsphere.schema.encoder import fit_encoder
 from catsphere.schema.rules import read_adaptively
+from catsphere.schema.typed import type_columns
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 N = 240
@@ -158,3 +159,22 @@ def test_batches_may_differ_in_form():
     same.partial_fit(table[99:], labels[99:])
     mixed.partial_fit(in_form(table[99:], form), labels[99:])
     assert_allclose(mixed.predict_proba(table), same.predict_proba(table))
+
+
+def test_a_large_frame_is_typed_as_its_values_say():
+    rng = np.random.default_rng(0)
+    whole, fractions = rng.integers(-99, 99, 6000), rng.normal(0, 9, 6000).round(2)
+    cells = {
+        "whole": whole,
+        "fractions": fractions,
+        "code": whole,
+        "word": fractions,
+        "long": whole,
+    }
+    raw = pd.DataFrame(cells | {"blank": whole}).astype(str).astype("string")
+    raw.loc[1, ["code", "word", "long", "blank"]] = ["07", "refused", str(2**53 + 1), None]
+    typed = type_columns(raw)
+    assert typed["whole"].tolist() == whole.tolist()
+    assert typed["fractions"].tolist() == fractions.tolist()
+    assert typed.loc[1, ["code", "word", "long"]].tolist() == ["07", "refused", str(2**53 + 1)]
+    assert typed["blank"].dtype == "Int64" and typed["blank"].isna().sum() == 1

@@ -165,10 +165,15 @@ def _numbers(values: Values, mark: str) -> tuple[Floats, Array]:
     return numbers, units
 
 
+_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
+
+
 def _marks_shown(sample: Values) -> tuple[Counter[str], list[str]]:
     """The votes for each mark, and the cells that depend on it."""
     texts = np.array([t for t in sample.written[1] if "." in t or "," in t], object)
-    point, comma = parse_numbers(texts, ".")[0], parse_numbers(texts, ",")[0]
+    point = parse_numbers(texts, ".")[0]
+    comma, grouped = point.copy(), [bool(_GROUP.search(text)) for text in texts]
+    comma[grouped] = parse_numbers(texts[grouped], ",")[0]
     last_marks = (re.findall(r"[.,](?=\d)", text) for text in texts[point == comma])
     # A mark that occurs twice, as in 1.234.567, separates thousands.
     votes = [m[-1] if m.count(m[-1]) == 1 else ".,".replace(m[-1], "") for m in last_marks if m]

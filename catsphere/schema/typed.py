@@ -54,15 +54,13 @@ def _retyped(values: Parsed) -> Any:
 # %% ../../nbs/schema/10_typed.ipynb #2fb7dbb2
 def _cast(cells: "pd.Series[Any]", kind: Any) -> Any:
     texts = pa.array(cells)
-    with_zero = pc.filter(texts, pc.starts_with(texts, "0"))
-    if pc.any(pc.match_substring_regex(with_zero, r"^0[^.]")).as_py():
-        raise ValueError("a code")
-    numbers = pc.cast(texts, kind)
-    if kind == pa.int64() and numbers.null_count:
-        return pd.array(numbers.to_pandas(types_mapper={kind: pd.Int64Dtype()}.get))
-    if np.any(np.abs(result := numbers.to_numpy(zero_copy_only=False)) >= 2**53):
-        raise ValueError("too long for a float")
-    return result
+    numbers = pc.cast(texts, kind).to_numpy(zero_copy_only=False)
+    sizes = np.abs(numbers)
+    zero_first = pc.starts_with(texts, "0").fill_null(False).to_numpy(zero_copy_only=False)
+    if np.any(zero_first & (sizes >= 1)) or np.any(sizes >= 2**53):
+        raise ValueError("These are codes.")
+    with_blanks = kind == pa.int64() and texts.null_count
+    return pd.Series(numbers).astype("Int64").array if with_blanks else numbers
 
 
 def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
@@ -70,7 +68,7 @@ def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
     with suppress(ValueError):
         values = infer_column(sample, position, ids=False)
         typed, column = _retyped(values), values.column
-        if values.counts[:-1].sum() < 100:
+        if values.counts[:-1].sum() < 30:
             return None
         if typed is None or np.array_equal(typed[:-1], values.raw.distinct):
             return cells.array
@@ -82,7 +80,7 @@ def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
     table, typed, units = as_table(frame), {}, {}
-    sample = as_table(frame.iloc[:: len(frame) // 1000 + 1])
+    sample = as_table(frame.iloc[:: len(frame) // 200 + 1])
     for position, (name, cells) in enumerate(frame.items()):
         typed[name] = cells.array
         if cells.dtype.kind not in "OU" or getattr(cells.dtype, "ordered", False):
