@@ -19,7 +19,7 @@ def moves():
     yield "stability", stability_lab(), "rows", [100, 500, 1000, 5000, 20_000, 50_000]
     yield "synchronization", synchronization_lab(), "time", [0.5, 1, 2, 3, 5, 9]
     yield "synchronization", synchronization_lab(time=2), "strength", [0.5, 1.5, 2, 2.5, 3, 4]
-    yield "your data, votes", your_data(example="votes"), "row", range(1, 7)
+    yield "your data, votes", your_data(example="votes"), "row", range(2, 8)
     yield "your data, wind", your_data(example="wind"), "n_clusters", range(1, 7)
 
 

@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import re
+import secrets
 import shutil
 import signal
 import subprocess
@@ -17,11 +18,14 @@ from types import SimpleNamespace
 from urllib.request import urlopen
 
 import matplotlib
+import nbformat
+import pandas as pd
 import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 from tornado.websocket import websocket_connect
 
+from catsphere import load
 from catsphere.datasets import load_vote
 
 pytestmark = pytest.mark.browser
@@ -116,6 +120,12 @@ class Tab:
         self.words.get_by_role("button", name="Run").click()
         expect(self.words).to_contain_text("The same in Python")
 
+    def download(self, kind):
+        with self.page.expect_download() as started:
+            self.words.get_by_role("button", name=f"Download {kind}").click()
+        path = started.value.path()
+        return path.rename(path.with_name(started.value.suggested_filename))
+
     def row(self, name):
         return self.words.locator("tr", has_text=name).first
 
@@ -134,12 +144,14 @@ def test_operator_lab(session):
     expect(tab.words).to_contain_text("80 columns")
     expect(tab.picture).not_to_have_attribute("src", before)
     tab.choose("Preset", "S4: imbalance")
+    expect(tab.words.get_by_role("status")).to_contain_text("Classes (2)")
     balanced = tab.row("this model").locator("td").nth(2)
     expect(balanced).to_have_text(re.compile(r"0\.5"))
     tab.choose("Rule", "ML: classes equally likely")
     expect(balanced).to_have_text(re.compile(r"0\.9|1\.0"))
     tab.choose("Method", "adaptive")
     expect(tab.words).not_to_contain_text("bandwidth 0.25")
+    expect(tab.control("Bandwidth")).to_contain_text("0.25")
     expect(tab.control("Operator").locator("select")).to_be_disabled()
     tab.shoot("operator")
 
@@ -147,6 +159,7 @@ def test_operator_lab(session):
 def test_stability_lab(session):
     tab = Tab(session, "Stability lab")
     expect(tab.row("Davis–Kahan")).to_contain_text("vacuous")
+    expect(tab.row("Davis–Kahan")).to_contain_text(re.compile(r"below [\d,]+ rows"))
     tab.slide("Rows", 1)
     expect(tab.row("Davis–Kahan")).to_contain_text("°")
     tab.shoot("stability")
@@ -165,23 +178,35 @@ def test_synchronization_lab(session):
     tab.words.locator(".widget-play button").nth(1).click()
 
 
-def test_an_upload_is_classified_and_its_text_stays_text(session):
+def test_an_upload_is_classified_and_its_text_stays_text(session, tmp_path):
     votes, party = load_vote()
     table = votes.rename(columns={"physician-fee-freeze": "<i>$x$</i>"})
     table["parti élu"] = party.map({"democrat": "<b>left</b>", "republican": "_right"})
     tab = Tab(session, "Your data")
-    tab.upload("votes.csv", table.to_csv(sep=";", index=False).encode("utf-8-sig"))
+    tab.upload("votes.csv", content := table.to_csv(sep=";", index=False).encode("utf-8-sig"))
     expect(tab.words).to_contain_text("435 rows and 17 columns")
     tab.choose("Label", "parti élu")
     tab.run()
     expect(tab.row("<i>$x$</i>")).to_be_visible()
     expect(tab.words.locator("td i, mjx-container, .MathJax")).to_have_count(0)
-    expect(tab.row("model").locator("td").nth(1)).to_have_text(re.compile(r"0\.9"))
-    expect(tab.words.locator("pre")).to_contain_text("read_table('votes.csv')")
+    expect(tab.words).to_contain_text("How the columns were read")
+    expect(tab.words.locator("pre")).to_contain_text("read_cells('votes.csv')")
     tab.control("Explain row").locator("input").fill("7")
     tab.page.keyboard.press("Tab")
-    expect(tab.words.locator("pre")).to_contain_text("X.iloc[new], 7, right")
+    expect(tab.words).to_contain_text("This is line 8 of the file.")
     tab.shoot("your-data-classified")
+
+    kinds = ("predictions", "model", "report", "script")
+    predictions, model, report, script = map(tab.download, kinds)
+    found = pd.read_csv(predictions, sep=None, engine="python", encoding="utf-8-sig")
+    assert (found["prediction"] == table["parti élu"]).mean() > 0.9
+    assert list(load(model).classes_) == ["<b>left</b>", "_right"]
+    assert "&lt;i&gt;$x$" in report.read_text(encoding="utf-8")
+    (tmp_path / "votes.csv").write_bytes(content)
+    variables = {**os.environ, "PYTHONPATH": str(ROOT)}
+    subprocess.run([sys.executable, script], cwd=tmp_path, env=variables, check=True)
+    for file in (predictions, model, report):
+        assert (tmp_path / file.name).read_bytes() == file.read_bytes()
 
 
 def test_a_bad_file_is_refused_in_words_and_a_large_one_is_clustered(session):
@@ -195,11 +220,12 @@ def test_a_bad_file_is_refused_in_words_and_a_large_one_is_clustered(session):
     tab.choose("Task", "Cluster compass bearings")
     tab.choose("Column", "bearing")
     tab.run()
+    assert len(pd.read_csv(tab.download("clusters"))) == 12_000
     tab.choose("or an example", "wind")
     expect(tab.words).to_contain_text("8,706 rows")
     tab.run()
     tab.choose("Clusters", "2")
-    expect(tab.words).to_contain_text("Clusters: 2.")
+    expect(tab.words).to_contain_text("fall into 2 clusters")
     tab.shoot("your-data-clustered")
 
 
@@ -316,3 +342,51 @@ def test_an_upload_may_come_in_one_frame(session, server):
 
     with ThreadPoolExecutor() as pool:  # playwright holds this thread's event loop
         assert pool.submit(asyncio.run, asyncio.wait_for(answered(), 120)).result()
+
+
+@contextmanager
+def jupyterlab(folder):
+    """The address of a notebook that calls `labs`, on a JupyterLab server that stays offline."""
+    source = "from catsphere.explore import labs\nlabs()"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)])
+    notebook.metadata.kernelspec = {"name": "python3", "display_name": "Python"}
+    nbformat.write(notebook, folder / "labs.ipynb")
+    token = secrets.token_hex(24)
+    variables = {**os.environ, "PYTHONPATH": str(ROOT), "HOME": str(folder), "JUPYTER_TOKEN": token}
+    variables["MPLCONFIGDIR"] = matplotlib.get_cachedir()
+    options = "--no-browser --allow-root --ip=127.0.0.1 --port=0 --LabApp.news_url=None"
+    options += " --LabApp.extension_manager=readonly"
+    options += " --LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate"
+    command = [sys.executable, "-m", "jupyterlab", *options.split()]
+    with (
+        (log := folder / "log.txt").open("w") as file,
+        subprocess.Popen(command, cwd=folder, env=variables, stderr=file) as process,
+    ):
+        try:
+            while not (found := re.search(r"http://127\.0\.0\.1:[1-9]\d+/lab", log.read_text())):
+                assert process.poll() is None, log.read_text()
+                time.sleep(0.2)
+            yield f"{found[0]}/tree/labs.ipynb?token={token}"
+        finally:
+            process.terminate()
+
+
+def test_the_labs_in_jupyterlab(browser, tmp_path):
+    with jupyterlab(tmp_path) as address:
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.set_default_timeout(120_000)
+        page.goto(address)
+        expect(page.locator("#jp-main-statusbar")).to_contain_text("Idle")
+        page.locator(".jp-Cell .cm-content").first.click()
+        page.keyboard.press("Control+Enter")
+        session = SimpleNamespace(page=page)
+        for title in ("Operator lab", "Stability lab", "Synchronization lab"):
+            Tab(session, title).shoot(f"jupyterlab-{title.split()[0].lower()}")
+        tab = Tab(session, "Your data")
+        tab.upload("votes.csv", load_vote()[0].to_csv(index=False).encode())
+        expect(tab.words).to_contain_text("435 rows and 16 columns")
+        tab.choose("Task", "Segment rows by their answers")
+        tab.run()
+        assert len(pd.read_csv(tab.download("segments"))) == 435
+        tab.shoot("jupyterlab-your-data")
+        page.close()

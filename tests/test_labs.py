@@ -1,13 +1,15 @@
 """The labs without a browser: every control works, and the Python on show gives what is shown."""
 
+import re
 from datetime import UTC, datetime
 from html import unescape
+from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 
 from catsphere.explore import operator_lab, stability_lab, synchronization_lab, your_data
 
@@ -37,17 +39,20 @@ def upload(lab, name, content):
 
 
 def assert_code_agrees(lab, **given):
+    """The script on show, run by itself, writes the files that the lab's buttons download."""
     assert not lab.failed, lab.message.value
     assert lab.code in unescape(lab.listing.value)
     exec(lab.code, given)
-    plt.close()
-    tables = {"scores", "importance", "clusters", "segments"} & lab.found.keys()
-    assert tables
-    assert all(given[name].equals(lab.found[name]) for name in tables)
-    assert repr(given.get("certificate")) == repr(lab.found.get("certificate"))
-    assert np.array_equal(given.get("labels"), lab.found.get("labels"))
-    theirs, ours = (found["right"].get_yticklabels() for found in (given, lab.found))
-    assert [text.get_text() for text in theirs] == [text.get_text() for text in ours]
+    assert given["result"].findings == lab.found["result"].findings
+    kinds = [button.description.split()[-1] for button in lab.buttons.children]
+    assert kinds[1:] == ["model", "report", "script"]
+    for name, contents in map(lab.download, kinds[:2]):
+        assert Path(name).read_bytes() == contents
+
+
+@pytest.fixture(autouse=True)
+def in_a_spare_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -55,6 +60,7 @@ def assert_code_agrees(lab, **given):
     [
         {"label": "label", "ignore": ("angle", "hour", "lat", "radians"), "row": 4},
         {"label": HOSTILE, "respondent": "person", "weight": "weight", "method": "classic"},
+        {"label": "label", "codes": ("weight",), "threshold": 0.2},
         {"task": "table", "columns": (HOSTILE, "label")},
         {"task": "bearings", "column": "angle", "speed": "weight", "axial": True},
         {"task": "degrees", "column": "hour", "period": 24, "n_clusters": 3},
@@ -70,7 +76,8 @@ def test_the_code_gives_the_same_result(table, choices):
     assert {name: lab.settings[name] for name in choices} == choices
     assert_code_agrees(lab, frame=table)
     assert table.equals(before)
-    assert not any(tag in lab.summary.value for tag in ("<b>$", "<i>", "<u>"))
+    shown = lab.summary.value + lab.findings.value + lab.explanation.value
+    assert not any(tag in shown for tag in ("<b>$", "<i>", "<u>"))
 
 
 def test_other_frames(table):
@@ -80,19 +87,20 @@ def test_other_frames(table):
     assert_code_agrees(your_data(polars, task="bearings", column="angle"), frame=polars)
 
 
-def test_an_ambiguous_upload_is_settled_by_its_options(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_an_ambiguous_upload_is_settled_by_its_options(tmp_path):
     content = (
         "angle\tnote\n" + "".join(f"{10 + n % 2 * 90},{n}5\ta\n" for n in range(10, 70))
     ).encode()
     (tmp_path / "it's.csv").write_bytes(content)
     lab = your_data()
     upload(lab, "it's.csv", content)
+    lab.adjust(task="bearings", column="angle")
+    lab.run()
     assert lab.failed
     assert "decimal" in lab.message.value
     assert lab.options in lab.sidebar.children
     lab.controls["decimal"].value = ","
-    lab.adjust(task="bearings", column="angle")
+    assert lab.settings["column"] == "angle"
     lab.controls["run"].click()
     assert_code_agrees(lab)
     assert_code_agrees(your_data("it's.csv", decimal=",", task="bearings", column="angle"))
@@ -108,17 +116,73 @@ def test_results_do_not_outlive_their_choices():
     assert "Upload a table" in lab.message.value
 
 
-def test_a_row_past_the_last_shows_the_last(table):
-    lab = your_data(table, label="label", method="classic")
+def test_the_row_explained_is_that_of_the_table(table):
+    lab = your_data(table, label="label", row=5)
+    result = lab.found["result"]
+    lab.found["explain"](ax := Figure().add_subplot())
+    expected = result.model.class_scores(table[4:5]).max()
+    assert abs(ax.patches[-1].get_width()) == pytest.approx(expected)
     lab.controls["row"].value = 10_000
-    assert lab.settings["row"] == len(lab.found["new"]) - 1
-    assert_code_agrees(lab, frame=table)
+    assert "Why row 120 gets" in lab.explanation.value
+    assert lab.found["result"] is result
+
+
+def test_ignored_columns_and_dropped_rows_are_listed(table):
+    mails = [f"person{number}@example.org" for number in range(120)]
+    lab = your_data(table.assign(mail=mails), label="label", ignore=("lat",))
+    lines = [re.sub("<.*?>", " ", line) for line in unescape(lab.summary.value).split("<tr>")]
+    assert any("mail" in line and "ignored" in line for line in lines)
+    assert any("lat" in line and "dropped on request" in line for line in lines)
+    assert any("no label" in line and "1-3" in line for line in lines)
+    assert "example.org" not in lab.summary.value
+
+
+def test_too_many_clusters_can_be_taken_back():
+    lab = your_data(pd.DataFrame({"a": [0, 90, 180] * 10}), task="bearings", column="a")
+    lab.controls["n_clusters"].value = 40
+    assert lab.failed
+    assert lab.controls["n_clusters"] in lab.sidebar.children
+    lab.controls["n_clusters"].value = 2
+    assert lab.found["result"].model.n_clusters_ == 2
+
+
+def test_the_warning_about_calms_stays():
+    lab = your_data(example="wind", speed="")
+    assert "calms" in lab.findings.value
+    lab.controls["n_clusters"].value = 2
+    assert "calms" in lab.findings.value
+
+
+def test_no_control_moves_another_silently():
+    lab = operator_lab("S4")
+    before = lab.settings, lab.scores
+    for method in ("adaptive", "classic"):
+        lab.controls["method"].value = method
+        assert lab.message.value == ""
+    assert lab.settings == before[0]
+    assert lab.scores.equals(before[1])
+    lab.controls["preset"].value = "S3"
+    assert all(words in lab.message.value for words in ("Classes (3)", "Noise columns (30)"))
+
+    lab = your_data()
+    lab.controls["example"].value = "wind"
+    assert "Speed (wind_speed)" in lab.message.value
+
+
+def test_the_adaptive_spectrum_is_weakest_on_noise():
+    lab = operator_lab(method="adaptive", separation=0)
+    on_noise = lab.model.eigenvalues_[0]
+    assert lab.model.n_informative_ == 0
+    lab.adjust(separation=0.6)
+    assert lab.model.eigenvalues_[0] > 10 * on_noise
 
 
 def test_errors_are_in_words(table):
     cases = {
         "Choose the label": your_data(table, task="predict"),
         "looks continuous": your_data(table, label="angle"),
+        "looks like an id": your_data(table.assign(a=[f"R{n}x" for n in range(120)]), label="a"),
+        "may be degrees": your_data(table, task="radians", column="angle"),
         "must be different": your_data(table, label="label", weight="label"),
         "got 'lable'": your_data(table, label="lable"),
         "'<u>' in rows": your_data(table, task="degrees", column="label"),

@@ -63,8 +63,9 @@ STYLE = """<style>
 .catsphere-busy { opacity: 0.45; cursor: progress; transition: opacity 0.2s 0.5s; }
 .catsphere-controls .widget-readout { min-width: 48px !important; }
 .catsphere-text .widget-html-content { min-width: 0; overflow-x: auto; }
-.catsphere-text :is(p, li, table, h3, h4) { line-height: 1.45; }
-.catsphere-text :is(h3, h4, summary) { margin: 1.1em 0 0.2em; font-weight: bold; }
+.catsphere-text :is(p, li, table, h2) { line-height: 1.45; }
+.catsphere-text h2 { font-size: 1.2em; }
+.catsphere-text :is(h2, summary) { margin: 1em 0 0.2em; font-weight: bold; }
 .catsphere-text :is(p, ul) { margin: 0.3em 0 0.5em; max-width: 64em; }
 .catsphere-text [role] { border-left: 4px solid #56B4E9; padding-left: 0.6em; }
 .catsphere-text [role=note] { border-color: #E69F00; }
