@@ -159,6 +159,7 @@ def test_training_settles_the_century(rng):
         (["950", "1,200", "1,450"], {"delimiter": ";"}, [950, 1200, 1450]),
         (["1", "1.125", "2.375"], {}, [1, 1.125, 2.375]),
         (["$1,037", "$2,500"], {"delimiter": ";"}, [1037, 2500]),
+        (["$ (1,200.00)", "-$5", "$-5", "$7"], {}, [-1200, -5, -5, 7]),
         (["1.234.567", "1.200"], {}, [1234567, 1200]),
         ([1.125, "1.125", "2,5"], {"decimal": ","}, [1.125, 1125, 2.5]),
         (["12,34,567.5", "1'200", "1 200"], {}, [1234567.5, 1200, 1200]),
@@ -184,6 +185,10 @@ def test_a_mark_that_nothing_settles_says_why():
         ("duration", lambda n: f"{n // 60}h {n % 60}m"),
         ("duration", lambda n: str(dt.timedelta(minutes=7 * n))),
         ("duration", lambda n: pd.Timedelta(minutes=n)),
+        ("duration", lambda n: str(dt.timedelta(seconds=3000 + n)).removeprefix("0:")),
+        ("date", lambda n: f"{dt.date(1900 + n // 12, n % 12 + 1, 1):%b-%Y}"),
+        ("date", lambda n: f"{1900 + n // 12}-{n % 12 + 1:02}"),
+        ("date", lambda n: f"2024/05/01 {dt.time(n // 60, n % 60):%I:%M:%S %p} GMT+1"),
     ],
 )
 def test_units_times_and_durations_are_scales(rng, kind, spelt):
@@ -282,6 +287,8 @@ def test_ticked_options_are_answers_of_their_own(rng):
         ([f"p{n}@example.org" for n in range(80)], "id"),
         ([f"+49176{n**3 + 10**6}" for n in range(80)], "id"),
         ([f"my order {n} has not come" for n in range(80)], "text"),
+        (["Never", "Daily", "Weekly", "Monthly"] * 9, "ordered"),
+        (["Market 2020", "Market 2021", "Marine 2022"] * 9, "category"),
         ([None] * 9, "category"),
     ],
 )

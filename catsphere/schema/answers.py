@@ -118,13 +118,14 @@ _DEGREES = _by_word({
     -2: "almost never, hardly ever",
     -1: "disagree, dissatisfied, unsatisfied, unlikely, unimportant, unhappy, oppose, difficult, "
     "poor, bad, worse, low, small, mild, rarely, seldom, a little",
-    -0.5: "occasionally, below average",
+    -0.75: "yearly, annually",
+    -0.5: "occasionally, below average, monthly",
     -0.25: "fair",
     0: "neutral, neither, undecided, same, about the same, average, medium, med, mid, middle, "
     "moderate, sometimes",
-    0.5: "above average",
+    0.5: "above average, weekly",
     1: f"{_POLES}, support, easy, good, high, large, big, severe, often, frequently, a lot",
-    1.25: "better, usually, most of the time, most of time",
+    1.25: "better, usually, daily, most of the time, most of time",
     2.75: "almost always",
     3: "always, excellent, best",
 })  # fmt: skip

@@ -292,7 +292,7 @@ def _odd_cells(column: Column, binnings: list[Binning]) -> str:
         words = list(
             compress(words, np.isnan(column.read(table.values(0), table, "word").magnitudes))
         )
-    shown = [repr(word) for word in words if not is_hashed(word)][:5]
+    shown = [repr(word[:40]) for word in words if not is_hashed(word)][:5]
     if len(words) > len(shown):
         shown.append(
             f"{len(words) - len(shown):,} more" if shown else f"{len(words):,} odd cell(s)"

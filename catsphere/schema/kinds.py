@@ -321,6 +321,8 @@ class Quantity(Column):
         if not found.any() or _are_codes(sample) or _are_too_long(numbers[found]):
             return None
         unit = _commonest(units[found], sample.counts[found]) or table.unit(name)
+        if unit in SECONDS and not _is_numeric(sample):  # a few "2h" among the "1h 30m"
+            return None
         mark = _decimal_mark(sample, table, name, "", []) if _is_numeric(sample) else "."
         return cls(unit=unit, decimal=mark)
 
@@ -379,22 +381,40 @@ def _durations(values: Values, wanted: Array, pattern: str = ".*") -> Floats:
     ]
     return seconds
 
+# %% ../../nbs/schema/03_kinds.ipynb #3f2d84c8
+def _clock_forms(values: Values) -> Ints:
+    """For each value, its number of colons."""
+    return np.array([text.count(":") for text in values.texts])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Duration(Column):
+    minutes_first: bool = False
     kind = scale = "duration"
 
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
-        return cls()
+        if not len(sample.written[0]):
+            return cls()
+        colons, seconds = _clock_forms(sample), _durations(sample, sample.counts > 0)
+        short, long = seconds[colons == 1], seconds[colons == 2]
+        both = len(short) > 1 and len(long) > 1
+        return cls(
+            minutes_first=bool(both and np.all(short < 60 * 3600) and np.any(short > 24 * 3600))
+        )
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
-        return _durations(values, values.counts > 0)
+        seconds = _durations(values, values.counts > 0)
+        return (
+            np.where(_clock_forms(values) == 1, seconds / 60, seconds)
+            if self.minutes_first
+            else seconds
+        )
 
     def spell(self, magnitude: float) -> str:
         return str(dt.timedelta(seconds=magnitude))
 
-# %% ../../nbs/schema/03_kinds.ipynb #3f2d84c8
+# %% ../../nbs/schema/03_kinds.ipynb #db0a01fc
 @dataclass(frozen=True, kw_only=True)
 class Time(Duration):
     kind = scale = "time"
@@ -403,7 +423,7 @@ class Time(Duration):
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
         hours = np.array([parse_clock(text) for text in sample.written[1] if ":" in text]) / 3600
         # Clocks that never reach the morning, such as 0:05:12, are stopwatches.
-        on_clock = (hours >= 6).any() and np.mean((hours >= 0) & (hours <= 24)) > 0.9
+        on_clock = (hours >= 6).any() and np.mean((hours >= 0) & (hours <= 24)) > 0.98
         return cls() if on_clock else None
 
     def describe(self) -> str:

@@ -30,9 +30,9 @@ def _grammar(mark: str, group: str) -> re.Pattern[str]:
 SIGNS = ("$", "€", "£", "¥", "₹", "%")
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _AMOUNT = re.compile(
-    r"(\(?)([+−-]?)([A-Z]{0,2}\$|[€£¥₹%]|USD|EUR|GBP|CHF|)\s?([−-]?)"
+    r"([(+−-]?)([A-Z]{0,2}\$|[€£¥₹%]|USD|EUR|GBP|CHF|kr|)\s?([(−-]?)"  # signs and a currency
     r"(inf|[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][+-]?\d+)?) ?"
-    r"((?:[%‰°$€£¥₹]|[^\W\d_])(?:[^\W\d_]|[./°]){0,11}[23]?|)(\)?)"
+    r"((?:[%‰°$€£¥₹]|[^\W\d_])(?:[^\W\d_]|[./°]){0,11}[23]?|)(\)?)"  # a unit, such as m/s2
 )
 _UNGROUPED = {mark: str.maketrans(dict.fromkeys(".,'’ ") | {mark: "."}) for mark in _GRAMMARS}
 
@@ -42,13 +42,13 @@ def parse_number(text: str, mark: str = ".") -> tuple[float, str]:
     """The number in a cell and its unit, or NaN."""
     if (found := _AMOUNT.fullmatch(text)) is None:
         return nan, ""
-    opened, sign, before, late_sign, digits, after, closed = found.groups()
-    if len(opened) != len(closed):
+    sign, before, late_sign, digits, after, closed = found.groups()
+    if (sign + late_sign).count("(") != len(closed):
         return nan, ""
     for candidate in (mark, "." if mark == "," else ","):
         if _GRAMMARS[candidate].fullmatch(digits):
             number = float(digits.translate(_UNGROUPED[candidate]))
-            return -number if opened or sign.strip("+") or late_sign else number, after or before
+            return -number if sign.strip("+") or late_sign else number, after or before
     return nan, ""
 
 # %% ../../nbs/schema/01_parsing.ipynb #f33254cb
@@ -88,8 +88,10 @@ SECONDS = {
     }.items()
     for name in names.split()
 }
-_CLOCK = re.compile(r"([+-]?)(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?", re.I)
-_SPAN = re.compile(r"(-?\d+(?:\.\d+)?) ?([a-z]+),? ?")
+_CLOCK = re.compile(
+    r"([+-]?)(\d{1,7}):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:([ap])\.?m\.?)?", re.I
+)
+_SPAN = re.compile(r"(-?\d{1,7}(?:\.\d+)?) ?([a-z]+),? ?")
 
 # %% ../../nbs/schema/01_parsing.ipynb #59dd91ca
 @lru_cache(100_000)
@@ -114,18 +116,22 @@ def parse_duration(text: str) -> float:
 
 # %% ../../nbs/schema/01_parsing.ipynb #8739c716
 _MOMENT = re.compile(
-    r"(.+?)(?:,?[T ](\d\d?:\d[\d:.]+(?: ?[aApP][mM])?) ?(Z|UTC|[+-]\d\d:?\d\d|[+-]\d\d)?)?"
+    r"(.+?)(?:,?[T ](\d\d?:\d[\d:.]+(?: ?[aApP][mM])?)"
+    r" ?((?:Z|UTC|GMT)?(?:([+-]\d\d?):?(\d\d)?)?))?"
 )
-_YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)[./-](\d\d?)")
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[./-](\d\d?)[./-](\d\d?)|-(\d\d))")
 _YEAR_LAST = re.compile(r"(?!\d\.\d\d?\.\d\d$)(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)")  # not 1.2.10
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NAMED = re.compile(
-    r"((?:\w+, )?(?:\d\w{0,3}[ /-][A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\w{0,3})),?[ /-](\d{4}|\d\d)"
+    rf"((?:\w+, )?(?:\d\w*[ /-]{_MONTH}|{_MONTH}\.? \d\w*)|{_MONTH}(?=.\d\d\d\d))"
+    r",?[ /-](\d{4}|\d\d)",
+    re.IGNORECASE,
 )
 
 
 def _day_parts(text: str, order: str) -> tuple[int, int, int]:
     if found := _YEAR_FIRST.fullmatch(text):
-        return int(found[1]), int(found[2]), int(found[3])
+        return int(found[1]), int(found[2] or found[4]), int(found[3] or 1)
     if found := _YEAR_LAST.fullmatch(text):
         first, second, year = map(int, found.groups())
         if not order and first != second and max(first, second) <= 12:
@@ -154,11 +160,9 @@ def parse_moment(text: str, order: str = "", first_year: int = 1969) -> tuple[fl
     """The seconds since 1970 on the local clock, and that clock's offset. Either may be NaN."""
     if len(text) > 60 or (found := _MOMENT.fullmatch(text)) is None:
         return nan, nan
-    day, clock, zone = found.groups()
+    day, clock, zone, hours, minutes = found.groups()
     seconds = _parse_day(day, order, first_year) + (parse_clock(clock) if clock else 0)
-    if zone is None or zone in ("Z", "UTC"):
-        return seconds, 0 if zone else nan
-    return seconds, parse_clock(f"{zone[:3]}:{zone[3:].lstrip(':') or '00'}")
+    return seconds, parse_clock(f"{hours or 0}:{minutes or '00'}") if zone else nan
 
 # %% ../../nbs/schema/01_parsing.ipynb #ac70bcd9
 def parse_moments(texts: Array, order: str, first_year: int) -> tuple[Floats, Floats]:

@@ -6,6 +6,7 @@
 __all__ = ['type_columns']
 
 # %% ../../nbs/schema/10_typed.ipynb #d79824e6
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -47,9 +48,12 @@ def _retyped(values: Parsed) -> Any:
     column = values.column
     if isinstance(column, Quantity) and column.unit in ("", *SIGNS):
         return _as_numbers(values)
-    if isinstance(column, Quantity):
+    if isinstance(column, Quantity) and column.decimal == ",":
         return _as_texts(np.where(values.measured, values.texts + f" {column.unit}", values.texts))
-    return _as_texts(values.texts) if isinstance(column, Date) and column.offset is None else None
+    if isinstance(column, Date) and column.offset is None:
+        (example,) = values.raw.texts_at(values.measured.nonzero()[0][:1])
+        return _as_texts(values.texts) if len(re.findall(r"\w+", example)) > 2 else None
+    return None
 
 # %% ../../nbs/schema/10_typed.ipynb #2fb7dbb2
 def _cast(cells: "pd.Series[Any]", kind: Any) -> Any:
