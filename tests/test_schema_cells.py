@@ -150,6 +150,7 @@ def test_training_settles_the_century(rng):
         model = fit(training, born.year < 1960)
         assert_same(model, born, born.strftime("%d/%m/%y"))
         assert model.predict(column(["25/03/55"])).all()
+        assert model.predict(read_table(b"x,k\n25/03/35,a\n")).all()  # which alone says 2035
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,21 @@ class Values(Record):
         vars(some)["counts"] = np.append(self.counts[positions], 0)
         return some
 
+    def sample(self) -> "Values":
+        """Up to 1,000 of the values that occur, evenly spread."""
+        present = np.flatnonzero(self.counts[:-1])
+        everything = len(present) == len(self.distinct) < 1000
+        return self if everything else self.only(present[:: len(present) // 1000 + 1])
+
+    def are_strays(self, texts: Any) -> bool:
+        """Whether some written cells are too few to ask the user about."""
+        if len(texts) == 0:
+            return True
+        at, written = self.written
+        return bool(
+            50 * self.counts[at[pd.Index(written).isin(texts)]].sum() < self.counts[:-1].sum()
+        )
+
     @cached_property
     def counts(self) -> Ints:
         """How many rows hold each value."""
@@ -254,7 +269,7 @@ def _array_columns(data: Any) -> list[Any]:
     return list(array.T)
 
 # %% ../../nbs/schema/00_frames.ipynb #cad0b5c5
-_NOTATION = ("decimal", "dates", "delimiter", "units")
+_NOTATION = ("decimal", "dates", "delimiter", "units", "short_years")
 
 
 def _as_frame(data: Any) -> Any:

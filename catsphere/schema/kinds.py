@@ -9,28 +9,47 @@ __all__ = ['KINDS', 'Column', 'Parsed', 'Quantity', 'Duration', 'Time', 'Date', 
 # %% ../../nbs/schema/03_kinds.ipynb #e75f5ba7
 import datetime as dt
 import re
-from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.stats import chi2_contingency
 
 from ..runtime import Array, Floats, Ints, Record
-from .answers import UNSEEN, Vocabulary, hashed, in_order, is_hashed, split_options
+from catsphere.schema.answers import (
+    UNSEEN,
+    Vocabulary,
+    find_options,
+    hashed,
+    in_order,
+    is_hashed,
+    split_options,
+)
 from .frames import Table, Values, as_table, spell
-from catsphere.schema.parsing import (
-    SECONDS,
-    SIGNS,
-    in_seconds,
-    parse_clock,
-    parse_duration,
-    parse_moments,
-    parse_numbers,
+from .ids import are_codes, are_too_long, once_a_group, why_numbers_are_ids
+from .parsing import SECONDS, SIGNS, parse_clock
+from catsphere.schema.quantities import (
+    commonest,
+    decimal_mark,
+    doubt_scale,
+    in_unit,
+    is_numeric,
+    log_sizes,
+    numbers_of,
+    orders_of,
+    percent_factor,
 )
 from .targets import Targets
+from catsphere.schema.times import (
+    date_order,
+    durations_of,
+    excel_days,
+    in_century,
+    in_zone,
+    moments_of,
+    settle_century,
+)
 
 # %% ../../nbs/schema/03_kinds.ipynb #ec896f77
 @dataclass(frozen=True, kw_only=True)
@@ -133,177 +152,6 @@ class Parsed:
         return np.array(self.texts_at(np.arange(len(self.magnitudes))), object)
 
 # %% ../../nbs/schema/03_kinds.ipynb #e9b2e3a2
-def _sample(values: Values) -> Values:
-    present = np.flatnonzero(values.counts[:-1])
-    if len(present) == len(values.distinct) < 1000:
-        return values
-    return values.only(present[:: len(present) // 1000 + 1])
-
-
-def _are_strays(sample: Values, texts: Any) -> bool:
-    """Whether some cells are too few to ask the user about."""
-    if len(texts) == 0:
-        return True
-    at, written = sample.written
-    return bool(
-        50 * sample.counts[at[pd.Index(written).isin(texts)]].sum() < sample.counts[:-1].sum()
-    )
-
-
-def _commonest(items: Array, counts: Ints) -> str:
-    totals = Counter[str]()
-    for item, count in zip(items.tolist(), counts.tolist(), strict=True):
-        totals[item] += count
-    return max(sorted(totals), key=totals.__getitem__, default="")
-
-# %% ../../nbs/schema/03_kinds.ipynb #f28e7fce
-def _numbers(values: Values, mark: str) -> tuple[Floats, Array]:
-    """Each value's number and unit."""
-    numbers, units = values.numbers.copy(), np.full(len(values.distinct) + 1, "", object)
-    at, texts = values.written
-    numbers[at], units[at] = parse_numbers(texts, mark)
-    return numbers, units
-
-
-_GROUP = re.compile(r"[.,]\d{3}(?!\d)")
-
-
-def _marks_shown(sample: Values) -> tuple[Counter[str], list[str]]:
-    """The votes for each mark, and the cells that depend on it."""
-    texts = np.array([t for t in sample.written[1] if "." in t or "," in t], object)
-    point = parse_numbers(texts, ".")[0]
-    comma, grouped = point.copy(), [bool(_GROUP.search(text)) for text in texts]
-    comma[grouped] = parse_numbers(texts[grouped], ",")[0]
-    last_marks = (re.findall(r"[.,](?=\d)", text) for text in texts[point == comma])
-    # A mark that occurs twice, as in 1.234.567, separates thousands.
-    votes = [m[-1] if m.count(m[-1]) == 1 else ".,".replace(m[-1], "") for m in last_marks if m]
-    return Counter(votes), list(texts[(point != comma) & ~np.isnan(point)])
-
-# %% ../../nbs/schema/03_kinds.ipynb #e56d3797
-def _marks_of_others(table: Table, name: str) -> set[str]:
-    others = (_sample(table.values(at)) for at, other in enumerate(table.names) if other != name)
-    votes = (_marks_shown(sample)[0] for sample in others if _is_numeric(sample))
-    return {min(marks) for marks in votes if len(marks) == 1}
-
-
-def _has_hundreds(sample: Values) -> bool:
-    """Whether the cells that read alike with either mark are typically 100 or more."""
-    point, comma = _numbers(sample, ".")[0], _numbers(sample, ",")[0]
-    alike = (point == comma) & (point != 0)
-    enough = sample.counts[alike].sum() >= sample.counts[:-1].sum() / 50
-    return bool(enough and np.median(np.abs(point[alike])) >= 100)
-
-# %% ../../nbs/schema/03_kinds.ipynb #91057753
-def _mark_from_clues(sample: Values, table: Table, name: str, example: str) -> str:
-    clues, delimiter = _marks_of_others(table, name), table.notation.get("delimiter")
-    clues = clues if len(clues) == 1 else set()
-    if _has_hundreds(sample) or re.search("[$£].*,", example):
-        clues.add("," if "." in example else ".")
-    elif "." in example and delimiter == ",":
-        clues.add(".")
-    if len(clues) == 1 or not (clues or delimiter == ";" or (delimiter and "," in example)):
-        return min(clues, default=".")
-    raise ValueError(
-        f"{example!r} in column {name!r} may be a decimal or thousands. "
-        "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
-    )
-
-
-def _is_numeric(sample: Values) -> bool:
-    return bool(np.mean(~np.isnan(_numbers(sample, ".")[0][:-1])) > 0.5)
-
-# %% ../../nbs/schema/03_kinds.ipynb #0279a1e3
-def _are_codes(sample: Values) -> bool:
-    at, texts = sample.written
-
-    def share(pattern: str) -> float:
-        rows = sample.counts[at][[bool(re.fullmatch(pattern, text)) for text in texts]].sum()
-        return float(rows / sample.counts[:-1].sum()) * bool(
-            rows > 1 or sample.counts[:-1].sum() < 10
-        )
-
-    sections = share(r"\d+\.[1-9]0") and share(r"\d+\.[1-9]") and not share(r"\d+\.(0\d*|\d{3,})")
-    return bool(sections or share(r"0\d+") > 0.05)
-
-
-def _are_too_long(numbers: Floats) -> bool:
-    sizes = np.abs(numbers)
-    return bool(2 * np.count_nonzero((sizes >= 2**53) & (sizes < 1e25)) > len(sizes))
-
-# %% ../../nbs/schema/03_kinds.ipynb #26e621ae
-def _log_sizes(numbers: Floats, counts: Ints) -> tuple[Floats, Ints]:
-    usable = np.flatnonzero(np.isfinite(numbers) & (numbers != 0) & (counts > 0))
-    return np.log10(np.abs(numbers[usable])), counts[usable]
-
-
-def _orders(numbers: Floats, counts: Ints) -> list[float]:
-    logs, rows = _log_sizes(numbers, counts)
-    if len(logs) == 0:
-        return []
-    small = np.partition(logs, len(logs) // 100)[len(logs) // 100]
-    # Rounded, so that they give away no row's value.
-    rounded = (
-        np.floor(10 * small),
-        np.round(10 * logs @ rows / rows.sum()),
-        np.ceil(10 * logs.max()),
-    )
-    return [float(order) / 10 for order in rounded]
-
-
-def _unit_key(unit: str) -> str:
-    return unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
-
-# %% ../../nbs/schema/03_kinds.ipynb #7cbea370
-def _percent_factor(
-    logs: Floats, rows: Ints, orders: list[float], signed: bool, name: str
-) -> float:
-    """What brings percentages to the model's scale, when only they or only it had the sign."""
-    small, typical, large = orders
-    shift = -2 if signed else 2
-    if len(logs) < 5 and signed and large <= 0.1:
-        return 0.01
-    if len(logs) == 0 or logs.max() + shift > large + 0.5:
-        return 1
-    if len(logs) < 5 and not signed and small <= logs.min() and logs.max() + 2 <= large:
-        raise ValueError(
-            f"Column {name!r} was fitted on percentages, and {10 ** logs[0]:.4g} may be a fraction "
-            "or a percentage. Write it with its % sign."
-        )
-    gap = logs @ rows / rows.sum() - typical
-    return 10.0**shift if abs(gap + shift) < abs(gap) else 1
-
-# %% ../../nbs/schema/03_kinds.ipynb #9ae3a552
-def _decimal_mark(sample: Values, table: Table, name: str, known: str, orders: list[float]) -> str:
-    """The mark of some cells: as stated, as they show, or as a model has `known` it."""
-    if stated := table.notation.get("decimal"):
-        return str(stated)
-    votes, undecided = _marks_shown(sample)
-    if votes and votes.total() >= len(undecided) / 50:
-        return max(".,", key=votes.__getitem__)
-    if undecided and orders:
-        sizes = {mark: _log_sizes(_numbers(sample, mark)[0], sample.counts)[0] for mark in ".,"}
-        gaps = {mark: abs(logs.mean() - orders[1]) for mark, logs in sizes.items()}
-        # The mark of training stands unless it makes nonsense of the sizes.
-        return min(gaps, key=lambda mark: gaps[mark] - 1.5 * (mark == known))
-    if known or _are_strays(sample, undecided):
-        return known
-    return _mark_from_clues(sample, table, name, undecided[0])
-
-# %% ../../nbs/schema/03_kinds.ipynb #8ea2daff
-def _in_unit(values: Values, mark: str, wanted: str) -> tuple[Floats, str]:
-    """The numbers that have the `wanted` unit or none, and the unit that most of them have."""
-    numbers, units = _numbers(values, mark or ".")
-    unit = ""
-    if (units != "").any():
-        found = ~np.isnan(numbers)
-        unit = _commonest(units[found], values.counts[found])
-        numbers[[_unit_key(u) not in ("", _unit_key(wanted or unit)) for u in units]] = np.nan
-    if not wanted or wanted in SECONDS:  # a duration counts in that unit, or in seconds
-        spans = _durations(values, np.isnan(numbers), ".*" if wanted else r".* days .*:.*")
-        numbers = np.where(np.isnan(numbers), spans / SECONDS.get(wanted, 1), numbers)
-    return numbers, unit
-
-# %% ../../nbs/schema/03_kinds.ipynb #b3aa2b40
 @dataclass(frozen=True, kw_only=True)
 class Quantity(Column):
     unit: str = ""
@@ -314,34 +162,36 @@ class Quantity(Column):
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
         if sample.distinct.dtype.kind in "iuf":
-            too_long = _are_too_long(sample.numbers[:-1])
+            too_long = are_too_long(sample.numbers[:-1])
             return None if too_long else cls(unit=table.unit(name))
-        numbers, units = _numbers(sample, ".")
+        numbers, units = numbers_of(sample, ".")
         found = ~np.isnan(numbers)
-        if not found.any() or _are_codes(sample) or _are_too_long(numbers[found]):
+        if not found.any() or are_codes(sample) or are_too_long(numbers[found]):
             return None
-        unit = _commonest(units[found], sample.counts[found]) or table.unit(name)
-        if unit in SECONDS and not _is_numeric(sample):  # a few "2h" among the "1h 30m"
+        unit = commonest(units[found], sample.counts[found]) or table.unit(name)
+        if unit in SECONDS and not is_numeric(sample):  # a few "2h" among the "1h 30m"
             return None
-        mark = _decimal_mark(sample, table, name, "", []) if _is_numeric(sample) else "."
+        mark = decimal_mark(sample, table, name, "", []) if is_numeric(sample) else "."
         return cls(unit=unit, decimal=mark)
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
         numbers, unit = values.numbers, ""
         if values.distinct.dtype.kind not in "iuf":
-            mark = _decimal_mark(_sample(values), table, name, self.decimal, self.orders)
-            numbers, unit = _in_unit(values, mark, self.unit)
+            mark = decimal_mark(values.sample(), table, name, self.decimal, self.orders)
+            numbers, unit = in_unit(values, mark, self.unit)
         if self.orders and {self.unit, unit or table.unit(name)} == {"", "%"}:
-            sizes = _log_sizes(numbers, values.counts)
-            factor = _percent_factor(*sizes, self.orders, not self.unit, name)
+            sizes = log_sizes(numbers, values.counts)
+            factor = percent_factor(*sizes, self.orders, not self.unit, name)
             return numbers if factor == 1 else np.round(numbers * factor, 12)
         return numbers
 
     def doubt(self, parsed: Parsed, name: str) -> str:
-        return _doubt_scale(parsed, self.orders, name) if self.orders else ""
+        return (
+            doubt_scale(parsed.magnitudes, parsed.counts, self.orders, name) if self.orders else ""
+        )
 
     def covering(self, parsed: Parsed) -> Self:
-        return self.merged(replace(self, orders=_orders(parsed.magnitudes, parsed.counts)))
+        return self.merged(replace(self, orders=orders_of(parsed.magnitudes, parsed.counts)))
 
     def merged(self, other: Self) -> Self:
         if not (self.orders and other.orders):
@@ -354,34 +204,7 @@ class Quantity(Column):
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
         return f"number in {self.unit}" if self.unit else "number"
 
-# %% ../../nbs/schema/03_kinds.ipynb #0443da7c
-def _doubt_scale(parsed: Parsed, orders: list[float], name: str) -> str:
-    (small, typical, large), (logs, rows) = orders, _log_sizes(parsed.magnitudes, parsed.counts)
-    if len(logs) == 0 or abs(gap := logs @ rows / rows.sum() - typical) < 1:
-        return ""
-    message = (
-        f"Column {name!r} seems to be on another scale: its numbers are typically "
-        f"{10 ** (typical + gap):.2g}, and were {10**typical:.2g} in training."
-    )
-    if len(logs) >= 10 and rows[(logs < small) | (logs > large)].sum() > rows.sum() / 2:
-        raise ValueError(
-            f"{message} Convert it to the unit that the model was fitted on. "
-            "If these rows are merely extreme, give them together with ordinary ones."
-        )
-    return message if len(logs) >= 30 or logs.min() > large + 1 or logs.max() < small - 1 else ""
-
 # %% ../../nbs/schema/03_kinds.ipynb #e93acdc0
-def _durations(values: Values, wanted: Array, pattern: str = ".*") -> Floats:
-    if values.distinct.dtype.kind == "m":
-        return np.append(in_seconds(values.distinct), np.nan)
-    seconds, (at, texts) = np.full(len(wanted), np.nan), values.written
-    spelt = map(spell, texts[wanted[at]])
-    seconds[at[wanted[at]]] = [
-        parse_duration(t) if re.fullmatch(pattern, t) else np.nan for t in spelt
-    ]
-    return seconds
-
-# %% ../../nbs/schema/03_kinds.ipynb #3f2d84c8
 def _clock_forms(values: Values) -> Ints:
     """For each value, its number of colons."""
     return np.array([text.count(":") for text in values.texts])
@@ -396,7 +219,7 @@ class Duration(Column):
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
         if not len(sample.written[0]):
             return cls()
-        colons, seconds = _clock_forms(sample), _durations(sample, sample.counts > 0)
+        colons, seconds = _clock_forms(sample), durations_of(sample, sample.counts > 0)
         short, long = seconds[colons == 1], seconds[colons == 2]
         both = len(short) > 1 and len(long) > 1
         return cls(
@@ -404,7 +227,7 @@ class Duration(Column):
         )
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
-        seconds = _durations(values, values.counts > 0)
+        seconds = durations_of(values, values.counts > 0)
         return (
             np.where(_clock_forms(values) == 1, seconds / 60, seconds)
             if self.minutes_first
@@ -430,67 +253,6 @@ class Time(Duration):
         return "time of day"
 
 # %% ../../nbs/schema/03_kinds.ipynb #b4da4dbd
-def _date_order(sample: Values, table: Table, name: str, known: str) -> str:
-    texts = sample.written[1]
-    if stated := table.notation.get("dates"):
-        return str(stated)
-    dmy, mdy = (parse_moments(texts, order, 1969)[0] for order in ("dmy", "mdy"))
-    lead = int(np.isnan(mdy).sum() - np.isnan(dmy).sum())
-    undecided = texts[np.abs(dmy - mdy) > 0]
-    if lead and (abs(lead) >= len(undecided) / 10 or not known):
-        return "dmy" if lead > 0 else "mdy"
-    if len(undecided) and "." in undecided[0][:3]:
-        return known or "dmy"
-    if known or _are_strays(sample, undecided):
-        return known
-    raise ValueError(
-        f"{undecided[0]!r} in column {name!r} may have the day or the month first. "
-        "Set `dates` to 'dmy' or 'mdy', or give the column as dates."
-    )
-
-# %% ../../nbs/schema/03_kinds.ipynb #be60887a
-def _first_year(seconds_from: dict[int, Floats]) -> int:
-    """From a column's dates as read with two different first years."""
-    early, late = (1970 + s[~np.isnan(s)] // 31_556_952 for s in seconds_from.values())
-    if (in_full := early == late).mean() > 0.5:
-        return int(early[in_full].min() + early[in_full].max()) // 2 - 50
-    years = np.unique(early % 100)
-    gaps = np.diff(years, append=years[0] + 100)
-    middle = int(years[gaps.argmax()] - (100 - gaps.max()) // 2)
-    latest = dt.date.today().year + 10
-    return latest - (latest - middle) % 100 - 50
-
-# %% ../../nbs/schema/03_kinds.ipynb #5cc6fd7d
-def _in_zone(utc: Floats, zone: str) -> Floats:
-    moments = pd.DatetimeIndex(np.floor(utc).astype("datetime64[s]"), tz="UTC")
-    return in_seconds(moments.tz_convert(zone).tz_localize(None).to_numpy()) + utc % 1
-
-
-def _moments(values: Values, order: str, first_year: int) -> tuple[Floats, Floats]:
-    """Each value's seconds on its own clock, and that clock's offset."""
-    seconds, offsets = np.full((2, len(values.distinct) + 1), np.nan)
-    if values.distinct.dtype.kind == "M":
-        seconds[:-1] = in_seconds(values.distinct)
-        return (
-            (local := _in_zone(seconds, values.zone), local - seconds)
-            if values.zone
-            else (seconds, offsets)
-        )
-    at, texts = values.written
-    seconds[at], offsets[at] = parse_moments(texts, order, first_year)
-    return seconds, np.where(np.isnan(seconds), np.nan, offsets)
-
-
-def _excel_days(values: Values, unread: Array, first_year: int) -> Floats:
-    days = _numbers(values.only(np.flatnonzero(unread[:-1])), ".")[0][:-1] - 25_569
-    years = 1970 + days / 365.25
-    return np.where(
-        (years >= max(first_year, 1928)) & (years < first_year + 100),
-        np.round(86_400 * days),
-        np.nan,
-    )
-
-# %% ../../nbs/schema/03_kinds.ipynb #4d8fa5ec
 @dataclass(frozen=True, kw_only=True)
 class Date(Column):
     order: str = ""
@@ -501,24 +263,25 @@ class Date(Column):
 
     @classmethod
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
-        either = np.fmax(*(_moments(sample, order, 1969)[0] for order in ("dmy", "mdy")))
+        either = np.fmax(*(moments_of(sample, order, 1969)[0] for order in ("dmy", "mdy")))
         if not _is_most(sample, ~np.isnan(either)):
             return None
-        order = _date_order(sample, table, name, "")
-        readings = {year: _moments(sample, order, year)[0] for year in (1900, 2000)}
-        if np.isnan(readings[1900]).all():
+        order = date_order(sample, table, name, "")
+        seconds, offsets = moments_of(sample, order, 1969)
+        if np.isnan(seconds).all():
             return None
-        offsets = _moments(sample, order, 1969)[1]
         offset = None if sample.zone or np.isnan(offsets).all() else float(np.nanmedian(offsets))
-        return cls(order=order, first_year=_first_year(readings), zone=sample.zone, offset=offset)
+        return cls(
+            order=order, first_year=settle_century(sample, order), zone=sample.zone, offset=offset
+        )
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
         order = (
-            _date_order(_sample(values), table, name, self.order)
+            date_order(values.sample(), table, name, self.order)
             if values.distinct.dtype.kind in "OU"
             else ""
         )
-        seconds, offsets = _moments(values, order, self.first_year)
+        seconds, offsets = moments_of(values, order, self.first_year)
         zoned, read = (
             ~np.isnan(offsets) & (values.counts > 0),
             ~np.isnan(seconds) & (values.counts > 0),
@@ -529,15 +292,17 @@ class Date(Column):
                 f"Column {name!r} mixes times with and without a time zone: {examples}."
             )
         if zoned.any() and self.zone and self.zone != values.zone:
-            seconds[zoned] = _in_zone((seconds - offsets)[zoned], self.zone)
+            seconds[zoned] = in_zone((seconds - offsets)[zoned], self.zone)
         if 2 * read.sum() < (values.counts[:-1] > 0).sum():
-            seconds[:-1][~read[:-1]] = _excel_days(values, ~read, self.first_year)
+            seconds = np.where(
+                read, seconds, excel_days(numbers_of(values, ".")[0], self.first_year)
+            )
         return seconds
 
     def doubt(self, parsed: Parsed, name: str) -> str:
         if self.offset is None:
             return ""
-        moved = np.abs(_moments(_sample(parsed.raw), self.order, 1969)[1] - self.offset) > 3600
+        moved = np.abs(moments_of(parsed.raw.sample(), self.order, 1969)[1] - self.offset) > 3600
         message = (
             f"Column {name!r} is in another time zone than in training; its own clock is read."
         )
@@ -562,7 +327,7 @@ class Ordered(Column):
         # Many plain numbers beside a "90+" are still a quantity.
         n_numbers = sum(answer.replace(".", "").isdigit() for answer in given)
         if not answers and 3 <= len(given) <= 40 and n_numbers <= min(16, len(given) - 1):
-            answers = [] if n_numbers and _are_codes(sample) else in_order(given)
+            answers = [] if n_numbers and are_codes(sample) else in_order(given)
         return cls(answers=answers) if len(answers) > 1 else None
 
     @cached_property
@@ -584,18 +349,6 @@ class Ordered(Column):
         return f"ordered answer, from {shown[0]!r} to {shown[-1]!r}" if shown else "ordered answer"
 
 # %% ../../nbs/schema/03_kinds.ipynb #50494c91
-def _options(sample: Values, separator: str) -> list[str]:
-    rows, places = Counter[str](), defaultdict(set)
-    for text, count in zip(sample.texts[:-1], sample.counts.tolist(), strict=False):
-        for place, part in enumerate(split_options(text, separator)):
-            rows[part] += count
-            places[part].add(place)
-    options = [part for part, count in rows.most_common(100) if count > 1]
-    recurring = sum(rows[option] for option in options) >= 0.8 * rows.total()
-    moving = 2 * sum(len(places[option]) > 1 for option in options) >= len(options)
-    return sorted(options) if recurring and moving and len(options) > 1 else []
-
-# %% ../../nbs/schema/03_kinds.ipynb #089716c0
 @dataclass(frozen=True, kw_only=True)
 class Options(Column):
     options: list[str]
@@ -607,10 +360,10 @@ class Options(Column):
             lists = np.array([separator in text for text in sample.texts])
             if (
                 sample.counts[lists].sum() < 2
-                or np.isnan(_numbers(sample, ".")[0][lists]).mean() < 0.1
+                or np.isnan(numbers_of(sample, ".")[0][lists]).mean() < 0.1
             ):
                 continue
-            if options := _options(sample, separator):
+            if options := find_options(sample, separator):
                 return cls(options=options)
         return None
 
@@ -657,35 +410,6 @@ class Ignored(Column):
 
     def describe(self) -> str:
         return self.read_as
-
-# %% ../../nbs/schema/03_kinds.ipynb #7800e5d6
-def _counts_rows(points: Floats, n_rows: int) -> bool:
-    possible = points[-1] - points[0] + 1
-    expected = n_rows + possible * np.expm1(n_rows * np.log1p(-1 / possible))
-    return bool(n_rows == len(points) == possible or 7 * (n_rows - len(points) + 1) < expected)
-
-# %% ../../nbs/schema/03_kinds.ipynb #4b3b10e7
-def _is_linked(numbers: Floats, rows: Targets) -> bool:
-    tenths = np.searchsorted(np.nanquantile(numbers, np.arange(1, 10) / 10), numbers)
-    cells = np.bincount(tenths * rows.n_classes + rows.labels, rows.weights, 10 * rows.n_classes)
-    counts = cells.reshape(10, -1)
-    return bool(chi2_contingency(counts[counts.any(axis=1)][:, counts.any(axis=0)]).pvalue < 1e-4)
-
-
-def _why_numbers_are_ids(parsed: Parsed, rows: Targets | None) -> str:
-    points, n_rows = parsed.magnitudes[parsed.measured], int(parsed.counts[parsed.measured].sum())
-    if len(points) < max(8, n_rows / 10) or np.any(np.abs(points) > 2**62) or np.any(points % 1):
-        return ""
-    points = np.unique(points)
-    if len(points) < 8 or np.gcd.reduce(np.diff(points).astype(np.int64)) > 1:
-        return ""
-    if _counts_rows(points, n_rows):
-        return "it numbers the rows"
-    lengths = np.bincount(np.log10(np.abs(points) + 1).astype(int))
-    long = len(points) > max(16, 0.95 * n_rows) and lengths[6:].max(initial=0) > 0.8 * len(points)
-    if long and not (rows and _is_linked(parsed.magnitudes[parsed.index], rows)):
-        return "nearly every row has a long number of its own"
-    return ""
 
 # %% ../../nbs/schema/03_kinds.ipynb #53c0a30c
 def _kind_of_words(values: Values, sample: Values) -> Column:
@@ -738,13 +462,6 @@ def _best_guess(sample: Values, table: Table, name: str, insist: bool) -> Column
     return best
 
 # %% ../../nbs/schema/03_kinds.ipynb #a6218201
-def _once_a_group(values: Values, rows: Targets | None) -> tuple[Values, Targets | None]:
-    if rows is None or rows.groups is None or 20 * len(values.distinct) < rows.groups.max():
-        return values, rows
-    once = np.flatnonzero(~pd.DataFrame({0: rows.groups, 1: values.index}).duplicated())
-    return values.take(once), rows.take(once)
-
-
 def infer_column(
     table: Table, position: int, rows: Targets | None = None, insist: bool = False, ids: bool = True
 ) -> Parsed:
@@ -753,13 +470,13 @@ def infer_column(
     With `insist`, any magnitudes make it a scale. Then, or without `ids`, numbers are never ids.
     """
     name, values = table.names[position], table.values(position)
-    sample = _sample(values)
+    sample = values.sample()
     if (column := _best_guess(sample, table, name, insist)) is None:
-        return _kind_of_words(_once_a_group(values, rows)[0], sample).read(values, table, name)
+        return _kind_of_words(once_a_group(values, rows)[0], sample).read(values, table, name)
     parsed = column.read(values, table, name)
     if isinstance(column, Quantity) and ids and not (insist or column.unit):
-        once, rows = _once_a_group(values, rows)
-        if reason := _why_numbers_are_ids(replace(parsed, raw=once), rows):
+        once, rows = once_a_group(values, rows)
+        if reason := why_numbers_are_ids(parsed.magnitudes, once, rows):
             return Ignored(reason=reason).read(values, table, name)
     return replace(parsed, column=column.covering(parsed))
 

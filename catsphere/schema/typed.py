@@ -19,6 +19,7 @@ from ..runtime import Array
 from .frames import Table, as_table
 from .kinds import Date, Parsed, Quantity, infer_column
 from .parsing import SIGNS
+from .times import has_short_years
 
 # %% ../../nbs/schema/10_typed.ipynb #65b0cf9e
 def _as_numbers(values: Parsed) -> Any:
@@ -84,6 +85,7 @@ def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
     table, typed, units = as_table(frame), {}, {}
+    short_years = []
     sample = as_table(frame.iloc[:: len(frame) // 200 + 1])
     for position, (name, cells) in enumerate(frame.items()):
         typed[name] = cells.array
@@ -96,7 +98,11 @@ def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
             typed[name] = distinct.take(values.index % len(distinct))
             if isinstance(values.column, Quantity) and values.column.unit in SIGNS:
                 units[str(name)] = values.column.unit
+            if isinstance(day := values.column, Date) and has_short_years(
+                values.raw.sample(), day.order
+            ):
+                short_years.append(str(name))
     result = pd.DataFrame(typed, frame.index, copy=False)
     # A number that stays text has a decimal point here, whatever the file had.
-    result.attrs = {"decimal": ".", "units": units}
+    result.attrs = {"decimal": ".", "units": units, "short_years": short_years}
     return result
