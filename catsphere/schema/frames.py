@@ -273,7 +273,7 @@ _NOTATION = ("decimal", "dates", "delimiter", "units", "short_years")
 
 
 def _as_frame(data: Any) -> Any:
-    if isinstance(data, Mapping):
+    if isinstance(data, Mapping) and not sparse.issparse(data):
         return pd.DataFrame(data if any(map(pd.api.types.is_list_like, data.values())) else [data])
     if isinstance(data, list) and data and isinstance(data[0], Mapping):
         return pd.DataFrame(data, dtype=object)

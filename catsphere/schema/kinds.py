@@ -297,7 +297,8 @@ class Date(Column):
             seconds = np.where(
                 read, seconds, excel_days(numbers_of(values, ".")[0], self.first_year)
             )
-        return seconds
+        short_years = name in table.notation.get("short_years", ())
+        return in_century(seconds, self.first_year) if short_years else seconds
 
     def doubt(self, parsed: Parsed, name: str) -> str:
         if self.offset is None:
