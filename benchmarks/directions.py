@@ -2,8 +2,9 @@
 
     python benchmarks/directions.py [--data DIR] [--no-peers] [--cache DIR] [SECTION ...]
 
-DIR holds tables/ and directions/. Without it the tables come from OpenML, and the sets made from
-BANKING77 are left out. The peers, and the data from R packages, need the extra `bench`.
+DIR holds corpus/directions/FAMILY/NAME.npz, each with rows `X` and labels `y` (−1 is noise), and
+directions/banking77*. Without it a few sets that come with scikit-learn and catsphere stand in.
+The peers, and the data from R packages, need the extra `bench`.
 """
 
 import warnings
@@ -12,17 +13,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import OPENML, run_sections, show
+from common import run_sections, show
 from joblib import Memory
-from scipy import sparse
 from sklearn import datasets
 from sklearn.cluster import HDBSCAN
-from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import adjusted_rand_score
 from sklearn.preprocessing import normalize, scale
 
-from catsphere.datasets import load_soybean, load_vote, make_vmf_mixture
+from catsphere.datasets import load_banking_messages, load_soybean, load_vote, make_vmf_mixture
 from catsphere.sphere import (
     KuramotoClustering,
     SphericalKMeans,
@@ -32,21 +31,9 @@ from catsphere.sphere import (
     to_bearings,
 )
 
-ROOT = Path(__file__).parents[1]
-OPENML_IDS = OPENML | {"penbased": 32, "optdigits": 28, "segment": 36}
-PEERS = ["spherical k-means, true count", "HDBSCAN", "UMAP+HDBSCAN", "EVoC"]
+PEERS = ["k-means, told the count", "HDBSCAN", "UMAP+HDBSCAN", "EVoC"]
+CLOUDS = ["round", "elongated", "tapering", "skewed", "uniform in a box", "uniform"]
 SEED = 10_000  # the seeds below this one were used to choose the method's constants
-
-
-def read(name, folder, data):
-    if data is None:
-        return datasets.fetch_openml(data_id=OPENML_IDS[name], return_X_y=True)
-    table = pd.read_csv(data / folder / f"{name}.csv.gz", keep_default_na=False)
-    return table.drop(columns="target"), table["target"]
-
-
-def one_hot(table, labels):
-    return pd.get_dummies(table.astype(object).fillna("").astype(str)).to_numpy(float), labels
 
 
 def banking(data):
@@ -54,44 +41,40 @@ def banking(data):
         return file["X"], file["y"]
 
 
-def development_sets(data):
-    household = pd.read_csv(ROOT / "nbs" / "papers" / "household.csv")
-    yield "household", household[["housing", "food", "service"]], household["gender"]
-    for name in ("iris", "wine", "digits"):
-        yield name, *getattr(datasets, f"load_{name}")(return_X_y=True)
-    for name in ("penbased", "optdigits", "segment"):
-        yield name, *read(name, "directions", data)
-    yield "soybean", *one_hot(*load_soybean())
-    yield "vote", *one_hot(*load_vote())
-    yield "mushroom", *one_hot(*read("mushroom", "tables", data))
-    if data:
-        yield "banking77", *banking(data)
+def bundled_sets():
+    for name, (table, labels) in {"vote": load_vote(), "soybean": load_soybean()}.items():
+        answers = pd.get_dummies(table.astype(object).fillna("").astype(str))
+        yield "answers", name, answers.to_numpy(float), pd.factorize(labels)[0]
+    for name in ("iris", "wine", "breast_cancer"):
+        X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+        yield "measurements", name, scale(X), y
+    flat, y = datasets.make_moons(1000, noise=0.08, random_state=0)
+    yield "shapes", "moons", np.column_stack([flat, np.full(1000, 10)]), y
+    yield "signals", "digits", *datasets.load_digits(return_X_y=True)
+    messages, vectors = load_banking_messages()
+    yield "texts", "banking", vectors, pd.factorize(messages["intent"])[0]
 
 
-def other_sets(data):
-    def some_classes(X, y, count):
-        chosen = np.random.default_rng(SEED + count).permutation(np.unique(y))[:count]
-        return X[np.isin(y, chosen)], np.asarray(y)[np.isin(y, chosen)]
+def labelled_sets(data):
+    """The family, name, rows and labels of each set."""
+    if data is None:
+        yield from bundled_sets()
+        return
+    for path in sorted(data.glob("corpus/directions/*/*.npz")):
+        with np.load(path) as file:
+            yield path.parent.name, path.stem, file["X"], file["y"]
 
-    cancer, diagnosis = datasets.load_breast_cancer(return_X_y=True)
-    wine, cultivar = datasets.load_wine(return_X_y=True)
-    segment, surface = read("segment", "directions", data)
-    yield "breast cancer", cancer, diagnosis
-    yield "breast cancer, standardised", scale(cancer), diagnosis
-    yield "wine, standardised", scale(wine), cultivar
-    yield "segment, standardised", scale(segment), surface
-    for name in ("splice", "kr-vs-kp", "tic-tac-toe"):
-        yield name, *one_hot(*read(name, "tables", data))
-    yield "digits, 4 classes", *some_classes(*datasets.load_digits(return_X_y=True), 4)
-    yield "penbased, 3 classes", *some_classes(*read("penbased", "directions", data), 3)
-    if data:
-        yield "banking77, 8 intents", *some_classes(*banking(data), 8)
-        yield "banking77, 25 intents", *some_classes(*banking(data), 25)
-        texts = pd.read_csv(data / "directions" / "banking77_text.csv.gz")
-        for count in (12, 77):
-            text, intent = some_classes(texts["text"], texts["category"], count)
-            words = TfidfVectorizer(sublinear_tf=True).fit_transform(text)
-            yield f"TF-IDF, {count} intents", words, intent
+
+def score(truth, labels):
+    """The adjusted Rand index on the rows that are not noise. Outliers are one more label."""
+    return adjusted_rand_score(truth[truth >= 0], labels[truth >= 0])
+
+
+def family_means(scores):
+    """From a frame of scores indexed by family, a row of text for each of its columns."""
+    means = scores.groupby(level=0).mean()
+    means.loc["mean"] = means.mean()
+    return [{"": name} | column.map("{:.3f}".format).to_dict() for name, column in means.items()]
 
 
 def from_r(package, name):
@@ -124,43 +107,46 @@ def held_out_sets(_):
 
 
 def peer_labels(peer, X, n_classes):
-    """A peer's labels on unit rows, or None where it refuses them."""
+    """A peer's labels on unit rows."""
     if peer == PEERS[0]:
         return SphericalKMeans(n_classes).fit_predict(X)
-    if sparse.issparse(X):  # the usual preparation of word counts for these three
-        X = normalize(TruncatedSVD(100, random_state=0).fit_transform(X))
     if peer == "HDBSCAN":
-        return HDBSCAN(algorithm="brute" if X.shape[1] > 30 else "auto", copy=True).fit_predict(X)
+        algorithm = "brute" if X.shape[1] > 30 else "auto"
+        return HDBSCAN(min_cluster_size=10, algorithm=algorithm, copy=True).fit_predict(X)
     if peer == "EVoC":
         from evoc import EVoC
 
-        return EVoC(random_state=0).fit_predict(X.astype(np.float32)) if len(X) > 50 else None
+        return EVoC(random_state=0).fit_predict(X.astype(np.float32))
     from umap import UMAP
 
     reduced = UMAP(n_components=5, min_dist=0, metric="cosine", random_state=0).fit_transform(X)
     return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(reduced)
 
 
-def compare(title, sets, options):
-    rows, scores = [], []
-    peer = Memory(options.cache, verbose=0).cache(peer_labels)
-    for name, X, y in sets(options.data):
-        model, n_classes = KuramotoClustering().fit(X), len(np.unique(y))
-        found = {"catsphere": model.labels_, "cut at the true count": model.cut(n_classes)}
-        unit = normalize(X if sparse.issparse(X) else np.asarray(X, float))
-        found |= {name: peer(name, unit, n_classes) for name in PEERS * options.peers}
-        scores.append({k: adjusted_rand_score(y, v) for k, v in found.items() if v is not None})
-        row = {"Set": name, "Classes": n_classes, "Found": model.n_clusters_}
-        row["Outliers"] = f"{np.mean(model.labels_ < 0):.1%}"
-        rows.append(row | {k: f"{scores[-1][k]:.3f}" if k in scores[-1] else "–" for k in found})
-    scores = pd.DataFrame(scores, [row["Set"] for row in rows])
-    means = {"**mean**": scores}
-    if "household" in scores.index:  # 40 rows, on which one border decides half the score
-        means["mean without household"] = scores.drop("household")
-    for name, part in means.items():
-        rows.append({"Set": name} | part.mean().map("{:.3f}".format).to_dict())
-    rows = [{k: str(v) for k, v in row.items()} for row in rows]
-    show(title, "Adjusted Rand index, with outliers as one more label. – is not run.", rows)
+def corpus(options):
+    peer, scores = Memory(options.cache, verbose=0).cache(peer_labels), {}
+    for family, name, X, y in labelled_sets(options.data):
+        model, n_classes = KuramotoClustering().fit(X), len(np.unique(y[y >= 0]))
+        found = {"catsphere": model.labels_, "catsphere, told the count": model.cut(n_classes)}
+        unit = normalize(X.astype(float))
+        found |= {key: peer(key, unit, n_classes) for key in PEERS * options.peers}
+        scores[family, name] = {key: score(y, labels) for key, labels in found.items()}
+    note = f"Mean adjusted Rand index over {len(scores)} sets, which chose our constants."
+    show("Labelled sets", note, family_means(pd.DataFrame(scores).T))
+
+
+def word_counts(options):
+    texts = load_banking_messages()[0].rename(columns={"intent": "category"})
+    if options.data:
+        texts = pd.read_csv(options.data / "directions" / "banking77_text.csv.gz")
+    intents, rows = np.random.default_rng(SEED + 12).permutation(np.unique(texts["category"])), []
+    for count in (12, len(intents)):
+        some = texts[texts["category"].isin(intents[:count])]
+        words = TfidfVectorizer(sublinear_tf=True).fit_transform(some["text"])
+        model = KuramotoClustering().fit(words)
+        ari = adjusted_rand_score(some["category"], model.labels_)
+        rows.append({"Intents": count, "Found": model.n_clusters_, "ARI": f"{ari:.3f}"})
+    show("TF-IDF", "Banking messages as word counts.", rows)
 
 
 def separated_mixture(seed, noise):
@@ -178,13 +164,24 @@ def separated_mixture(seed, noise):
     return make_vmf_mixture(sizes, dim, spreads**-2, centers, int(noise * sizes.sum()), seed)
 
 
-def structureless(seed, kind, low, high):
+def cloud(seed, kind, low=30, high=3000):
+    """One cloud of `low` to `high` rows in 2 to 384 dimensions."""
     rng = np.random.default_rng(seed)
-    dim = int(rng.choice([2, 2, 3, 3, 4, 5, 10, 50]))
+    dim = int(rng.choice([2, 3, 3, 4, 5, 10, 30, 100, 384]))
     size = int(np.exp(rng.uniform(np.log(low), np.log(high))))
     if kind == "uniform":
-        return rng.normal(size=(size, dim)), [0]
-    return make_vmf_mixture([size], dim, rng.choice([5, 20, 200]) * dim / 2, seed=seed)
+        return rng.normal(size=(size, dim)), np.zeros(size, int)
+    offsets, widths = rng.normal(size=(size, dim - 1)), np.full(dim - 1, 0.2 / np.sqrt(dim - 1))
+    if kind == "skewed":
+        shape = rng.choice([1, 2, 4])
+        offsets = (rng.gamma(shape, size=offsets.shape) - shape) / np.sqrt(shape)
+    elif kind == "uniform in a box":
+        offsets = rng.uniform(-1.7, 1.7, offsets.shape)
+    if kind == "tapering":
+        widths = 0.3 * np.arange(1, dim) ** -rng.uniform(0.5, 1.5)
+    elif kind == "elongated" or (kind != "round" and rng.random() < 0.5):
+        widths = np.array([0.3, *np.full(dim - 2, 0.05 / rng.choice([1, np.sqrt(dim - 1)]))])
+    return np.column_stack([np.ones(size), offsets * widths]), np.zeros(size, int)
 
 
 def small_mixture(seed):
@@ -228,18 +225,21 @@ def success_rows(cases, trials):
         yield {"Data": name} | {key: f"{value.mean():.0%}" for key, value in shares.items()}
 
 
-def counts(_):
+def mixtures(_):
     cases = {
         f"separated mixtures, {noise:.0%} noise": partial(separated_mixture, noise=noise)
         for noise in (0, 0.05, 0.1)
     }
     cases["2 or 3 tight clusters of 4 to 19 rows"] = small_mixture
-    for kind in ("blob", "uniform"):
-        for low, high in [(100, 3000), (40, 100), (8, 40)]:
-            make = partial(structureless, kind=kind, low=low, high=high)
-            cases[f"{kind}, {low} to {high:,} rows"] = make
     note = "100 samples each. Mixtures have 2 to 30 unequal clusters in 2 to 50 dimensions."
-    show("The number of clusters", note, list(success_rows(cases, 100)))
+    show("Planted mixtures", note, list(success_rows(cases, 100)))
+
+
+def clouds(_):
+    cases = {kind: partial(cloud, kind=kind) for kind in CLOUDS}
+    cases |= {f"{k}, 8 to 30 rows": partial(cloud, kind=k, low=8, high=30) for k in CLOUDS[::5]}
+    note = "100 samples each, of 30 to 3,000 rows in 2 to 384 dimensions."
+    show("Single clouds", note, list(success_rows(cases, 100)))
 
 
 def rounded(_):
@@ -309,8 +309,7 @@ def outliers(options):
 
 def invariance(options):
     rng, rows = np.random.default_rng(SEED), []
-    for name, X, _ in development_sets(options.data):
-        X = np.asarray(X, float)
+    for _, name, X, _ in bundled_sets():
         order = rng.permutation(len(X))
         fit = KuramotoClustering().fit_predict
         changed = {
@@ -325,23 +324,11 @@ def invariance(options):
     show("Changes that should not matter", "Adjusted Rand index with the original labels.", rows)
 
 
-def labelled(options):
-    compare("The eleven labelled sets, used to choose the constants", development_sets, options)
-
-
-def others(options):
-    compare("More sets, most of them also used to choose the constants", other_sets, options)
-
-
-def held_out(options):
-    compare("Sets that played no part in choosing the constants", held_out_sets, options)
-
-
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="umap|evoc|sklearn")
     flags = {
         "--cache": {"type": Path, "help": "a folder in which to keep the peers' labels"},
         "--no-peers": {"dest": "peers", "action": "store_false"},
     }
-    sections = [labelled, others, held_out, counts, outliers, rounded, winds, invariance]
+    sections = [corpus, word_counts, mixtures, clouds, outliers, rounded, winds, invariance]
     run_sections(__doc__, sections, flags)

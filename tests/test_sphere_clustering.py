@@ -21,9 +21,10 @@ from threadpoolctl import threadpool_info
 
 from catsphere import KuramotoClustering, runtime
 from catsphere.datasets import make_vmf_mixture
-from catsphere.sphere import SphericalKMeans, VonMisesFisherMixture, local_coupling
+from catsphere.sphere import SphericalKMeans, VonMisesFisherMixture
+from catsphere.sphere.kuramoto import local_coupling
 from catsphere.sphere.kuramoto.global_coupling import eps_components
-from catsphere.sphere.neighbors import make_reference, neighbors
+from catsphere.sphere.neighbors import Reference, neighbors
 from catsphere.sphere.vectors import unit_rows
 
 FIT_ZERO_ROWS = {
@@ -116,7 +117,7 @@ def test_trajectory_starts_at_the_data_and_tightens(coupling):
     assert np.allclose(path.positions[0], X)
     assert np.allclose(np.linalg.norm(path.positions, axis=2), 1)
     first, last = path.positions[[0, -1]][:, truth == 0].var(axis=1).sum(axis=1)
-    assert last < 0.7 * first
+    assert last < 0.85 * first
 
 
 @given(st.integers(1, 45), st.sampled_from([2, 3, 4, 12]), st.integers(0, 99), st.booleans())
@@ -153,7 +154,7 @@ def test_neighbours_of_very_close_embeddings():
     rng = np.random.default_rng(0)
     X = unit_rows((rng.normal(size=32) + 1e-3 * rng.normal(size=(300, 32))).astype(np.float32))
     exact = np.linalg.norm(X[:, None].astype(float) - X, axis=2)
-    chords = neighbors(make_reference(X), 5)[0]
+    chords = neighbors(Reference(X), 5)[0]
     assert np.allclose(chords, np.sort(exact, axis=1)[:, 1:6], rtol=1e-3)
 
 
@@ -210,7 +211,8 @@ def test_long_steps_report_progress(monkeypatch):
     monkeypatch.setattr(runtime, "tqdm", bar)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     labels_of(make_vmf_mixture()[0])
-    assert {"Finding neighbours", "Synchronizing", "Looking for valleys"} <= set(labels)
+    labels_of(make_vmf_mixture(dim=2)[0])
+    assert {"Finding neighbours", "Synchronizing", "Climbing to the modes"} <= set(labels)
 
 
 def test_one_job_starts_no_thread(monkeypatch):

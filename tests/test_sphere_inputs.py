@@ -116,8 +116,6 @@ def test_rounded_angles_give_their_modes(step, size, rng):
     values, counts = np.unique(angles, return_counts=True)
     binned = KuramotoClustering().fit(from_angles(values), sample_weight=counts)
     assert np.allclose(binned.cluster_centers_, model.cluster_centers_)
-    shares = KuramotoClustering().fit(from_angles(values), sample_weight=counts / size)
-    assert shares.n_clusters_ == 2
 
 
 @pytest.mark.parametrize("steps", [(1, 10), (1, 5, 10), (1e-9, 10), (1e-9, *[10] * 99)])

@@ -7,7 +7,46 @@ __all__ = ['FROM_VERSION_1']
 
 # %% ../../../nbs/saving/migrations/03_clusterings.ipynb #6dab3e16
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-# %% ../../../nbs/saving/migrations/03_clusterings.ipynb #9dc5f7e0
-FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {}
+import numpy as np
+
+from ...sphere.clustering.partition import NEAR, membership, no_pairs
+from ...sphere.clustering.routes import survey
+from ...sphere.neighbors import neighbors
+
+# %% ../../../nbs/saving/migrations/03_clusterings.ipynb #6d3269d2
+def _reference(state: dict[str, Any]) -> Any:
+    return "reference", state | {"probes": 24}
+
+
+def _partition(state: dict[str, Any]) -> Any:
+    kept = {name: state[name] for name in ("scores", "reach", "links", "link_firmness")}
+    unmerged = {"pieces": state["groups"], "merges": no_pairs(), "heights": np.empty(0)}
+    return "partition", kept | unmerged | {"neighbors": np.arange(len(state["groups"]))[:, None]}
+
+
+def _oscillators(state: dict[str, Any]) -> Any:
+    if (n_points := len(state["masses"])) > 1:
+        near = neighbors(state["reference"], min(NEAR, n_points - 1))[1]
+        state["partition"] = replace(state["partition"], neighbors=near)
+    return "oscillators", state | {"n_flowed": n_points}
+
+# %% ../../../nbs/saving/migrations/03_clusterings.ipynb #772bcd24
+def _estimator(state: dict[str, Any]) -> Any:
+    model, route = state["oscillators_"], "global"
+    if state["coupling"] == "local":
+        route = survey(model.reference, model.masses).route if len(model.masses) > 1 else "modes"
+    rows = state["row_oscillators_"], state["outlier_scores_"]
+    strengths = membership(model.partition, state["oscillator_labels_"], *rows)
+    added = {"route_": route, "weight_type_": "frequency", "membership_": strengths}
+    return "KuramotoClustering", state | added
+
+
+FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "reference": _reference,
+    "partition": _partition,
+    "oscillators": _oscillators,
+    "KuramotoClustering": _estimator,
+}

@@ -13,10 +13,10 @@ import numpy as np
 from scipy import sparse
 
 from ...runtime import Floats, Ints
-from ..clustering.partition import Partition, components, dissolve_small, no_links
+from ..clustering.partition import NEAR, Partition, components, dissolve_small
 from .dynamics import global_flow
-from ..neighbors import Reference, neighbors, search
-from ..vectors import Vectors, alignment, coordinates, group_centers
+from ..neighbors import Reference, chord_of, neighbors, search
+from ..vectors import WIDE, Vectors, alignment, as_dense, group_centers, normalize
 
 # %% ../../../nbs/sphere/kuramoto/02_global_coupling.ipynb #29f2c0c4
 def eps_components(
@@ -47,10 +47,30 @@ def eps_components(
 
 # %% ../../../nbs/sphere/kuramoto/02_global_coupling.ipynb #35837ef2
 def global_start(points: Vectors) -> Floats:
-    """Where the oscillators start: at the points themselves, unless those are sparse."""
-    return coordinates(points) if sparse.issparse(points) else np.asarray(points)
+    """Where the oscillators start."""
+    if not sparse.issparse(points) or points.shape[1] <= WIDE:
+        return as_dense(points)
+    points = points[:, np.unique(points.indices)]
+    mixtures = np.random.default_rng(0).standard_normal((points.shape[0], WIDE), np.float32)
+    span = np.asarray(points.T @ mixtures, dtype=np.float64)
+    values, vectors = np.linalg.eigh(span.T @ span)
+    kept = values > 1e-12 * values[-1]
+    return np.asarray(normalize(points @ (span @ (vectors[:, kept] / np.sqrt(values[kept])))))
 
+# %% ../../../nbs/sphere/kuramoto/02_global_coupling.ipynb #2745fb3f
+def _with_links(found: Partition, final: Floats, masses: Floats, axial: bool) -> Partition:
+    groups, weights = found.pieces, masses * (found.scores <= 1)
+    if groups.max() == 0:
+        return found
+    centers = group_centers(final, weights, groups, axial)
+    squares = chord_of(alignment(final, centers, groups), axial) ** 2
+    radii = np.sqrt(np.bincount(groups, weights * squares) / np.bincount(groups, weights))
+    gaps, nearest = neighbors(Reference(centers, axial), 1, n_jobs=1)
+    links = np.column_stack([np.arange(len(centers)), nearest])
+    firmness = np.clip(1 - radii[links].max(axis=1) / np.maximum(gaps[:, 0], 1e-300), 0, 1)
+    return replace(found, links=links, link_firmness=firmness)
 
+# %% ../../../nbs/sphere/kuramoto/02_global_coupling.ipynb #20d30e9b
 def global_partition(
     reference: Reference,
     masses: Floats,
@@ -66,22 +86,12 @@ def global_partition(
     final = deque(flow, maxlen=1).pop()
     groups = eps_components(final, eps, axial, n_jobs)
 
-    steps = neighbors(reference, 1, n_jobs)[0][:, 0] if n_points > 1 else np.zeros(1)
+    chords, nearest = np.zeros((1, 1)), np.zeros((1, 1), np.int64)
+    if n_points > 1:
+        chords, nearest = neighbors(reference, min(NEAR, n_points - 1), n_jobs)
     reach = np.full(groups.max() + 1, np.sqrt(2 * eps))
-    np.maximum.at(reach, groups, steps)
-    found = Partition(groups, steps / reach[groups], reach[groups], *no_links())
-    found = dissolve_small(reference, found, masses, least, n_jobs)
-
-    if found.n_groups > 1:
-        weights = masses * (found.scores <= 1)
-        centers = group_centers(final, weights, found.groups, axial)
-        cosines = alignment(final, centers, found.groups)
-        squares = np.maximum(2 - 2 * (abs(cosines) if axial else cosines), 0)
-        radii = np.sqrt(
-            np.bincount(found.groups, weights * squares) / np.bincount(found.groups, weights)
-        )
-        gaps, nearest = neighbors(Reference(centers, axial), 1, n_jobs)
-        links = np.column_stack([np.arange(len(centers)), nearest])
-        firmness = np.clip(1 - radii[links].max(axis=1) / np.maximum(gaps[:, 0], 1e-300), 0, 1)
-        return replace(found, links=links, link_firmness=firmness, link_contact=0 * firmness)
-    return found
+    np.maximum.at(reach, groups, chords[:, 0])
+    found = Partition(groups, chords[:, 0] / reach[groups], reach[groups], nearest)
+    return _with_links(
+        dissolve_small(reference, found, masses, least, n_jobs), final, masses, axial
+    )
