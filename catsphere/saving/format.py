@@ -47,7 +47,7 @@ from ..schema.frames import Table, Values
 from ..schema.kinds import KINDS
 from ..schema.targets import Targets
 from ..sphere import KuramotoClustering, SphericalKMeans, TableSphere, VonMisesFisherMixture
-from ..sphere.clustering.oscillators import Oscillators
+from ..sphere.clustering.fitting import Oscillators
 from ..sphere.clustering.partition import Partition
 from ..sphere.neighbors import Reference
 from ..sphere.segments.estimator import Segmentation, TableSegments

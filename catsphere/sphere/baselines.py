@@ -7,7 +7,7 @@ __all__ = ['MAX_CONCENTRATION', 'SphericalKMeans', 'log_normalizer', 'VonMisesFi
 
 # %% ../../nbs/sphere/04_baselines.ipynb #6da2d116
 from collections.abc import Callable
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ from catsphere.runtime import (
     map_threads,
     one_blas_thread,
 )
+from .segments.table_sphere import check_same_sphere, sphere_of
 from catsphere.sphere.vectors import (
     Vectors,
     as_dense,
@@ -59,7 +60,7 @@ def _assign(points: Vectors, centers: Floats) -> tuple[Ints, Floats]:
         labels[np.where(spare, best, np.inf).argmin()] = empty
     return labels, best
 
-
+# %% ../../nbs/sphere/04_baselines.ipynb #25f4f8f0
 def _lloyd(points: Vectors, shares: Floats, centers: Floats, max_iter: int, tol: float) -> _Run:
     labels, best = _assign(points, centers)
     n_iter, loss, before = 0, float(shares @ (1 - best)), np.inf
@@ -69,16 +70,26 @@ def _lloyd(points: Vectors, shares: Floats, centers: Floats, max_iter: int, tol:
         n_iter, loss, before = n_iter + 1, float(shares @ (1 - best)), loss
     return _Run(-loss, n_iter, centers)
 
-# %% ../../nbs/sphere/04_baselines.ipynb #9c1bb02f
-@dataclass(eq=False, repr=False)
+# %% ../../nbs/sphere/04_baselines.ipynb #07cf87e7
 class _Restarted(ClusterMixin, BaseEstimator):
-    n_clusters: int = 8
-    _: KW_ONLY
-    n_init: int = 10
-    max_iter: int = 300
-    tol: float = 1e-6
-    random_state: Any = 0
-    n_jobs: int | None = -1
+    cluster_centers_: Floats
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        n_init: int = 10,
+        max_iter: int = 300,
+        tol: float = 1e-6,
+        random_state: Any = 0,
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def _best_run(
         self,
@@ -114,6 +125,7 @@ class _Restarted(ClusterMixin, BaseEstimator):
 
     def _new_cosines(self, X: Any) -> Floats:
         check_is_fitted(self)
+        check_same_sphere(self, X)
         rows = unit_rows(X, min_columns=1)
         validate_data(self, X, reset=False, skip_check_array=True)
         return _cosines(rows, self.cluster_centers_)
@@ -123,7 +135,7 @@ class _Restarted(ClusterMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-# %% ../../nbs/sphere/04_baselines.ipynb #07cf87e7
+# %% ../../nbs/sphere/04_baselines.ipynb #466f70de
 class SphericalKMeans(_Restarted):
     """k-means with the cosine as similarity, for dense or sparse rows.
 
@@ -154,6 +166,7 @@ class SphericalKMeans(_Restarted):
         best = self._best_run(rows, weights, _lloyd)
         labels = _cosines(rows, best.centers).argmax(axis=1)
         validate_data(self, X, skip_check_array=True)
+        self.sphere_ = sphere_of(X)
         self.cluster_centers_, self.labels_, self.n_iter_ = best.centers, labels, best.n_iter
         self.inertia_ = -best.objective * float(weights.sum())
         return self
@@ -245,6 +258,7 @@ class VonMisesFisherMixture(_Restarted):
             axis=1
         )
         validate_data(self, X, skip_check_array=True)
+        self.sphere_ = sphere_of(X)
         self.cluster_centers_, self.concentrations_, self.weights_ = best.centers, kappas, shares
         self.labels_, self.n_iter_ = labels, best.n_iter
         return self

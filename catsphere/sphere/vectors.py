@@ -135,7 +135,7 @@ def hash_order(rows: Vectors, axial: bool) -> Floats:
 # %% ../../nbs/sphere/02_vectors.ipynb #ef610f1d
 @dataclass(frozen=True)
 class Distinct:
-    """The distinct directions of a data set, in their canonical order."""
+    """The distinct directions of a data set, in hash order."""
 
     points: Vectors
     masses: Floats

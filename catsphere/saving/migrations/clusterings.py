@@ -40,7 +40,12 @@ def _estimator(state: dict[str, Any]) -> Any:
         route = survey(model.reference, model.masses).route if len(model.masses) > 1 else "modes"
     rows = state["row_oscillators_"], state["outlier_scores_"]
     strengths = membership(model.partition, state["oscillator_labels_"], *rows)
-    added = {"route_": route, "weight_type_": "frequency", "membership_": strengths}
+    added = {
+        "route_": route,
+        "weight_type_": "frequency",
+        "membership_": strengths,
+        "sphere_": None,
+    }
     return "KuramotoClustering", state | added
 
 

@@ -39,6 +39,7 @@ from catsphere.sphere.clustering.fitting import (
 from .hierarchy import inlier_weights, level, linkage
 from .partition import firmness, membership
 from ..kuramoto.dynamics import Trajectory
+from ..segments.table_sphere import check_same_sphere, sphere_of
 from ..vectors import alignment, group_centers, members_of, unit_rows
 
 # %% ../../../nbs/sphere/clustering/11_estimator.ipynb #0239d904
@@ -217,11 +218,13 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         validate_data(self, header(X) if is_lazy(X) else X, skip_check_array=True)
         self.oscillators_, self.route_, self.weight_type_ = fit.model, fit.route, fit.weight_type
         self.row_oscillators_, self.outlier_scores_ = fit.nearest, fit.scores
+        self.sphere_ = sphere_of(X)
         vars(self).update(described)
         return self
 
     def _place(self, X: Any) -> tuple[Ints, Floats]:
         check_is_fitted(self)
+        check_same_sphere(self, X)
         rows = unit_rows(X, self.zero_rows == "outlier", min_columns=1)
         validate_data(self, X, reset=False, skip_check_array=True)
         return place_rows(self.oscillators_, rows, self.n_jobs)
