@@ -79,8 +79,13 @@ def _wrapped(text: str, indent: str = "") -> str:
     return textwrap.fill(text, width, initial_indent=indent, subsequent_indent=indent or "  ")
 
 
+def _one_line(cell: str) -> str:
+    first = "".join(filter(str.isprintable, cell.partition("\n")[0]))
+    return first if len(first) <= 100 else f"{first[:99]}…"
+
+
 def _print_table(section: Section, most: int = 30) -> None:
-    table = section.formatted().map(lambda cell: textwrap.shorten(cell, 90, placeholder=" …"))
+    table = section.formatted().map(_one_line)
     columns = []
     for name, cells in table[:most].items():
         texts = [str(name), *cells]

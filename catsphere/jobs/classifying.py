@@ -23,6 +23,7 @@ from catsphere.jobs.results import (
     check_columns,
     counted,
     joined,
+    left_out_sentences,
     percent,
     picture,
     read_weights,
@@ -256,7 +257,7 @@ def describe_classifier(
         sections.append(Section("The map", _MAP + _TRAINING, draw=draw, size=(8, 6.5)))
         sections.append(_uncertainty(model, labels, held_out, chosen))
     sections += reading_sections(chosen, model.columns_)
-    findings.append(_basis(model, chosen))
+    findings += [_basis(model, chosen), *left_out_sentences(chosen)]
     results = _predictions(model, probabilities, threshold)
     return Result(model, f"What predicts {target}", findings, sections, results, chosen, draw)
 

@@ -26,6 +26,7 @@ from catsphere.jobs.results import (
     check_columns,
     counted,
     joined,
+    left_out_sentences,
     percent,
     picture,
     read_weights,
@@ -33,7 +34,6 @@ from catsphere.jobs.results import (
     set_aside,
 )
 from ..runtime import Array, check_choice
-from ..schema.encoder import describe_columns
 from catsphere.sphere import (
     KuramotoClustering,
     TableSegments,
@@ -70,7 +70,7 @@ def _stability_sentence(found: pd.DataFrame, noun: str) -> str:
         elif labels:
             which = f"{noun}s {joined(labels)}" if len(labels) < 6 else counted(len(labels), noun)
             parts.append(f"{which} are {said}")
-    return f"Looked for again in random halves of the rows, {'; '.join(parts)}."
+    return f"A check on random halves of the rows finds that {'; '.join(parts)}."
 
 # %% ../../nbs/jobs/06_clustering.ipynb #affa3449
 def _uncertainty(found: pd.DataFrame, membership: Array, noun: str) -> Section:
@@ -173,6 +173,11 @@ def _cluster_findings(model: KuramotoClustering, found: pd.DataFrame, unit: str)
     said = [first, *(_cluster_sentence(label, row, unit) for label, row in largest)]
     if len(found) > 1:
         said.insert(1, _stability_sentence(found, "cluster"))
+    if len(found) > 5:
+        rest = found["share"].nsmallest(len(found) - 5)
+        said.append(
+            f"The remaining {percent(rest.sum())} are in {counted(len(rest), 'smaller cluster')}."
+        )
     return said
 
 # %% ../../nbs/jobs/06_clustering.ipynb #9b3dd3bb
@@ -187,11 +192,11 @@ def describe_clustering(
     model = copy.copy(model)  # the names belong to this level alone
     model.cluster_names_ = None
     if chosen.texts is not None:
-        named = name_clusters(model.labels_, chosen.texts)
+        named = name_clusters(model.labels_, chosen.texts, n_examples=2)
         found.insert(0, "name", named["name"])
         model.cluster_names_ = {int(label): name for label, name in found["name"].items()}
-        examples = named[["name", "examples"]].explode("examples").fillna("")
-        sections.append(Section("Typical texts", "", examples.rename(columns={"examples": "text"})))
+        examples = named[["name"]].assign(texts=named["examples"].map("\n".join))
+        sections.append(Section("Typical texts", "", examples))
     if len(found) > 1:
         found = _with_stability(found, model, chosen)
         sections.append(_uncertainty(found, np.ones(1), "cluster"))
@@ -200,7 +205,7 @@ def describe_clustering(
     sections[:0] = [Section("The clusters", note, found), Section("The map", draw=draw, size=size)]
     sections += reading_sections(chosen, _columns_read(conversion))
     results = _labels(chosen, model.labels_, None, model.cluster_names_)
-    findings = _cluster_findings(model, found, unit)
+    findings = _cluster_findings(model, found, unit) + left_out_sentences(chosen)
     return Result(model, _title(conversion), findings, sections, results, chosen, draw)
 
 
@@ -298,12 +303,6 @@ def _segment_sentence(label: Any, share: float, traits: pd.DataFrame) -> str:
     return f"Segment {label} holds {percent(share)}." + f" In it, {joined(marks)}." * bool(marks)
 
 
-def _segment_columns(model: TableSegments) -> pd.DataFrame:
-    described = describe_columns(model.encoder_)
-    idle = ~model.columns_["used"] & (described["note"] == "")
-    return described.assign(note=described["note"].mask(idle, "does not tell the segments apart"))
-
-
 def _segment_sizes(model: TableSegments, weights: Array | None) -> pd.DataFrame:
     rows, totals = (np.bincount(model.labels_, w, model.n_segments_) for w in (None, weights))
     return pd.DataFrame({"rows": rows, "share": totals / totals.sum()}).rename_axis("segment")
@@ -330,8 +329,9 @@ def describe_segmentation(model: TableSegments, chosen: Selection) -> Result:
             Section("The map", _SEGMENT_MAP, draw=draw, size=(8, 6.5)),
             _uncertainty(found, model.membership_, "segment"),
         ]
-    sections += reading_sections(chosen, _segment_columns(model))
+    sections += reading_sections(chosen, model.columns_)
     results = _labels(chosen, model.labels_, model.membership_, None)
+    findings += left_out_sentences(chosen)
     return Result(model, "Segments of the table", findings, sections, results, chosen, draw)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #7180d4db
@@ -385,7 +385,7 @@ def predict_clusters(
     chosen, names = Selection.of(table), getattr(model, "cluster_names_", None)
     with cautions_of(chosen) as cautions:
         if isinstance(model, TableSegments):
-            chosen.X, noun, columns = chosen.cells.table, "segment", _segment_columns(model)
+            chosen.X, noun, columns = chosen.cells.table, "segment", model.columns_
             probabilities = model.predict_proba(chosen.X)
             labels, membership = probabilities.argmax(axis=1), probabilities.max(axis=1)
             draw, used = picture("plot_segments", model, chosen.X), list(columns.index)

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['COLUMNS_READ', 'check_columns', 'as_cells', 'read_numbers', 'Selection', 'set_aside', 'read_weights', 'Section',
-           'counted', 'percent', 'joined', 'reading_sections', 'cautions_of', 'Result', 'picture']
+           'counted', 'percent', 'joined', 'reading_sections', 'left_out_sentences', 'cautions_of', 'Result', 'picture']
 
 # %% ../../nbs/jobs/00_results.ipynb #b90dc401
 import warnings
@@ -136,16 +136,15 @@ class Section:
         """The table as text, with its index as the first columns if that has names."""
         table = pd.DataFrame() if self.table is None else self.table
         table = table.reset_index(drop=not any(table.index.names))
-        return pd.DataFrame(
-            {n: [_format(cell, n) for cell in c] for n, c in table.items()}, dtype=str
-        )
+        return pd.DataFrame({name: _format(cells) for name, cells in table.items()}, dtype=str)
 
 
-def _format(cell: Any, column: Any) -> str:
-    if isinstance(cell, float | np.floating):
-        spec = ".1%" if column in ("share", "elsewhere") else ".3f" if abs(cell) < 10 else ",.1f"
-        return "" if np.isnan(cell) else format(cell, spec)
-    return f"{cell:,}" if column == "rows" and cell != "" else str(cell)
+def _format(cells: "pd.Series[Any]") -> list[str]:
+    spec = "," if cells.name == "rows" else ""
+    if cells.dtype.kind == "f":
+        spec = ",.1f" if cells.abs().max() >= 10 else ".2f" if cells.abs().max() > 1 else ".3f"
+        spec = ".1%" if cells.name in ("share", "elsewhere") else spec
+    return ["" if pd.isna(cell) else format(cell, spec) for cell in cells]
 
 # %% ../../nbs/jobs/00_results.ipynb #81bd3784
 def counted(count: int, noun: str) -> str:
@@ -185,6 +184,13 @@ def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Sectio
         listed = {"rows": groups.size(), where: groups.agg(lambda rows: _ranges(rows.to_numpy()))}
         sections.append(Section("Rows left out", "", pd.DataFrame(listed).rename_axis("reason")))
     return sections
+
+
+def left_out_sentences(selection: Selection) -> list[str]:
+    """For the findings: how many rows were left out, if any."""
+    count = int(np.sum(~selection.kept))
+    said = f"{counted(count, 'other row')} could not be used, for reasons listed at the end."
+    return [said] if count else []
 
 # %% ../../nbs/jobs/00_results.ipynb #26ef6ffb
 @contextmanager

@@ -84,7 +84,8 @@ li { margin: .4rem 0 }
 .note, footer, summary { color: #505a64; font-size: .93rem }
 .scroll { overflow-x: auto }
 table { border-collapse: collapse; font-size: .93rem; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .8rem; border-bottom: 1px solid #dde2e7; vertical-align: top }
+th, td { padding: .25rem .8rem; border-bottom: 1px solid #dde2e7; vertical-align: top;
+  white-space: pre-line }
 th { border-bottom-color: #505a64 }
 footer { margin-top: 3rem }
 </style>
