@@ -65,8 +65,12 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
     predicted = pd.read_excel(tmp_path / "out.xlsx", engine="openpyxl")["prediction"]
     assert (predicted == votes["target"]).mean() > 0.9
 
-    (line,) = run(*classify, "votes.parquet", cwd=tmp_path, status=1).splitlines()
-    assert "pip install pyarrow" in line
+    run(*classify, "votes.parquet", "--report", "report.html", cwd=tmp_path)
+    assert "physician-fee-freeze" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    (tmp_path / "votes.sav").write_bytes(b"$FL2")
+    (line,) = run(*classify, "votes.sav", cwd=tmp_path, status=1).splitlines()
+    assert "pip install pyreadstat" in line
     (line,) = run(catsphere, "lab", cwd=tmp_path, status=1).splitlines()
     assert "pip install" in line
 
@@ -74,4 +78,4 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
 def test_a_git_url_with_every_extra(repository, tmp_path):
     # Older releases of pip refuse a URL with no host.
     programs = install(f"catsphere[all] @ git+file://localhost{repository}", tmp_path)
-    run(programs / "python", "-c", "import distributed, pyarrow, voila", cwd=tmp_path)
+    run(programs / "python", "-c", "import distributed, pyreadstat, voila", cwd=tmp_path)

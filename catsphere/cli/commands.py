@@ -153,7 +153,7 @@ def _check_classify(args: Namespace) -> None:
 def _check_new(cells: Cells, new: Cells, args: Namespace) -> None:
     """Look for the columns of the file to predict now, and not after the cross-validation."""
     spare = {args.target, args.groups, args.weights, *args.drop, *new.table}
-    absent = [name for name in cells.table if name not in spare]
+    absent = [name for name in cells.table.columns if name not in spare]
     if needed := [name for name in absent if parse_column(cells.table, name).column.kind != "id"]:
         raise ValueError(f"{args.predict} lacks columns {needed[:10]}. Add them, or --drop them.")
 

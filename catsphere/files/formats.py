@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.parquet as pq
 from python_calamine import CalamineWorkbook, CellError, SheetVisibleEnum
 
 from .text import Grid
@@ -40,7 +39,9 @@ def unpacked_size(data: bytes) -> int:
     if data.startswith(b"PK\x03\x04"):
         return sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist())
     if find_format(data) == "Parquet":
-        found = pq.read_metadata(io.BytesIO(data))
+        from pyarrow.parquet import read_metadata
+
+        found = read_metadata(io.BytesIO(data))
         return sum(found.row_group(at).total_byte_size for at in range(found.num_row_groups))
     return len(data)
 
@@ -76,7 +77,9 @@ def read_sheet(data: bytes, sheet: str | None = None) -> Grid:
 # %% ../../nbs/files/04_formats.ipynb #faf92654
 def read_parquet(data: bytes) -> pd.DataFrame:
     """A Parquet file's columns, with any named index among them."""
-    frame = pq.read_table(io.BytesIO(data)).to_pandas(integer_object_nulls=True)
+    from pyarrow.parquet import read_table
+
+    frame: pd.DataFrame = read_table(io.BytesIO(data)).to_pandas(integer_object_nulls=True)
     frame = frame.reset_index(drop=not any(frame.index.names)).rename(columns=str)
     whole = [n for n, c in frame.items() if c.dtype == object and _holds_integers(c)]
     return frame.assign(**{str(name): frame[name].convert_dtypes() for name in whole})

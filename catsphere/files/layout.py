@@ -173,7 +173,7 @@ def _check_widths(body: Grid, reach: int, width: int) -> None:
     """`reach` is how far the header's names go, and `width` how many cells it has."""
     beyond = body.cells.iloc[:, width:].notna().any(axis=1)
     if (faulty := (body.widths < reach) | beyond).any():
-        line = faulty.idxmax()
+        line = faulty.index[faulty][0]
         raise ValueError(
             f"line {line} has {body.widths[line]} cells, but the header has {width}. "
             "Mend that line, or set `delimiter` or `header`."
@@ -187,7 +187,9 @@ def _repeats(cells: pd.DataFrame, header: Sequence[Row]) -> list[int]:
 
 
 def _only(grid: Grid, rows: "slice | pd.Series[bool] | np.ndarray") -> Grid:
-    return grid if not isinstance(rows, slice) and rows.all() else Grid(*(p[rows] for p in grid))
+    if not isinstance(rows, slice) and rows.all():
+        return grid
+    return Grid(grid.cells[rows], grid.widths[rows])
 
 # %% ../../nbs/files/03_layout.ipynb #b095f20e
 def _find_header(top: pd.DataFrame, header: Header) -> tuple[int, int]:

@@ -12,12 +12,10 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-import chardet
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from clevercsv import Detector
 from pyarrow import csv
 
 # %% ../../nbs/files/02_text.ipynb #e2b22e0d
@@ -27,6 +25,8 @@ _ADVICE = "save the file as UTF-8, or set `encoding`, such as to cp1250, cp1251 
 
 def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text of a file, and its encoding."""
+    import chardet
+
     examined = 200_000 if data.isascii() else len(data)  # an accent may come on the last line
     chosen = (
         encoding
@@ -69,14 +69,22 @@ def _is_aligned(lines: list[str]) -> bool:
     return width > 1 and even and (figures or padded)
 
 
+def _detect(lines: list[str]) -> str:
+    # CleverCSV is slow to import, and slower on long cells.
+    sample = re.sub(r'([^,;\t|"\n]{40})[^,;\t|"\n]+', r"\1", "\n".join(lines))
+    marks = [mark for mark in ",;\t|" if mark in sample]
+    if len(marks) < 2 and all("".join(marks) in line for line in lines):
+        return "".join(marks)
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=marks)
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ""
+
+# %% ../../nbs/files/02_text.ipynb #20bc745f
 def find_delimiter(text: str) -> str:
     """The character between the cells. A space stands for any run of spaces."""
     lines = [line for line in text[:200_000].splitlines()[:60] if line.strip()]
-    sample = re.sub(
-        r'([^,;\t|"\n]{40})[^,;\t|"\n]+', r"\1", "\n".join(lines)
-    )  # long cells are slow
-    dialect = Detector().detect(sample, delimiters=[",", ";", "\t", "|"])
-    found = str(dialect.delimiter) if dialect and dialect.delimiter else ""
+    found = _detect(lines)
     worded = [line for line in lines if not FIGURE.fullmatch(line)]
     if found and not (found == "," and worded and not any("," in line for line in worded)):
         return found

@@ -144,7 +144,7 @@ def _effect_sentences(found: pd.DataFrame, columns: Sequence[str]) -> list[str]:
     for column in columns:
         if (answers := sure[sure["column"] == column]).empty:
             continue
-        label = answers.loc[answers["effect"].idxmax(), "class"]
+        label = answers["class"].iloc[answers["effect"].argmax()]
         ranked = answers[answers["class"] == label].sort_values("effect")
         ends = [("more", ranked.iloc[-1], 1), ("less", ranked.iloc[0], -1)]
         parts = [f"{w} likely for {str(e['level'])!r}" for w, e, s in ends if s * e["effect"] > 0]

@@ -43,7 +43,7 @@ from ..sphere.clustering.stability import cluster_stability
 
 # %% ../../nbs/jobs/06_clustering.ipynb #ae138ee1
 RESAMPLES = 6
-_VERDICTS = {"unreliable": 0.0, "border moves": 0.6, "solid": 0.85}
+_VERDICTS = {"unreliable": 0.0, "loose": 0.6, "solid": 0.85}
 
 
 def _with_stability(found: pd.DataFrame, model: Any, chosen: Selection) -> pd.DataFrame:
@@ -57,7 +57,7 @@ def _with_stability(found: pd.DataFrame, model: Any, chosen: Selection) -> pd.Da
 def _stability_sentence(found: pd.DataFrame, noun: str) -> str:
     words = {
         "solid": "solid",
-        "border moves": "real but loose at the border",
+        "loose": "loose at the border",
         "unreliable": "unreliable",
     }
     parts = []
@@ -70,7 +70,7 @@ def _stability_sentence(found: pd.DataFrame, noun: str) -> str:
         elif labels:
             which = f"{noun}s {joined(labels)}" if len(labels) < 6 else counted(len(labels), noun)
             parts.append(f"{which} are {said}")
-    return f"A check on random halves of the rows finds that {'; '.join(parts)}."
+    return f"A check on random halves of the rows finds that {joined(parts)}."
 
 # %% ../../nbs/jobs/06_clustering.ipynb #affa3449
 def _uncertainty(found: pd.DataFrame, membership: Array, noun: str) -> Section:
@@ -78,8 +78,9 @@ def _uncertainty(found: pd.DataFrame, membership: Array, noun: str) -> Section:
     note = (
         f"In {RESAMPLES} random halves of the rows, the search found "
         f"{f'{fewest} to ' * (fewest < most)}{counted(most, noun)}. Stability is how well a {noun} "
-        "overlaps its best match there: 1 is the same rows every time. Each row also has a "
-        f"membership from 0 to 1, and for {percent(np.mean(membership < 0.5))} it is under 0.5."
+        "overlaps its best match there: 1 is the same rows every time, from 0.85 it is solid, "
+        f"and under 0.6 it is unreliable. {percent(float(np.mean(membership < 0.5)))} of the rows "
+        f"belong to their {noun} only weakly, with a membership under 0.5."
     )
     return Section("What is uncertain", note)
 
@@ -90,7 +91,8 @@ def _labels(chosen: Selection, labels: Array, membership: Array | None, names: A
         results["cluster name"] = results["cluster"].map(names)
     if membership is not None:
         results["membership"] = np.round(membership.astype(float), 3)
-    return results.reindex(range(len(chosen.kept)))
+    results = results.reindex(range(len(chosen.kept)))
+    return results if chosen.kept.all() else results.assign(**{"left out": chosen.reasons})
 
 
 def _alone(noun: str, rows: str) -> str:
@@ -136,7 +138,10 @@ def _centre(row: "pd.Series[Any]", unit: str) -> str:
         return f"{round(row['bearing']) % 360}° ({_WINDS[round(row['bearing'] / 45) % 8]})"
     if "latitude" in row:
         north, east = row["latitude"], row["longitude"]
-        return f"{abs(north):.1f}°{'NS'[int(north < 0)]} {abs(east):.1f}°{'EW'[int(east < 0)]}"
+        spec = ".1f" if row["spread"] > 50 else ".3f"
+        return (
+            f"{abs(north):{spec}}°{'NS'[int(north < 0)]} {abs(east):{spec}}°{'EW'[int(east < 0)]}"
+        )
     if unit == "hours":
         return "{:02d}:{:02d}".format(*divmod(round(row["angle"] * 60) % 1440, 60))
     return _amount(row["angle"], unit)
@@ -149,7 +154,8 @@ def _amount(value: float, unit: str) -> str:
 
 def _cluster_sentence(label: Any, row: "pd.Series[Any]", unit: str) -> str:
     name = f" ({row['name']})" if "name" in row else ""
-    said = f"Cluster {label}{name} holds {percent(row['share'])}."
+    doubt = ", but is unreliable" if row.get("verdict") == "unreliable" else ""
+    said = f"Cluster {label}{name} holds {percent(row['share'])}{doubt}."
     if not row.index.isin(["bearing", "latitude", "angle"]).any():
         return said
     spread = _amount(row["spread"], unit)
@@ -168,7 +174,7 @@ def _cluster_findings(model: KuramotoClustering, found: pd.DataFrame, unit: str)
     if len(found) == 1 and model.n_clusters is None:
         first = _alone("cluster", rows)
     if outliers:
-        first += f" {counted(outliers, 'row')} belong{'s' * (outliers == 1)} to none."
+        first = f"{first[:-1]}, apart from {counted(outliers, 'outlier')}."
     largest = found.nlargest(5, "share").iterrows()
     said = [first, *(_cluster_sentence(label, row, unit) for label, row in largest)]
     if len(found) > 1:
@@ -194,7 +200,7 @@ def describe_clustering(
     if chosen.texts is not None:
         named = name_clusters(model.labels_, chosen.texts, n_examples=2)
         found.insert(0, "name", named["name"])
-        model.cluster_names_ = {int(label): name for label, name in found["name"].items()}
+        model.cluster_names_ = dict(enumerate(found["name"]))
         examples = named[["name"]].assign(texts=named["examples"].map("\n".join))
         sections.append(Section("Typical texts", "", examples))
     if len(found) > 1:
@@ -206,10 +212,14 @@ def describe_clustering(
     sections += reading_sections(chosen, _columns_read(conversion))
     results = _labels(chosen, model.labels_, None, model.cluster_names_)
     findings = _cluster_findings(model, found, unit) + left_out_sentences(chosen)
-    return Result(model, _title(conversion), findings, sections, results, chosen, draw)
+    return Result(
+        model, _title(conversion, chosen.texts), findings, sections, results, chosen, draw
+    )
 
 
-def _title(conversion: dict[str, Any]) -> str:
+def _title(conversion: dict[str, Any], texts: Any) -> str:
+    if getattr(texts, "name", None) is not None:
+        return f"Topics in {texts.name!r}"
     names = conversion.get("columns", [])
     return f"Clusters of {joined(list(map(repr, names))) if 0 < len(names) < 4 else 'vectors'}"
 
@@ -295,12 +305,10 @@ _SEGMENT_MAP = "Rows that lie together answered alike. An answer is drawn amid t
 
 
 def _segment_sentence(label: Any, share: float, traits: pd.DataFrame) -> str:
-    marks = [
-        f"{trait['column']!r} is {trait['answer']!r} for {percent(trait['share'])} "
-        f"({percent(trait['elsewhere'])} elsewhere)"
-        for _, trait in traits[traits["segment"] == label].head(2).iterrows()
-    ]
-    return f"Segment {label} holds {percent(share)}." + f" In it, {joined(marks)}." * bool(marks)
+    top = traits[traits["segment"] == label].head(3).itertuples()
+    marks = [f"{trait.column} {trait.answer!r} ({trait.share:.0%})" for trait in top]
+    typical = f" Typical of it: {joined(marks)}." if marks else ""
+    return f"Segment {label} holds {percent(share)}.{typical}"
 
 
 def _segment_sizes(model: TableSegments, weights: Array | None) -> pd.DataFrame:
@@ -400,7 +408,9 @@ def predict_clusters(
                 _map(model, chosen, conversion),
                 [*conversion["columns"], conversion["speed"]],
             )
-    chosen.unused = {name: "not in the model" for name in chosen.cells.table if name not in used}
+    chosen.unused = {
+        name: "not in the model" for name in chosen.cells.table.columns if name not in used
+    }
     sizes = pd.Series(labels).value_counts().sort_index().rename(index={-1: "none"})
     found = pd.DataFrame({"rows": sizes, "share": sizes / len(labels)}).rename_axis(noun)
     findings = [

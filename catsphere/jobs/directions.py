@@ -132,7 +132,7 @@ def unpack_vectors(column: "pd.Series[Any]") -> Floats:
     return rows
 
 # %% ../../nbs/jobs/03_directions.ipynb #13b8c177
-def _coordinates(selection: Selection, columns: Sequence[str]) -> Floats:
+def _coordinates(selection: Selection, columns: Sequence[str]) -> Any:
     table = selection.cells.table
     if len(columns) == 1:
         values = unpack_vectors(table[columns[0]])
@@ -141,7 +141,7 @@ def _coordinates(selection: Selection, columns: Sequence[str]) -> Floats:
         for name, column in zip(columns, values.T, strict=True):
             if len(column) >= 10 and np.all(np.diff(column) == 1):
                 raise ValueError(f"Column {name!r} numbers the rows. Leave it out of the vectors.")
-    if (faulty := np.isinf(values).any(axis=1)).any():
+    if (faulty := np.asarray(np.isinf(values).any(axis=1))).any():
         raise ValueError(f"A coordinate is infinite in {name_rows(faulty)}.")
     selection.leave_out(np.isnan(values).any(axis=1), "a blank coordinate")
     return np.where(selection.kept[:, None], values, 0)

@@ -92,7 +92,7 @@ class Selection:
         """Which rows are used."""
         return np.asarray(self.reasons == "")
 
-    def leave_out(self, rows: Array, reason: str) -> None:
+    def leave_out(self, rows: Any, reason: str) -> None:
         """Give a `reason` to those of the `rows` that have none yet."""
         self.reasons[rows & self.kept] = reason
 
@@ -139,11 +139,14 @@ class Section:
         return pd.DataFrame({name: _format(cells) for name, cells in table.items()}, dtype=str)
 
 
+_FORMATS = {"share": ".1%", "elsewhere": ".1%", "latitude": ".3f", "longitude": ".3f"}
+
+
 def _format(cells: "pd.Series[Any]") -> list[str]:
     spec = "," if cells.name == "rows" else ""
     if cells.dtype.kind == "f":
         spec = ",.1f" if cells.abs().max() >= 10 else ".2f" if cells.abs().max() > 1 else ".3f"
-        spec = ".1%" if cells.name in ("share", "elsewhere") else spec
+        spec = _FORMATS.get(str(cells.name), spec)
     return ["" if pd.isna(cell) else format(cell, spec) for cell in cells]
 
 # %% ../../nbs/jobs/00_results.ipynb #81bd3784

@@ -63,7 +63,7 @@ def _map_cells(table: pd.DataFrame, change: Callable[[Any], Any], kinds: str) ->
     for at, (_, column) in enumerate(table.items()):
         if column.dtype.kind in kinds:
             cells = [None if blank else change(cell) for cell, blank in _with_blanks(column)]
-            changed.isetitem(at, pd.Series(cells, table.index, object))
+            changed.isetitem(at, pd.Series(cells, table.index, object))  # type: ignore[arg-type]
     return changed
 
 
