@@ -7,6 +7,7 @@ __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'pair_cells', 'number_cel
            'count_cells', 'check_counts', 'count_block', 'count_blocks', 'add_tables', 'CellIndex']
 
 # %% ../../nbs/categorical/01_counts.ipynb #7a7601ce
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,7 +73,7 @@ def count_cells(cells: Ints, n_cells: int, labels: Ints, weights: Floats, n_clas
     """Add up the weights of the rows by cell and class."""
     counts = np.zeros((n_cells, n_classes))
     for row in range(len(cells)):
-        counts[cells[row], labels[row]] += weights[row]
+        counts[np.uint32(cells[row]), np.uint32(labels[row])] += weights[row]
     return counts
 
 # %% ../../nbs/categorical/01_counts.ipynb #a3a3c2a1
@@ -97,27 +98,40 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
         return np.arange(len(totals))
     return np.sort(np.argpartition(-totals, room)[:room])
 
+# %% ../../nbs/categorical/01_counts.ipynb #137e550e
+@njit(cache=True, nogil=True)
+def _tuple_cells(codes: Ints, n_levels: Ints, block: Ints) -> tuple[Ints, Ints]:
+    """Each row's cell, and the levels of each cell."""
+    cells, n_cells = np.zeros(codes.shape[1], np.int32), 1
+    for at in block:
+        cells, n_cells = pair_cells(cells, n_cells, codes[at] + np.int32(1), n_levels[at] + 1)
+    levels, n_found = np.empty((len(block), n_cells), np.int32), 0
+    for row, cell in enumerate(cells):
+        if cell == n_found:
+            for place, at in enumerate(block):
+                levels[place, cell] = codes[at, row]
+            n_found += 1
+    return cells, levels
 
+# %% ../../nbs/categorical/01_counts.ipynb #13aa148d
 def count_block(
     codes: Ints, n_levels: Ints, block: tuple[int, ...], targets: Targets
 ) -> ContingencyTable:
     """Count the classes in the cells of one block. Unseen values (code −1) are not counted."""
-    labels, weights = targets.labels, targets.weights
+    weighed = targets.labels, targets.weights, targets.n_classes
     if len(block) == 1:
-        cells, levels = codes[block[0]], np.arange(n_levels[block[0]], dtype=np.int32)[None]
-    else:
-        cells, n_cells = number_cells([codes[at] for at in block])
-        levels = codes[np.ix_(np.array(block), representatives(cells, n_cells))]
-        seen = np.flatnonzero(levels.min(axis=0) >= 0)
-        totals = np.bincount(cells, weights, n_cells).astype(float)
-        kept = seen[_populous(totals[seen], targets.n_classes)]
-        levels = levels[:, kept]
-        renumbered = np.full(n_cells, len(kept), np.int32)
-        renumbered[kept] = np.arange(len(kept))
-        cells = renumbered[cells]
-    # The last row collects the cells that were left out.
-    counts = count_cells(cells, levels.shape[1] + 1, labels, weights, targets.n_classes)
-    return ContingencyTable(block, levels, counts[:-1])
+        levels = np.arange(n_levels[block[0]], dtype=np.int32)[None]
+        # The first row of counts collects the unseen values.
+        return ContingencyTable(
+            block, levels, count_cells(codes[block[0]] + 1, levels.size + 1, *weighed)[1:]
+        )
+    cells, levels = _tuple_cells(codes, n_levels, np.array(block))
+    counts, seen = (
+        count_cells(cells, levels.shape[1], *weighed),
+        np.flatnonzero(levels.min(axis=0) >= 0),
+    )
+    kept = seen[_populous(counts.sum(axis=1)[seen], targets.n_classes)]
+    return ContingencyTable(block, levels.take(kept, axis=1), counts[kept])
 
 
 def count_blocks(
@@ -205,13 +219,13 @@ class CellIndex:
         n_slots = 0
         for table, start in zip(tables, self.starts, strict=False):
             # An odd radix keeps keys well mixed even if they should overflow 64 bits.
-            radices = (n_levels[list(table.block)] + 1) | 1
+            radices = [int(n_levels[at]) + 1 | 1 for at in table.block]
             key = np.zeros(len(table.counts), np.int64)
             for levels, radix in zip(table.cells, radices, strict=True):
                 key = key * radix + levels + 1
-            span, bits = np.prod(radices, dtype=float), (3 * len(key) + 1).bit_length()
+            span, bits = math.prod(radices), (3 * len(key) + 1).bit_length()
             bits = 0 if span <= max(4096, 2 << bits) else bits
-            slots.append(np.zeros(1 << bits if bits else int(span), np.int32))
+            slots.append(np.zeros(1 << bits if bits else span, np.int32))
             _fill_slots(key, int(start), bits, slots[-1])
             layouts.append((len(digits), len(digits) + len(radices), n_slots, bits))
             digits += zip(table.block, radices, strict=True)

@@ -14,7 +14,7 @@ import pandas as pd
 
 from .counts import ContingencyTable
 from .fitting import Fit, fit_pipeline
-from .rows import FitOptions, TableReader, Training
+from .rows import FitOptions, TableReader, Training, read_observations
 from catsphere.categorical.streaming import (
     Counted,
     Sample,
@@ -30,7 +30,7 @@ from catsphere.categorical.streaming import (
 from ..runtime import Array
 from ..schema.encoder import Encoder, check_size
 from ..schema.frames import Table, as_table
-from ..schema.targets import Targets, check_classes, read_targets
+from ..schema.targets import Targets, check_classes
 
 # %% ../../nbs/categorical/07_dask.ipynb #5bb1bfec
 _EXTRAS = {name: f"__catsphere_{name}__" for name in ("y", "sample_weight", "groups")}
@@ -69,28 +69,33 @@ def _with_extras(frame: Any, **extras: Any) -> Any:
     return frame.assign(**columns).drop(columns=sorted(set(named)))
 
 
-def _unpack(partition: pd.DataFrame, number: int) -> tuple[Table, Targets] | None:
+def _unpack(partition: pd.DataFrame, number: int, weight_type: str) -> tuple[Table, Targets] | None:
     """A partition's table and rows, or `None` if no row counts."""
     y, weights, groups = (partition.get(column) for column in _EXTRAS.values())
     if len(partition) == 0 or (weights is not None and (weights.to_numpy() == 0).all()):
         return None
     table = as_table(partition.drop(columns=list(_EXTRAS.values()), errors="ignore"))
     try:
-        rows, kept = read_targets(y, len(table), weights, groups, whole=False)
+        rows, kept = read_observations(table, y, weights, groups, weight_type, whole=False)
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
     return (table if kept is None else table.take(kept)), rows
 
 # %% ../../nbs/categorical/07_dask.ipynb #4c053a42
-def _sample_partition(partition: pd.DataFrame, number: int, capacity: int) -> Sample | None:
-    part = _unpack(partition, number)
+def _sample_partition(
+    partition: pd.DataFrame, number: int, weight_type: str, capacity: int
+) -> Sample | None:
+    part = _unpack(partition, number, weight_type)
     return part and sample_of(*part, seed=number, capacity=capacity)
 
 
 def _count_partition(
-    partition: pd.DataFrame, number: int, job: tuple[Encoder, list[tuple[int, ...]]]
+    partition: pd.DataFrame,
+    number: int,
+    weight_type: str,
+    job: tuple[Encoder, list[tuple[int, ...]]],
 ) -> Counted | None:
-    part = _unpack(partition, number)
+    part = _unpack(partition, number, weight_type)
     return part and count_part(*job, *part, n_jobs=1)
 
 
@@ -103,11 +108,16 @@ def _merge_present(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
     return merge(present) if present else None
 
 
-def _summarise(frame: Any, summary: Any, argument: Any, merge: Callable[[list[Any]], Any]) -> Any:
+def _summarise(
+    frame: Any, summary: Any, weight_type: str, argument: Any, merge: Callable[[list[Any]], Any]
+) -> Any:
     from dask.delayed import delayed
 
     shared = delayed(argument, traverse=False)
-    tasks = [delayed(summary)(part, at, shared) for at, part in enumerate(frame.to_delayed())]
+    tasks = [
+        delayed(summary)(part, at, weight_type, shared)
+        for at, part in enumerate(frame.to_delayed())
+    ]
     while len(tasks) > 1:
         tasks = [
             delayed(_merge_present)(merge, *tasks[at : at + 4]) for at in range(0, len(tasks), 4)
@@ -127,7 +137,9 @@ def fit_partitions(
     joined = _with_extras(frame, y=y, sample_weight=sample_weight, groups=groups)
     capacity = capacity or sample_capacity(len(frame.columns))
     check_size(1, len(frame.columns))
-    sample = _summarise(joined, _sample_partition, capacity, partial(_merge_thinly, capacity))
+    sample = _summarise(
+        joined, _sample_partition, options.weight_type, capacity, partial(_merge_thinly, capacity)
+    )
     if sample is None:
         raise ValueError("The table has no rows with a weight above zero.")
     check_classes(sample.targets.classes, sample.n_seen)
@@ -137,7 +149,7 @@ def fit_partitions(
     ) -> tuple[Training, list[ContingencyTable]]:
         assert isinstance(training.reader, TableReader)
         job = training.reader.encoder, blocks
-        counted = _summarise(joined, _count_partition, job, merge_counts)
+        counted = _summarise(joined, _count_partition, options.weight_type, job, merge_counts)
         return with_counts(sample, training.reader, counted, options.n_jobs)
 
     return fit_pipeline(sample_training(sample, options), count, options)

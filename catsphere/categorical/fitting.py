@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Plan', 'Fit', 'METHODS', 'Counter', 'Method', 'fit_pipeline', 'encode_for', 'table_training', 'matrix_training',
-           'read_training', 'fit_in_memory', 'placed_rows']
+           'read_training', 'fit_training', 'fit_in_memory', 'placed_rows']
 
 # %% ../../nbs/categorical/05_fitting.ipynb #f9125f52
 from collections.abc import Callable
@@ -15,21 +15,23 @@ import numpy as np
 from scipy import sparse
 
 from .adaptive.fitting import AdaptiveFit, AdaptivePlan, plan_adaptive
+from .adaptive.linear import read_with_grid
 from .classic.fitting import ClassicFit, ClassicPlan, plan_classic
 from .counts import ContingencyTable, check_counts, count_blocks
 from catsphere.categorical.rows import (
     EncodedRows,
     FitOptions,
     MatrixReader,
-    TableReader,
     Training,
+    fit_reader,
     read_counts,
+    read_observations,
 )
-from ..runtime import Floats, Ints, check_weights
+from ..runtime import Floats, Ints
 from ..schema.encoder import BinningRule, Encoder, check_size, fit_encoder
 from ..schema.frames import Table, as_table
-from ..schema.rules import read_adaptively, read_classically
-from ..schema.targets import Targets, read_targets
+from ..schema.rules import read_classically
+from ..schema.targets import Targets
 
 # %% ../../nbs/categorical/05_fitting.ipynb #30c11fa1
 Plan: TypeAlias = AdaptivePlan | ClassicPlan
@@ -43,7 +45,7 @@ class Method:
 
 
 METHODS = {
-    "adaptive": Method(read_adaptively, plan_adaptive),
+    "adaptive": Method(read_with_grid, plan_adaptive),
     "classic": Method(read_classically, plan_classic),
 }
 
@@ -70,7 +72,8 @@ def encode_for(table: Table, targets: Targets, options: FitOptions) -> tuple[Enc
 
 def table_training(table: Table, targets: Targets, options: FitOptions) -> Training:
     encoder, codes = encode_for(table, targets, options)
-    return Training(TableReader(encoder), EncodedRows(codes), targets, targets.totals)
+    reader = fit_reader(encoder, table)
+    return Training(reader, EncodedRows(codes, reader.read_words(table)), targets, targets.totals)
 
 # %% ../../nbs/categorical/05_fitting.ipynb #e3e94230
 def matrix_training(counts: sparse.csr_array, targets: Targets) -> Training:
@@ -80,25 +83,23 @@ def matrix_training(counts: sparse.csr_array, targets: Targets) -> Training:
     check_counts(np.array([len(reader.words)]), targets.n_classes, ["words"])
     return Training(reader, reader.read(counts), targets, targets.totals)
 
-
+# %% ../../nbs/categorical/05_fitting.ipynb #f671d9ba
 def read_training(
     X: Any, y: Any, options: FitOptions, sample_weight: Any = None, groups: Any = None
-) -> Training:
-    """Check and encode the arguments of `fit`. Rows of weight 0 are left out."""
+) -> tuple[Training, Ints | None]:
+    """Check and encode the arguments of `fit`. Also gives the rows' positions in `X`, if they differ."""
     if sparse.issparse(X):
         counts = read_counts(X)
-        targets, kept = read_targets(y, counts.shape[0], sample_weight, groups)
-        return matrix_training(counts if kept is None else counts[kept], targets)
+        targets, kept = read_observations(counts, y, sample_weight, groups, options.weight_type)
+        return matrix_training(counts if kept is None else counts[kept], targets), kept
     table = as_table(X)
     check_size(len(table), len(table.names))
-    targets, kept = read_targets(y, len(table), sample_weight, groups)
-    return table_training(table if kept is None else table.take(kept), targets, options)
+    targets, kept = read_observations(table, y, sample_weight, groups, options.weight_type)
+    return table_training(table if kept is None else table.take(kept), targets, options), kept
 
 # %% ../../nbs/categorical/05_fitting.ipynb #6aa2f1e5
-def fit_in_memory(
-    X: Any, y: Any, options: FitOptions, sample_weight: Any = None, groups: Any = None
-) -> Fit:
-    """Fit either method to a table or a sparse matrix."""
+def fit_training(training: Training, options: FitOptions) -> Fit:
+    """Fit either method to rows that are all in memory."""
 
     def count(
         training: Training, blocks: list[tuple[int, ...]]
@@ -106,14 +107,21 @@ def fit_in_memory(
         codes, n_levels = training.rows.codes, training.reader.n_levels
         return training, count_blocks(codes, n_levels, blocks, training.targets, options.n_jobs)
 
-    return fit_pipeline(read_training(X, y, options, sample_weight, groups), count, options)
+    return fit_pipeline(training, count, options)
+
+
+def fit_in_memory(
+    X: Any, y: Any, options: FitOptions, sample_weight: Any = None, groups: Any = None
+) -> Fit:
+    """Fit either method to a table or a sparse matrix."""
+    return fit_training(read_training(X, y, options, sample_weight, groups)[0], options)
 
 # %% ../../nbs/categorical/05_fitting.ipynb #d0fe9f49
-def placed_rows(fit: Fit, X: Any, sample_weight: Any, n_axes: int, n_jobs: int | None) -> Floats:
-    """The coordinates of all rows that `fit_in_memory` was given."""
+def placed_rows(fit: Fit, X: Any, kept: Ints | None, n_axes: int, n_jobs: int | None) -> Floats:
+    """The coordinates of all rows of `X`, of which the fit took those at `kept`."""
     own = fit.training_points(n_axes, n_jobs)
-    if sample_weight is None:
+    if kept is None:
         return own
     points = fit.embedding.coordinates(fit.embedding.reader.read(X, n_jobs, warn=False), n_axes)
-    points[check_weights(sample_weight, len(points)) > 0] = own
+    points[kept] = own
     return points

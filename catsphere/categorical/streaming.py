@@ -178,7 +178,8 @@ class Stream:
 # %% ../../nbs/categorical/06_streaming.ipynb #7e24cc61
 def _start(sample: Sample, options: FitOptions, capacity: int) -> tuple[Stream, Fit]:
     """Plan on a sample that still holds every row."""
-    counted, training, kept = [], sample_training(sample, options), thinned(sample, capacity)
+    counted, kept = [], thinned(sample, capacity)
+    training = sample_training(kept, options)
     reader = training.reader
     assert isinstance(reader, TableReader)
 

@@ -45,4 +45,4 @@ def are_counts(weights: Floats, weight_type: str, twins: Callable[[], tuple[bool
         return False
     repeats, probability = twins()
     n_pairs = len(weights) * (len(weights) - 1) / 2
-    return not repeats and bool(weights.min() == 1 or n_pairs * probability > 2)
+    return not repeats and bool(np.mean(weights == 1) >= 0.1 or n_pairs * probability > 2)

@@ -23,8 +23,14 @@ from catsphere.categorical.classic.kde import (
 from .operator import amplitudes, spectrum
 from ..counts import ContingencyTable, count_blocks
 from ..embedding import Embedding
+from ..findings import Findings, HeldBack, measure_findings
 from ..rows import EncodedRows, FitOptions, Training
-from ..sampling import with_class_shares
+from catsphere.categorical.sampling import (
+    class_capped_sample,
+    shares,
+    with_class_shares,
+    with_copies_grouped,
+)
 from ...runtime import Floats
 from ...schema.targets import Targets
 
@@ -103,6 +109,37 @@ def classic_density(
             return ClassicDensity(grid)
     return ClassicDensity(on_prototypes(kernels, 4096) if kde == "compressed" else kernels)
 
+# %% ../../../nbs/categorical/classic/04_fitting.ipynb #955074a2
+def _findings(embedding: ClassicEmbedding, training: Training) -> Findings:
+    targets, totals = training.targets, training.totals
+    chosen = class_capped_sample(
+        targets.labels,
+        np.random.default_rng(0).choice(len(targets), min(len(targets), 100_000), replace=False),
+        20_000,
+    )
+    some = replace(training, rows=training.rows.take(chosen), targets=targets.take(chosen))
+    points, weights = (
+        embedding.coordinates(some.rows),
+        with_class_shares(some.targets, totals).weights,
+    )
+    findings = measure_findings(
+        embedding,
+        training,
+        HeldBack(some.rows, with_copies_grouped(some)),
+        shares(weights) @ points,
+    )
+    n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
+    n_levels, n_columns = (
+        len(embedding.cell_scores) + len(embedding.word_scores),
+        len(embedding.tables),
+    )
+    edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
+    driven = min((findings.p_values or {}).values(), default=0) < 0.01
+    return replace(
+        findings,
+        n_informative=max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1) if driven else 0,
+    )
+
 # %% ../../../nbs/categorical/classic/04_fitting.ipynb #eb55b859
 @dataclass(frozen=True)
 class ClassicPlan:
@@ -123,10 +160,11 @@ class ClassicPlan:
         self, training: Training, tables: list[ContingencyTable], options: FitOptions
     ) -> "ClassicFit":
         embedding = classic_embedding(training, tables, options.operator)
+        findings = _findings(embedding, training)
         if not training.complete:
             targets = with_class_shares(training.targets, training.totals)
             training = replace(training, targets=targets)
-        return ClassicFit(embedding, training, self)
+        return ClassicFit(embedding, training, self, findings)
 
 
 def plan_classic(training: Training, options: FitOptions) -> ClassicPlan:
@@ -140,6 +178,7 @@ class ClassicFit:
     embedding: ClassicEmbedding
     training: Training
     plan: ClassicPlan
+    findings: Findings
     usual_axes = 4
 
     def training_points(self, n_axes: int, n_jobs: int | None) -> Floats:
@@ -150,3 +189,6 @@ class ClassicFit:
     ) -> ClassicDensity:
         points = self.training_points(n_axes, n_jobs)
         return classic_density(points, self.training.targets, bandwidth, kde, n_jobs)
+
+    def set_thresholds(self) -> None:
+        """No rows are held back, so there are no prediction sets."""

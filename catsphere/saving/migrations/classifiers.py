@@ -11,10 +11,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ...categorical.adaptive.ensemble import AdditiveModel
+from ...categorical.adaptive.ensemble import AdditiveModel, Weighed
 from ...categorical.adaptive.fitting import AdaptivePlan
 from ...categorical.adaptive.words import WordWeights
 from ...categorical.classic.fitting import ClassicPlan
+from ...categorical.findings import Findings, interaction_sizes, size_of, split_model
 from ...categorical.rows import MatrixReader, TableReader
 
 Fields: TypeAlias = dict[str, Any]
@@ -24,6 +25,10 @@ def _renaming(kind: str, **names: str) -> Callable[[Fields], tuple[str, Fields]]
     return lambda old: (kind, {names.get(name, name): value for name, value in old.items()})
 
 # %% ../../../nbs/saving/migrations/02_classifiers.ipynb #290d59a8
+def _model(old: Fields) -> AdditiveModel:
+    return AdditiveModel(old["terms"], old["weights"], old["intercepts"], old["emphasis"])
+
+
 def _embedding(old: Fields, **new: Any) -> tuple[str, Fields]:
     squares = (
         np.linalg.svd(old["evidence"], compute_uv=False) ** 2
@@ -35,14 +40,11 @@ def _embedding(old: Fields, **new: Any) -> tuple[str, Fields]:
     if isinstance(old["source"], str):
         return "classic embedding", {**new, "operator": old["source"]}
     if "tallies" in old:
-        return "adaptive embedding", {**new, "model": old["source"], "words": None}
+        return "adaptive embedding", {**new, "model": _model(old["source"])}
     intercepts = old["offset"] - np.log(old["totals"] / old["totals"].sum())
-    model = AdditiveModel([], np.zeros(0), intercepts, np.ones(len(intercepts)))
-    return "adaptive embedding", {
-        **new,
-        "model": model,
-        "words": WordWeights(old["source"], old["unit"]),
-    }
+    words = {"words": WordWeights(old["source"], old["unit"])}
+    model = AdditiveModel([], np.zeros(0), intercepts, np.ones(len(intercepts)), words=words)
+    return "adaptive embedding", {**new, "model": model}
 
 
 def _table_embedding(old: Fields) -> tuple[str, Fields]:
@@ -63,21 +65,51 @@ def _word_embedding(old: Fields) -> tuple[str, Fields]:
     )
 
 # %% ../../../nbs/saving/migrations/02_classifiers.ipynb #61053aeb
+def _weighed(plan: Fields) -> Weighed:
+    return Weighed(_model(plan["weighting"]), np.zeros(0, np.intp), plan["rows"], plan["evidence"])
+
+
 def _stream(old: Fields) -> tuple[str, Fields]:
     encoder, adaptive = old["counted"].encoder, old["plan"] is not None
-    plan = AdaptivePlan(old["plan"], False) if adaptive else ClassicPlan(len(encoder.binnings))
+    plan = (
+        AdaptivePlan(_weighed(old["plan"]), True)
+        if adaptive
+        else ClassicPlan(len(encoder.binnings))
+    )
     method = "adaptive" if adaptive else "classic"
     return "stream", {**old, "method": method, "reader": TableReader(encoder), "plan": plan}
 
+# %% ../../../nbs/saving/migrations/02_classifiers.ipynb #45f6ca56
+def _findings(embedding: Any) -> Findings:
+    effects, remainders = split_model(embedding)
+    sizes, masses, average = interaction_sizes(embedding, remainders)[0], {}, embedding.offset
+    for table, start in zip(embedding.tables, embedding.index.starts, strict=False):
+        weights = table.counts.sum(axis=1)
+        average = (
+            average + weights @ embedding.cell_scores[start : start + len(weights)] / weights.sum()
+        )
+        for at, levels in zip(table.block, table.cells, strict=True):
+            masses[at] = np.bincount(levels, weights, effects[at].shape[1]).astype(float)
+    for at, effect in effects.items():
+        names = (embedding.reader.binnings[at].name,)
+        sizes[names] = sizes.get(names, 0) + size_of(effect, masses[at])
+    return Findings(sizes, average @ embedding.axes)
 
+
+def _estimator(kind: str) -> Callable[[Fields], tuple[str, Fields]]:
+    return lambda old: (kind, {**old, "findings_": _findings(old["embedding_"])})
+
+# %% ../../../nbs/saving/migrations/02_classifiers.ipynb #31890658
 FROM_VERSION_1: dict[str, Callable[[Fields], Any]] = {
+    "DensityMatrixClassifier": _estimator("DensityMatrixClassifier"),
+    "DensityMatrixEmbedding": _estimator("DensityMatrixEmbedding"),
     "counted": _renaming("counted", tallies="tables"),
-    "plan": _renaming("plan", weighting="model"),
+    "plan": lambda old: (None, old),
     "sample": _renaming("sample", rows="targets"),
     "stream": _stream,
     "table embedding": _table_embedding,
     "tally": _renaming("contingency table", readings="block"),
     "term": _renaming("term", readings="block"),
-    "weighting": _renaming("additive model", emphasis="sampling_rates"),
+    "weighting": lambda old: (None, old),
     "word embedding": _word_embedding,
 }
