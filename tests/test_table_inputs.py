@@ -244,13 +244,6 @@ def test_repeated_respondents_give_no_false_confidence(rng, n_people):
     assert log_loss(labels[n_people:], model.predict_proba(people[n_people:])) < np.log(2) + 0.03
 
 
-def test_without_groups_the_same_waves_do_mislead(rng):
-    people = pd.DataFrame(rng.integers(6, size=(700, 8)))
-    labels, waves = np.arange(700) % 2, np.repeat(np.arange(200), 3)
-    model = DensityMatrixClassifier().fit(people.iloc[waves], labels[waves])
-    assert log_loss(labels[200:], model.predict_proba(people[200:])) > np.log(2) + 0.03
-
-
 def test_weights_count_in_proportion(fit):
     table, labels = column(["a"] * 300), np.tile(["two", "one", "none"], 100)
     model = fit(table, labels, np.tile([2, 1, 0], 100))

@@ -14,12 +14,14 @@ from scipy.spatial.distance import cdist
 from scipy.special import log_softmax, logsumexp
 
 from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding
-from catsphere.categorical.adaptive.interactions import Prospector
-from catsphere.categorical.adaptive.terms import LeaveOneOutCounts, Term
-from catsphere.categorical.adaptive.weights import weigh
+from catsphere.categorical.adaptive.linear import left_out_change
+from catsphere.categorical.adaptive.score_test import score_test
+from catsphere.categorical.adaptive.terms import LeaveOneOutCounts, Term, padded
+from catsphere.categorical.adaptive.weights import LogisticProblem, weigh
 from catsphere.categorical.classic.grid import on_grid
 from catsphere.categorical.classic.kde import KernelSum
 from catsphere.categorical.counts import CellIndex, count_blocks, number_cells
+from catsphere.categorical.findings import split_block
 from catsphere.schema.binning import quantile_cuts
 from catsphere.schema.targets import Targets
 
@@ -74,17 +76,16 @@ def test_left_out_features_and_their_gains(rng, grouped):
     parent = plain_ratios(codes[:1], rows, priors)
     whole = np.sqrt(plain_ratios(codes[:2], rows, priors)) - 1
     added = np.sqrt(plain_ratios(codes[:2], rows, priors, parent, 6)) - np.sqrt(parent)
-    witnesses = LeaveOneOutCounts(codes, n_levels, rows, priors)
-    found = list(witnesses.features([Term((0, 1)), Term((0, 1), added=1)]))
-    assert_allclose(found, [whole.T, added.T], atol=1e-5)
+    left_out = LeaveOneOutCounts(codes, n_levels, rows, priors)
+    found = left_out.features([Term((0, 1)), Term((0, 1), added=1)])
+    assert_allclose(found, [(f[:, 1:] - f[:, :1]).T for f in (whole, added)], atol=1e-5)
 
     errors = np.eye(rows.n_classes)[rows.labels] - priors
     g = np.array([rows.weights @ (f * errors).sum(axis=1) for f in (whole, added)])
     h = np.array([rows.weights @ (f**2 @ priors - (f @ priors) ** 2) for f in (whole, added)])
-    splits = number_cells(codes[:2])[1] > number_cells(codes[:1])[1]
-    scores = np.tile(np.log(priors)[:, None], len(rows))
-    gains = Prospector(witnesses, scores, 1.0).gains((0,), np.array([1]))[0]
-    assert_allclose(gains, splits * g * np.abs(g) / (2 * h + 2), rtol=1e-3, atol=1e-4)
+    blank = np.tile(priors[:, None], len(rows)).astype(np.float32)
+    (gain,) = score_test(left_out, blank, padded([(0,)]), np.array([[0, 1]]), 1.0)
+    assert_allclose(gain, max(g * np.abs(g) / (2 * h + 2)), rtol=1e-3, atol=1e-4)
 
 
 @given(seeds)
@@ -95,14 +96,38 @@ def test_newton_reaches_the_minimum(rng):
     features = rng.normal(size=(n_terms, *truth.shape)) + rng.normal(size=(n_terms, 1, 1)) * truth
 
     def objective(point):
-        scores = np.tensordot(point[:n_terms], features, 1) + point[n_terms:, None]
-        ridge = point[:n_terms] @ point[:n_terms] + 0.1 * point[n_terms:] @ point[n_terms:]
+        scores = np.tensordot(point[:n_terms], features, 1) + np.append(0, point[n_terms:])[:, None]
+        ridge = point[:n_terms] @ point[:n_terms] + 0.05 * point[n_terms:] @ point[n_terms:]
         return ridge / 2 - (truth * log_softmax(scores, axis=0)).sum(axis=0) @ rows.weights
 
-    start = np.zeros(n_terms + k)
-    best = minimize(objective, start, bounds=[(0, None)] * n_terms + [(None, None)] * k)
-    found = weigh(features.astype(np.float32), rows, np.full(k, 1 / k), start)
-    assert objective(np.append(found.weights, found.intercepts)) < best.fun + 0.02
+    start = np.zeros(n_terms + k - 1)
+    best = minimize(objective, start, bounds=[(0, None)] * n_terms + [(None, None)] * (k - 1))
+    contrasts = (features[:, 1:] - features[:, :1]).astype(np.float32)
+    found = weigh(LogisticProblem(contrasts, rows, np.full(k, 1 / k), np.eye(n_terms)), start)
+    assert objective(found.point) < best.fun + 0.02
+
+
+@given(seeds)
+def test_main_effects_are_the_least_squares_ones(rng):
+    cells = np.indices((3, 4)).reshape(2, -1)
+    weights, scores = rng.uniform(0.5, 1.5, 12), rng.normal(size=(2, 12))
+    design = np.hstack([np.eye(3)[cells[0]], np.eye(4)[cells[1]]])
+    root = np.sqrt(weights)[:, None]
+    fitted = design @ np.linalg.lstsq(design * root, scores.T * root)[0]
+    assert_allclose(
+        split_block(cells, np.array([3, 4]), weights, scores)[1], scores - fitted.T, atol=1e-3
+    )
+
+
+@given(seeds)
+def test_copies_leave_a_linear_model_as_one_row_of_their_weight(rng):
+    design, errors, curvatures = rng.normal(size=(3, 30)), rng.normal(size=30), rng.random(30) / 8
+    hessian = (design * 2 * curvatures) @ design.T + np.eye(3)
+    leverages = np.einsum("dn,dn->n", np.linalg.solve(hessian, design), design)
+    plain = -leverages * 2 * errors / (1 - 2 * curvatures * leverages)
+    twice = [np.repeat(part, 2, axis=-1) for part in (design, errors, curvatures)]
+    found = left_out_change(*twice, np.linalg.cholesky(hessian).T, np.arange(30).repeat(2))
+    assert_allclose(found[::2], plain, rtol=1e-3)
 
 
 @given(seeds, st.integers(1, 3))

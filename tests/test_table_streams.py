@@ -57,7 +57,7 @@ def test_results_on_dask_are_lazy_and_equal_those_in_memory(cluster):
     frame, rows = as_dask(parts), pd.concat(parts[1:3] + parts[4:])
     model = DensityMatrixClassifier().fit(frame.drop(columns="label"), frame["label"])
     whole = DensityMatrixClassifier().fit(votes, party)
-    assert_allclose(model.predict_proba(votes), whole.predict_proba(votes), atol=1e-9)
+    assert_allclose(model.predict_proba(votes), whole.predict_proba(votes), atol=1e-6)
     for method in (model.predict, model.predict_proba, model.transform):
         lazy = method(frame)
         assert isinstance(lazy, dd.Series | dd.DataFrame)

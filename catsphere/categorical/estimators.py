@@ -475,7 +475,7 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         )
         if truth.max() < 0 and (self.classes_.dtype == object) != (targets.classes.dtype == object):
             raise ValueError(
-                f"y holds labels such as {targets.classes[0]!r}, but the classes are such as {self.classes_[0]!r}."
+                f"y has labels like {targets.classes[0]!r}, not like {self.classes_[0]!r}."
             )
         right = truth[targets.labels] == (predicted if kept is None else predicted[kept])
         return float(np.average(right, weights=targets.weights))

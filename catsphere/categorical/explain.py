@@ -70,7 +70,8 @@ def _word_parts(
 
 def explain_words(embedding: Embedding, X: Any, names: Sequence[str] | None) -> pd.DataFrame:
     """The contribution of each word of a sparse matrix to each row's scores."""
-    assert isinstance(reader := embedding.reader, MatrixReader)
+    reader = embedding.reader
+    assert isinstance(reader, MatrixReader)
     if names is not None and len(names) != reader.n_features:
         raise ValueError(f"Got {len(names)} feature_names for {reader.n_features} words.")
     words, rows = [f"x{at}" if names is None else names[at] for at in reader.words], reader.read(X)
@@ -92,7 +93,8 @@ def _spelt_terms(names: tuple[str, ...], values: dict[str, Values], rows: Ints) 
 # %% ../../nbs/categorical/08_explain.ipynb #6f352bbf
 def explain_table(embedding: Embedding, X: Any) -> pd.DataFrame:
     """The contribution of each set of columns, and of each word, to each row's scores."""
-    assert isinstance(reader := embedding.reader, TableReader)
+    reader = embedding.reader
+    assert isinstance(reader, TableReader)
     table, blocks = as_table(X), blocks_by_columns(embedding)
     _check_explainable(len(table) * len(blocks), embedding)
     encoded, positions = reader.read(table), reader.encoder.locate(table)

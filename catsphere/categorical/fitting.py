@@ -87,7 +87,7 @@ def matrix_training(counts: sparse.csr_array, targets: Targets) -> Training:
 def read_training(
     X: Any, y: Any, options: FitOptions, sample_weight: Any = None, groups: Any = None
 ) -> tuple[Training, Ints | None]:
-    """Check and encode the arguments of `fit`. Also gives the rows' positions in `X`, if they differ."""
+    """Check and encode the arguments of `fit`. Also gives the rows' positions, if they differ."""
     if sparse.issparse(X):
         counts = read_counts(X)
         targets, kept = read_observations(counts, y, sample_weight, groups, options.weight_type)

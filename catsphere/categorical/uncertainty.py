@@ -22,7 +22,7 @@ from ..schema.targets import Targets
 # %% ../../nbs/categorical/10_uncertainty.ipynb #597b8a38
 @dataclass(frozen=True)
 class SetThresholds:
-    """Quantiles of the probability that `n_units` held-back rows or groups gave their true class."""
+    """Quantiles of the probability that `n_units` held-back rows or groups gave their class."""
 
     quantiles: Floats
     n_units: float

@@ -4,9 +4,14 @@ from catsphere.jobs.classifying import classify, split_target
 from catsphere.jobs.clustering import cluster, recut, segment
 from catsphere.jobs.clusters import describe_clusters, name_clusters
 from catsphere.jobs.directions import KINDS, to_directions
+from catsphere.jobs.findings import drivers, effects
 from catsphere.jobs.models import apply_model, describe_model
 from catsphere.jobs.results import Result, Section, check_columns
-from catsphere.jobs.steps import drivers, held_out_scores, score_chances
+from catsphere.jobs.validation import (
+    held_out_predictions,
+    held_out_scores,
+    score_chances,
+)
 
 __all__ = [
     "KINDS",
@@ -19,6 +24,8 @@ __all__ = [
     "describe_clusters",
     "describe_model",
     "drivers",
+    "effects",
+    "held_out_predictions",
     "held_out_scores",
     "name_clusters",
     "recut",

@@ -15,6 +15,7 @@ import pandas as pd
 
 from ..categorical.estimators import DensityMatrixClassifier
 from ..files import Cells
+from .findings import drivers
 from catsphere.jobs.results import (
     Result,
     Section,
@@ -30,7 +31,7 @@ from catsphere.jobs.results import (
     reading_sections,
     set_aside,
 )
-from .steps import drivers, held_out_scores, score_chances
+from .validation import held_out_scores, score_chances
 from ..runtime import Array, Floats, Ints, check_number, check_weights
 from ..schema.frames import spell
 from ..schema.targets import unlabelled

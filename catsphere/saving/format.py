@@ -27,8 +27,8 @@ from sklearn.utils.validation import check_is_fitted
 
 import catsphere
 from ..categorical.adaptive.calibration import AdaptiveDensity
-from ..categorical.adaptive.ensemble import AdditiveModel, Plan
-from ..categorical.adaptive.fitting import AdaptiveEmbedding, AdaptivePlan
+from ..categorical.adaptive.ensemble import AdditiveModel, Weighed
+from ..categorical.adaptive.fitting import AdaptiveEmbedding, AdaptivePlan, Measured
 from ..categorical.adaptive.terms import Term
 from ..categorical.adaptive.words import WordWeights
 from ..categorical.classic.fitting import ClassicDensity, ClassicEmbedding, ClassicPlan
@@ -36,8 +36,10 @@ from ..categorical.classic.grid import GridSum
 from ..categorical.classic.kde import KernelSum
 from ..categorical.counts import ContingencyTable
 from ..categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
+from ..categorical.findings import AnswerEffects, Findings
 from ..categorical.rows import MatrixReader, TableReader
 from ..categorical.streaming import Counted, Sample, Stream
+from ..categorical.uncertainty import SetThresholds
 from ..output.tables import FilePath, atomic_file
 from ..runtime import Array
 from .migrations import classifiers, clusterings, schemas
@@ -67,6 +69,11 @@ RECORDS: dict[str, Any] = {
     "adaptive embedding": AdaptiveEmbedding,
     "adaptive plan": AdaptivePlan,
     "additive model": AdditiveModel,
+    "answer effects": AnswerEffects,
+    "findings": Findings,
+    "measured": Measured,
+    "set thresholds": SetThresholds,
+    "weighed": Weighed,
     "classic density": ClassicDensity,
     "classic embedding": ClassicEmbedding,
     "classic plan": ClassicPlan,
@@ -79,7 +86,6 @@ RECORDS: dict[str, Any] = {
     "matrix reader": MatrixReader,
     "oscillators": Oscillators,
     "partition": Partition,
-    "plan": Plan,
     "reference": Reference,
     "rows": Targets,
     "sample": Sample,

@@ -194,7 +194,8 @@ def _one_against_rest(
 # %% ../../../nbs/categorical/adaptive/03_linear.ipynb #0105402a
 def fit_linear(binnings: list[Binning], codes: Ints, targets: Targets) -> LinearFit | None:
     """The linear models of some coded rows, or `None` if they have no affordable coordinates."""
-    if not (bases := choose_bases(binnings, codes, targets)):
+    # One Newton step does not undo a row's influence when it is one of a handful.
+    if targets.weights.sum() < 20 or not (bases := choose_bases(binnings, codes, targets)):
         return None
     columns = [basis.coordinates.T.take(codes[basis.binning], axis=1) for basis in bases]
     design = np.vstack([*columns, np.ones(len(targets), np.float32)])

@@ -23,7 +23,7 @@ from catsphere.categorical.classic.kde import (
 from .operator import amplitudes, spectrum
 from ..counts import ContingencyTable, count_blocks
 from ..embedding import Embedding
-from ..findings import Findings, HeldBack, measure_findings
+from ..findings import SIGNIFICANCE, Findings, HeldBack, measure_findings
 from ..rows import EncodedRows, FitOptions, Training
 from catsphere.categorical.sampling import (
     class_capped_sample,
@@ -134,7 +134,7 @@ def _findings(embedding: ClassicEmbedding, training: Training) -> Findings:
         len(embedding.tables),
     )
     edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
-    driven = min((findings.p_values or {}).values(), default=0) < 0.01
+    driven = min((findings.p_values or {}).values(), default=0) < SIGNIFICANCE
     return replace(
         findings,
         n_informative=max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1) if driven else 0,

@@ -21,7 +21,7 @@ from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..classic.fitting import ClassicDensity, ClassicEmbedding, classic_density
-from ..counts import number_cells, representatives
+from ..counts import count_blocks, number_cells, representatives
 from ..embedding import Embedding
 from catsphere.categorical.estimators import (
     DensityMatrixClassifier,
@@ -236,10 +236,14 @@ def _training_rows(
     data = everyone if kept is None else everyone.take(kept)
     same = np.array_equal(rows.classes, embedding.classes)
     if same and np.allclose(shares(rows.totals), shares(embedding.totals), rtol=1e-4):
-        scores = [
-            one.scores(data.take(slice(2000))) for one in (embedding, embedding.recount(data, rows))
+        counted = [table for table in embedding.tables if table.counts.any()][:10]
+        blocks, n_levels = [table.block for table in counted], embedding.reader.n_levels
+        again = count_blocks(data.codes, n_levels, blocks, rows, 1)
+        spreads = [
+            [np.sort(shares(t.counts.ravel())) for t in pair]
+            for pair in zip(counted, again, strict=True)
         ]
-        if np.linalg.norm(scores[1] - scores[0]) <= 0.01 * np.linalg.norm(scores[0]):
+        if all(len(a) == len(b) and np.abs(a - b).sum() < 1e-3 for a, b in spreads):
             return everyone, data, rows
     raise ValueError(
         "X, y and sample_weight must be the rows that the model was fitted on, but their counts "

@@ -23,7 +23,7 @@ from ..plots.drawing import INK
 from ..plots.maps import plot_map
 from ..plots.spectra import plot_spectrum
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
-from ...jobs.steps import score_chances
+from ...jobs import score_chances
 from ...runtime import Floats, Ints
 
 # %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #68fac58e
