@@ -46,8 +46,8 @@ from catsphere.schema.times import (
     durations_of,
     excel_days,
     in_century,
-    in_zone,
     moments_of,
+    on_local_clock,
     settle_century,
 )
 
@@ -271,32 +271,18 @@ class Date(Column):
         if np.isnan(seconds).all():
             return None
         offset = None if sample.zone or np.isnan(offsets).all() else float(np.nanmedian(offsets))
-        return cls(
-            order=order, first_year=settle_century(sample, order), zone=sample.zone, offset=offset
-        )
+        first_year = settle_century(sample, order)
+        return cls(order=order, first_year=first_year, zone=sample.zone, offset=offset)
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
-        order = (
-            date_order(values.sample(), table, name, self.order)
-            if values.distinct.dtype.kind in "OU"
-            else ""
+        order = date_order(values.sample(), table, name, self.order)
+        seconds = on_local_clock(
+            values, *moments_of(values, order, self.first_year), self.zone, name
         )
-        seconds, offsets = moments_of(values, order, self.first_year)
-        zoned, read = (
-            ~np.isnan(offsets) & (values.counts > 0),
-            ~np.isnan(seconds) & (values.counts > 0),
-        )
-        if zoned.any() and (read & ~zoned).any() and self.zone != "UTC":
-            examples = values.texts_at(np.array([zoned.argmax(), (read & ~zoned).argmax()]))
-            raise ValueError(
-                f"Column {name!r} mixes times with and without a time zone: {examples}."
-            )
-        if zoned.any() and self.zone and self.zone != values.zone:
-            seconds[zoned] = in_zone((seconds - offsets)[zoned], self.zone)
-        if 2 * read.sum() < (values.counts[:-1] > 0).sum():
-            seconds = np.where(
-                read, seconds, excel_days(numbers_of(values, ".")[0], self.first_year)
-            )
+        unread = np.isnan(seconds)
+        if unread[:-1].sum() > len(values.distinct) / 2:
+            serials = excel_days(numbers_of(values, ".")[0], self.first_year)
+            seconds = np.where(unread, serials, seconds)
         short_years = name in table.notation.get("short_years", ())
         return in_century(seconds, self.first_year) if short_years else seconds
 
@@ -413,13 +399,14 @@ class Ignored(Column):
         return self.read_as
 
 # %% ../../nbs/schema/03_kinds.ipynb #53c0a30c
+_WORD = re.compile(r"[^\W\d_]+(?:\s|\W\s|\W?$)")
+
+
 def _kind_of_words(values: Values, sample: Values) -> Column:
     counts = values.counts[:-1]
     n_rows = counts.sum() - sample.counts[:-1][sample.texts[:-1] == ""].sum()
     if (n_distinct := np.count_nonzero(counts)) >= 20:
-        n_words = np.median(
-            [len(re.findall(r"[^\W\d_]+(?:\s|\W\s|\W?$)", t)) for t in sample.texts[:-1]]
-        )
+        n_words = np.median([len(_WORD.findall(text[:200])) for text in sample.texts[:-1]])
         if (n_words >= 3 and n_distinct > n_rows / 4) or (n_words >= 6 and n_distinct > 100):
             return Text()
         if np.sum(counts == 1) > 0.9 * n_rows:

@@ -82,13 +82,18 @@ def _shortcut(cells: "pd.Series[Any]", sample: Table, position: int) -> Any:
     return None
 
 # %% ../../nbs/schema/10_typed.ipynb #b4732ff8
+def _lost(values: Parsed) -> tuple[str, bool]:
+    """The sign that typing takes off a column, and whether it fills in centuries."""
+    column = values.column
+    sign = column.unit if isinstance(column, Quantity) and column.unit in SIGNS else ""
+    return sign, isinstance(column, Date) and has_short_years(values.raw.sample(), column.order)
+
+
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
-    table, typed, units = as_table(frame), {}, {}
-    short_years = []
-    sample = as_table(frame.iloc[:: len(frame) // 200 + 1])
+    table, sample = as_table(frame), as_table(frame.iloc[:: len(frame) // 200 + 1])
+    typed, lost = {name: cells.array for name, cells in frame.items()}, {}
     for position, (name, cells) in enumerate(frame.items()):
-        typed[name] = cells.array
         if cells.dtype.kind not in "OU" or getattr(cells.dtype, "ordered", False):
             continue
         large = len(frame) > 5000 and isinstance(cells.dtype, pd.StringDtype)
@@ -96,13 +101,11 @@ def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
             typed[name] = quick
         elif (distinct := _retyped(values := infer_column(table, position, ids=False))) is not None:
             typed[name] = distinct.take(values.index % len(distinct))
-            if isinstance(values.column, Quantity) and values.column.unit in SIGNS:
-                units[str(name)] = values.column.unit
-            if isinstance(day := values.column, Date) and has_short_years(
-                values.raw.sample(), day.order
-            ):
-                short_years.append(str(name))
+            lost[str(name)] = _lost(values)
     result = pd.DataFrame(typed, frame.index, copy=False)
-    # A number that stays text has a decimal point here, whatever the file had.
-    result.attrs = {"decimal": ".", "units": units, "short_years": short_years}
+    result.attrs = {
+        "decimal": ".",  # of any number that stays text, whatever the file had
+        "units": {name: sign for name, (sign, _) in lost.items() if sign},
+        "short_years": [name for name, (_, short) in lost.items() if short],
+    }
     return result
