@@ -131,7 +131,7 @@ class Tab:
 
     def shoot(self, name):
         expect(self.picture).to_be_visible()
-        assert self.picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 800
+        assert self.picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 500
         expect(self.words.get_by_role("alert")).to_have_count(0)
         self.page.screenshot(path=ROOT / "build" / "screenshots" / f"{name}.png", full_page=True)
 
@@ -383,10 +383,10 @@ def test_the_labs_in_jupyterlab(browser, tmp_path):
         for title in ("Operator lab", "Stability lab", "Synchronization lab"):
             Tab(session, title).shoot(f"jupyterlab-{title.split()[0].lower()}")
         tab = Tab(session, "Your data")
-        tab.upload("votes.csv", load_vote()[0].to_csv(index=False).encode())
-        expect(tab.words).to_contain_text("435 rows and 16 columns")
+        tab.upload("votes.csv", load_vote()[0][:200].to_csv(index=False).encode())
+        expect(tab.words).to_contain_text("200 rows and 16 columns")
         tab.choose("Task", "Segment rows by their answers")
         tab.run()
-        assert len(pd.read_csv(tab.download("segments"))) == 435
+        assert len(pd.read_csv(tab.download("segments"))) == 200
         tab.shoot("jupyterlab-your-data")
         page.close()

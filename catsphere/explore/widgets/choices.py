@@ -56,7 +56,7 @@ def _file_controls() -> dict[str, Any]:
 
 # %% ../../../nbs/explore/widgets/09_choices.ipynb #9538c9cd
 _ONE_COLUMN = ("label", "respondent", "weight", "column", "speed", "latitude", "longitude", "text")
-_MANY_COLUMNS = {"ignore": "Ignore", "codes": "Numbers as codes", "columns": "Columns"}
+_MANY_COLUMNS = {"ignore": "Ignore", "codes": "Codes", "columns": "Columns"}
 
 
 def offer_columns(controls: dict[str, Any], names: list[str], keep: bool) -> None:
@@ -99,7 +99,7 @@ def make_controls() -> dict[str, Any]:
 TERMS = {
     "Label": "the column to predict. Rows in which it is blank are only predicted.",
     "Columns": "those to use. With none chosen, all are.",
-    "Numbers as codes": "columns whose numbers name categories, such as postcodes.",
+    "Codes": "columns whose numbers name categories, such as postcodes.",
     "Respondent": "if one person has several rows, the column that says whose they are.",
     "Weight": "a column of survey weights, or of how many times each row occurred.",
     "Threshold": "predict the rarest class wherever its probability is at least this.",

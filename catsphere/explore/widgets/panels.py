@@ -48,7 +48,7 @@ def table_html(table: pd.DataFrame) -> str:
 def terms_html(terms: dict[str, str]) -> str:
     """Technical terms and their meanings."""
     lines = "".join(f"<p><b>{escape(term)}:</b> {escape(text)}</p>" for term, text in terms.items())
-    return f"<details open><summary>Terms</summary>{lines}</details>" if terms else ""
+    return f"<details open class=terms><summary>Terms</summary>{lines}</details>" if terms else ""
 
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #11bc6815
 def text_widget(html: str = "") -> Any:
@@ -70,6 +70,7 @@ STYLE = """<style>
 .catsphere-text [role] { border-left: 4px solid #56B4E9; padding-left: 0.6em; }
 .catsphere-text [role=note] { border-color: #E69F00; }
 .catsphere-text [role=alert] { border-color: #D55E00; }
+.catsphere-text .terms { font-size: 0.9em; padding-right: 1.5em; }
 .catsphere-text table { border-collapse: collapse; margin: 0.4em 0 0.8em; width: auto; }
 .catsphere-text :is(th, td) { padding: 0.15em 0.8em; text-align: right; }
 .catsphere-text thead tr { border-bottom: 1px solid #999; }
@@ -136,7 +137,7 @@ def _sidebar(controls: Sequence[Any]) -> Any:
         control.layout.width = "290px"
         if control.style.has_trait("description_width"):
             control.style.description_width = "100px"
-    sidebar = widgets.VBox(controls, layout={"flex": "0 0 305px"})
+    sidebar = widgets.VBox(controls)
     sidebar.add_class("catsphere-controls")
     return sidebar
 
@@ -159,9 +160,11 @@ class Lab(widgets.VBox):
         self.message, self.summary = text_widget(), text_widget()
         self.picture = widgets.Image(format="png", layout={"max_width": "100%", "margin": "0"})
         framed = widgets.Box([self.picture], layout={"display": "block"})
-        parts = [self.message, framed, self.summary, text_widget(terms_html(terms or {}))]
+        parts = [self.message, framed, self.summary]
         self.results = widgets.VBox(parts, layout={"flex": "1 1 600px", "min_width": "0"})
-        body = widgets.HBox([self.sidebar, self.results], layout={"flex_flow": "row wrap"})
+        left = widgets.VBox([self.sidebar, text_widget(terms_html(terms or {}))])
+        left.layout.flex = "0 0 305px"
+        body = widgets.HBox([left, self.results], layout={"flex_flow": "row wrap"})
         heading = "".join(map(paragraph, introduction.split("\n")))
         super().__init__([text_widget(STYLE + heading), body])
         self._adjusting = False

@@ -81,7 +81,7 @@ def rows_to_speak(bound: str, separation: float, rank: int) -> float:
 _INTRODUCTION = (
     "A sample's map is turned a little from its population's. Here the population is known, so "
     "the true angle can stand beside two guarantees and an estimate, all at 95% confidence.\n"
-    "What to look for: add rows until each bound leaves the shaded area. Both always lie above "
+    "What to look for: add rows until each bound leaves the shaded area. Both lie well above "
     "the true error. Then lower the separation, or the rank to 2, and see a small gap push them up."
 )
 _TERMS = {
