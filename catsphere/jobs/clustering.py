@@ -205,12 +205,12 @@ def describe_clustering(
         sections.append(Section("Typical texts", "", examples))
     if len(found) > 1:
         found = _with_stability(found, model, chosen)
-        sections.append(_uncertainty(found, np.ones(1), "cluster"))
+        sections.append(_uncertainty(found, model.membership_[model.labels_ >= 0], "cluster"))
     draw, size = _map(model, chosen, conversion), (11, 8) if len(found) > 20 else (8, 6)
     note = _CLUSTERS.format(weighted=", by weight" * (weights is not None), unit=unit)
     sections[:0] = [Section("The clusters", note, found), Section("The map", draw=draw, size=size)]
     sections += reading_sections(chosen, _columns_read(conversion))
-    results = _labels(chosen, model.labels_, None, model.cluster_names_)
+    results = _labels(chosen, model.labels_, model.membership_, model.cluster_names_)
     findings = _cluster_findings(model, found, unit) + left_out_sentences(chosen)
     return Result(
         model, _title(conversion, chosen.texts), findings, sections, results, chosen, draw
@@ -284,7 +284,9 @@ def cluster(
     chosen = Selection.of(table)
     names = _candidates(chosen, columns, drop, speed=speed, weights=weights, text=text)
     conversion = {"kind": kind, "columns": names, "speed": speed, "period": period}
-    model = KuramotoClustering(coupling, n_clusters=n_clusters, outliers=outliers, axial=axial)
+    model = KuramotoClustering(
+        coupling, n_clusters=n_clusters, outliers=outliers, axial=axial, weight_type=weight_type
+    )
     with cautions_of(chosen) as cautions:
         _select_directions(chosen, conversion, weights)
         chosen.texts = None if text is None else chosen.cells.table[text][chosen.kept]
