@@ -10,8 +10,7 @@ from catsphere import DensityMatrixClassifier, explore, load
 from catsphere.cli.arguments import main
 from catsphere.datasets import load_vote, make_vmf_mixture
 from catsphere.files import read_cells, read_table
-from catsphere.jobs import held_out_scores
-from catsphere.jobs.classifying import held_out_predictions
+from catsphere.jobs import held_out_predictions, held_out_scores
 from catsphere.sphere import to_angles, to_latlon
 
 
@@ -202,6 +201,8 @@ def test_cluster_weights_set_the_shares(run):
         ("classify votes.csv --target party --weight-type sampling", "only with --weights"),
         ("classify votes.csv --target party --groups party", "different columns"),
         ("cluster places.csv --angle angle --weights x", "'x' is negative"),
+        ("classify places.csv --target id", "'id' looks like an id"),
+        ("cluster places.csv --radians angle", "may be degrees"),
         ("cluster votes.csv --table --axial", "--axial does not go"),
         ("cluster places.csv --model m --clusters 3", "--clusters is for training"),
         ("classify votes.csv --target party --predict new.csv --out ./new.csv", "is an input"),

@@ -211,11 +211,11 @@ def test_a_sparse_header_is_not_a_title(gap):
     ],
 )
 def test_no_row_that_could_be_data_is_dropped(text):
-    cells = read_cells(text.encode())
-    assert (len(cells.table), cells.notes) == (
-        len(text.strip().replace("\n\n", "\n").split("\n")) - 1,
-        [],
-    )
+    assert len(read_table(text.encode())) == len(list(filter(None, text.split("\n")))) - 1
+
+
+def test_an_empty_row_is_reported():
+    assert read_cells(b"a,b\nx,1\n,\ny,2\n,\n").notes == ["Left out line 3: every cell is empty."]
 
 
 ANSWERS = ["R_1,31,yes\n", "R_2,45,no\n", "R_3,,no\n", "R_4,52,yes\n"]

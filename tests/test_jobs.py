@@ -95,6 +95,17 @@ def test_a_report_keeps_text_as_text_and_lists_no_id():
     assert "example.org" not in page
 
 
+def test_a_report_scores_new_people_and_names_none():
+    rng = np.random.default_rng(0)
+    person = np.arange(80).repeat(5)
+    table = pd.DataFrame(
+        {"who": [f"user{n}@example.org" for n in person], "y": rng.integers(2, size=80)[person]}
+    )
+    result = classify(table.assign(mood=rng.integers(3, size=400)), "y", folds=3)
+    assert "'who' seems to name respondents" in result.findings[1]
+    assert "example.org" not in report_html(result)
+
+
 def test_reports_on_models_fitted_in_python(tmp_path):
     (votes, party), path = load_vote(), tmp_path / "r.html"
     vectors, _ = make_vmf_mixture((60, 60), centers=[[1, 0, 0], [-1, 0.2, 0]])

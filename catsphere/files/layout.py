@@ -207,6 +207,11 @@ def _find_header(top: pd.DataFrame, header: Header) -> tuple[int, int]:
     return start, 1 + _count_label_rows(rows[start:], numbers[start:])
 
 
+def _gaps(lines: "pd.Index[int]") -> list[int]:
+    unbroken = lines[-1] - lines[0] + 1 == len(lines)
+    return [] if unbroken else pd.RangeIndex(lines[0], lines[-1]).difference(lines).tolist()
+
+
 def _left_out(lines: Sequence[int], reason: str) -> list[str]:
     listed = ", ".join(map(str, lines[:5])) + f" and {len(lines) - 5:,} more" * (len(lines) > 5)
     return [f"Left out line{'s' * (len(lines) > 1)} {listed}: {reason}."] * bool(len(lines))
@@ -235,6 +240,7 @@ def find_layout(grid: Grid, header: Header = None) -> Layout:
     notes = [
         *_left_out(grid.cells.index[:start].tolist(), "above the header"),
         *_left_out(grid.cells.index[start + 1 : start + size].tolist(), "part of the header"),
+        *_left_out(_gaps(body.cells.index), "every cell is empty"),
         *_left_out(repeats, "the header again"),
         *_left_out(grid.cells.index[start + size + len(body.cells) :].tolist(), "under the table"),
     ]

@@ -122,12 +122,11 @@ def _turn(conversion: dict[str, Any]) -> float | None:
     return usual and (conversion.get("period") or usual)
 
 
-def _map(model: Any, chosen: Selection, conversion: dict[str, Any]) -> Any:
-    names = getattr(model, "cluster_names_", None)
-    turn = {"period": _turn(conversion)} if _turn(conversion) else {}
-    return picture(
-        "plot_clusters", model, chosen.X, names=names, sample_weight=chosen.weights, **turn
-    )
+def _map(model: Any, chosen: Selection, labels: Array, conversion: dict[str, Any]) -> Any:
+    plot = {2: "plot_rose", 3: "plot_globe"}.get(np.shape(chosen.X)[1], "plot_projection")
+    options = {"names": getattr(model, "cluster_names_", None), "axial": model.axial}
+    options |= {"period": _turn(conversion)} if _turn(conversion) else {}
+    return picture(plot, chosen.X, labels, sample_weight=chosen.weights, **options)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #d83a04ec
 _WINDS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"]
@@ -206,7 +205,10 @@ def describe_clustering(
     if len(found) > 1:
         found = _with_stability(found, model, chosen)
         sections.append(_uncertainty(found, model.membership_[model.labels_ >= 0], "cluster"))
-    draw, size = _map(model, chosen, conversion), (11, 8) if len(found) > 20 else (8, 6)
+    draw, size = (
+        _map(model, chosen, model.labels_, conversion),
+        (11, 8) if len(found) > 20 else (8, 6),
+    )
     note = _CLUSTERS.format(weighted=", by weight" * (weights is not None), unit=unit)
     sections[:0] = [Section("The clusters", note, found), Section("The map", draw=draw, size=size)]
     sections += reading_sections(chosen, _columns_read(conversion))
@@ -401,13 +403,15 @@ def predict_clusters(
             draw, used = picture("plot_segments", model, chosen.X), list(columns.index)
         else:
             conversion, noun, membership = model.conversion_, "cluster", None
-            settled = conversion["period"] or {"degrees": 360, "bearings": 360}.get(
-                conversion["kind"]
-            )
+            settled = conversion["period"] or {
+                "degrees": 360,
+                "bearings": 360,
+                "radians": math.tau,
+            }.get(conversion["kind"])
             _select_directions(chosen, conversion | {"period": settled})
             labels, columns = model.predict(chosen.X), _columns_read(conversion)
             draw, used = (
-                _map(model, chosen, conversion),
+                _map(model, chosen, labels, conversion),
                 [*conversion["columns"], conversion["speed"]],
             )
     chosen.unused = {

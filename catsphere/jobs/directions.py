@@ -22,10 +22,15 @@ from ..sphere import from_angles, from_bearings, from_latlon, from_table, to_bea
 KINDS = ("vectors", "degrees", "radians", "bearings", "latlon", "table")
 
 # %% ../../nbs/jobs/03_directions.ipynb #c386db12
-def check_unit(angles: Floats, name: str) -> None:
-    """Refuse angles that are taken for degrees, but look like something else."""
+def check_unit(angles: Floats, name: str, degrees: bool = True) -> None:
+    """Refuse angles that are taken for degrees or radians, but look like something else."""
     largest = np.abs(angles[~np.isnan(angles)]).max(initial=0)
-    if 0 < largest <= 36:
+    if not degrees and 36 < largest <= 360:
+        raise ValueError(
+            f"Column {name!r} reaches {largest:g}, so it may be degrees. Read it as degrees, "
+            "or set `period` to 6.283185 if these are radians."
+        )
+    if degrees and 0 < largest <= 36:
         radians = largest < 6.3 and np.nansum(angles % 1) > 0
         likely = "radians (6.2832)" if radians else "sectors (such as 16) or hours (24)"
         raise ValueError(
@@ -102,8 +107,8 @@ def _circle(
         _leave_out_calms(selection, angles, name, speed)
     angles = np.where(selection.kept, angles, np.nan)
     check_range(angles, name, turn, winding=not compass)
-    if period is None and kind != "radians":
-        check_unit(angles, name)
+    if period is None:
+        check_unit(angles, name, kind != "radians")
     vectors = from_angles(np.nan_to_num(angles), period=turn)
     return vectors[:, ::-1] if compass else vectors
 
