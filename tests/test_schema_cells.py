@@ -11,8 +11,9 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import is_classifier
 
-from catsphere import DensityMatrixClassifier, load, save
+from catsphere import DensityMatrixClassifier, TableSegments, load, save
 from catsphere.files import read_table
 from catsphere.schema.encoder import fit_encoder
 from catsphere.schema.frames import as_table
@@ -20,6 +21,7 @@ from catsphere.schema.kinds import infer_schema, parse_column
 from catsphere.schema.merging import encode_part, merge_encoders
 from catsphere.schema.parsing import parse_moment, parse_moments, parse_number, parse_numbers
 from catsphere.schema.targets import unlabelled
+from catsphere.sphere import TableSphere
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 N = 600
@@ -357,7 +359,7 @@ def contents(path):
         arrays = [
             np.load(io.BytesIO(archive.read(n))) for n in archive.namelist() if n != "model.json"
         ]
-        numbers = np.concatenate([a.ravel() for a in arrays if a.dtype.kind == "f"])
+        numbers = np.concatenate([[], *(a.ravel() for a in arrays if a.dtype.kind == "f")])
         return archive.read("model.json").decode(), numbers
 
 
@@ -393,4 +395,33 @@ def test_a_saved_model_shows_no_value_of_a_single_row(rng, tmp_path, streamed):
     with warnings.catch_warnings(action="ignore"):
         shouted = table.assign(shop=table["shop"].str.upper())
         assert_array_equal(loaded.predict_proba(shouted), model.predict_proba(table))
-    assert "1 odd cell" in loaded.columns_.loc["pay", "note"]
+    assert "1 that the file does not show" in loaded.columns_.loc["pay", "note"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "model",
+    [
+        DensityMatrixClassifier(),
+        DensityMatrixClassifier(method="classic"),
+        TableSegments(2),
+        TableSphere(),
+    ],
+    ids=["adaptive", "classic", "segments", "sphere"],
+)
+def test_no_model_of_a_table_saves_an_id_or_a_lone_word(rng, tmp_path, model):
+    labels = rng.random(80) < 0.5
+    table = pd.DataFrame(
+        {
+            "email": [f"p{row}@example.org" for row in range(80)],
+            "note": [
+                f"the bus was {'late' if late else 'fine'} zq{n}" for n, late in enumerate(labels)
+            ],
+            "travel": ["Bus, Zebra", *np.where(labels[1:], "Bus, Bike", "Bike")],
+            "town": ["Little Snoring", *np.where(labels[1:], "Leeds", "York")],
+        }
+    )
+    save(model.fit(table, labels) if is_classifier(model) else model.fit(table), tmp_path / "m")
+    text, _ = contents(tmp_path / "m")
+    assert not [word for word in ("example.org", "zq", "Zebra", "Snoring") if word in text]
+    assert_array_equal(load(tmp_path / "m").transform(table), model.transform(table))

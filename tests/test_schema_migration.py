@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from catsphere import load
-from catsphere.files import read_table
+from catsphere.files import read_cells, read_table
 
 
 def awkward_table(seed=0, n=400):
@@ -45,7 +45,7 @@ def awkward_table(seed=0, n=400):
 
 
 def inputs():
-    """New rows: as in training, with other types, and from a file."""
+    """New rows: as in training, with other types, and from a file, typed or raw."""
     table = awkward_table(1)[0][-60:].assign(**{"few zoned": awkward_table()[0]["few zoned"]})
     retyped = table.assign(
         zoned=table["zoned"].dt.tz_convert(None),
@@ -62,7 +62,10 @@ def inputs():
         price=table["price"].where(table["price"].str.isdigit()),
         **{"few waits": 3600},
     )
-    return {"same": table, "retyped": retyped, "file": read_table(saved.to_csv().encode())}
+    text = saved.to_csv().encode()
+    german = saved.to_csv(sep=";", decimal=",").encode()
+    files = [read_table(text), read_cells(text).table, read_cells(german).table]
+    return [("same", table), ("retyped", retyped), *(("file", file) for file in files)]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -71,7 +74,7 @@ def test_a_version_1_model_answers_as_it_did(name):
     folder = Path(__file__).with_name("saved_schemas")
     model, expected = load(folder / f"{name}.catsphere"), np.load(folder / "expected.npz")
     answer = model.transform if name == "sphere" else model.predict_proba
-    for form, table in inputs().items():
+    for form, table in inputs():
         found = answer(table)
         found = found.toarray() if hasattr(found, "toarray") else found
         np.testing.assert_allclose(found, expected[f"{name} {form}"], atol=1e-6, err_msg=form)

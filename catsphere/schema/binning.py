@@ -165,6 +165,8 @@ def as_options(name: str, column: Options) -> list[Binning]:
 def _round_between(low: float, high: float) -> float:
     """A short decimal in the middle half of (low, high], clear of both in any float precision."""
     middle, gap = low / 2 + high / 2, high - low
+    if gap == 0:  # a step that is lost beside so large a number
+        return high
     if not math.isfinite(gap):
         return high if np.isfinite(high) else float(np.nextafter(low, high))
     rounded = round(middle, 1 - math.ceil(math.log10(gap) + math.log10(0.5)))

@@ -293,10 +293,8 @@ def _odd_cells(column: Column, binnings: list[Binning]) -> str:
             compress(words, np.isnan(column.read(table.values(0), table, "word").magnitudes))
         )
     shown = [repr(word[:40]) for word in words if not is_hashed(word)][:5]
-    if len(words) > len(shown):
-        shown.append(
-            f"{len(words) - len(shown):,} more" if shown else f"{len(words):,} odd cell(s)"
-        )
+    if n_others := len(words) - len(shown):
+        shown.append(f"{n_others:,} more" if shown else f"{n_others:,} that the file does not show")
     return f"kept as answers of their own: {', '.join(shown)}" if words else ""
 
 
