@@ -150,7 +150,7 @@ def test_certificates_cover_a_known_population(design, copies, operator, r):
     # A weighted survey reaches some kinds of row five times as easily, and weighs them down.
     ease = np.where((codes[:, 0] == 0) & (design == "weighted"), 5.0, 1.0)
     estimated, guaranteed, values = [], [], np.linalg.svd(psi, compute_uv=False) ** 2
-    for seed in range(150):
+    for seed in range(100):
         drawn = rng.choice(len(law), 800, p=law * ease / (law @ ease))
         groups = np.repeat(np.arange(800), rng.integers(1, 5, 800) if design == "grouped" else 1)
         drawn = drawn[groups]

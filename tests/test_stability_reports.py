@@ -73,6 +73,23 @@ def test_harmless_changes_leave_the_certificate_alone(vote):
         assert found.bootstrap == pytest.approx(vote.bootstrap, rel=0.1)
 
 
+def test_counts_stand_for_their_rows():
+    rows = VOTES.iloc[:, :3].fillna("?").assign(party=PARTY)
+    table = rows.value_counts().reset_index()
+    X, y, counts = table.iloc[:, :3], table["party"], table["count"]
+    whole, counted = certify(rows.iloc[:, :3], PARTY), certify(X, y, sample_weight=counts)
+    assert counted.n_rows == 435 and counted.wedin == pytest.approx(whole.wedin)
+    assert counted.bootstrap == pytest.approx(whole.bootstrap, rel=0.15)
+    assert certify(X, y, sample_weight=counts, weight_type="sampling").wedin is None
+
+    def radius(X, y, weights):
+        model = DensityMatrixClassifier(method="classic").fit(X, y, weights)
+        found = bootstrap_model(model, X, y, sample_weight=weights, n_resamples=59)
+        return found.categories["radius"].median()
+
+    assert radius(X, y, counts) == pytest.approx(radius(rows.iloc[:, :3], PARTY, None), rel=0.25)
+
+
 def test_threads_do_not_change_the_result():
     sample = block_model().sample(3000)
     first, second = (certify(*sample, n_resamples=19, n_jobs=jobs) for jobs in (1, 2))

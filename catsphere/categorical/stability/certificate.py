@@ -16,7 +16,7 @@ from scipy import sparse
 
 from ..classic.operator import OPERATORS, amplitudes, spectrum
 from ..fitting import encode_for
-from ..rows import FitOptions
+from ..rows import FitOptions, read_observations
 from . import davis_kahan
 from catsphere.categorical.stability.bootstrap import (
     check_resampling,
@@ -45,7 +45,7 @@ from catsphere.runtime import (
 )
 from ...schema.encoder import Encoder, check_size
 from ...schema.frames import as_table
-from ...schema.targets import Targets, read_targets
+from ...schema.targets import Targets
 
 # %% ../../../nbs/categorical/stability/04_certificate.ipynb #fa74d717
 @dataclass(frozen=True)
@@ -271,15 +271,21 @@ def _read_rows(
         )
     table = as_table(X)
     check_size(len(table), len(table.names))
-    rows, kept = read_targets(y, len(table), weights, groups)
+    rows, kept = read_observations(table, y, weights, groups, options.weight_type)
     return *encode_for(table if kept is None else table.take(kept), rows, options), rows
+
+# %% ../../../nbs/categorical/stability/04_certificate.ipynb #10bbe76a
+def _cut_at_quantiles(encoder: Encoder) -> list[str]:
+    """The columns in bins, except ordered answers that have one bin each."""
+    answers = {name: getattr(column, "answers", ()) for name, column in encoder.schema.items()}
+    return [one.name for one in encoder.binnings if one.n_bins not in (0, len(answers[one.name]))]
 
 
 def _unrepeated(encoder: Encoder, reached: list[Floats]) -> dict[str, float]:
     tables = zip(encoder.binnings, reached, strict=True)
     return {column.name: float(np.sum(table == 1) / table.sum()) for column, table in tables}
 
-# %% ../../../nbs/categorical/stability/04_certificate.ipynb #10bbe76a
+# %% ../../../nbs/categorical/stability/04_certificate.ipynb #4f30d7a3
 def certify(
     X: Any,
     y: Any,
@@ -288,6 +294,7 @@ def certify(
     *,
     operator: str = "count",
     sample_weight: Any = None,
+    weight_type: str = "auto",
     groups: Any = None,
     categorical: Any = None,
     tolerance: float = 0.25,
@@ -305,10 +312,11 @@ def certify(
         The number of axes, cut to the number of classes k and of levels. The default is min(k, 4).
     confidence : float
         The probability with which all the guarantees hold together.
-    operator, categorical, n_jobs
+    operator, categorical, weight_type, n_jobs
         As for `DensityMatrixEmbedding`.
     sample_weight, groups : array-like, optional
-        As for `fit`. The bootstrap respects them, and the guarantees are withheld.
+        As for `fit`. Counts stand for that many rows, up to a million in all. With larger counts,
+        sampling weights or groups, the guarantees are withheld and the bootstrap respects them.
     tolerance : float
         The largest sine at which axes count as trusted.
     n_resamples : int, optional
@@ -322,7 +330,7 @@ def certify(
     check_n_jobs(n_jobs)
     if n_components is not None:
         check_number("n_components", n_components, 1, integer=True)
-    options = FitOptions("classic", operator, categorical, n_jobs)
+    options = FitOptions("classic", operator, categorical, n_jobs, weight_type)
     encoder, codes, rows = _read_rows(X, y, sample_weight, groups, options)
     counts = count_levels(codes, encoder.n_levels, rows, rows.weights)
     reached, withheld = count_units(codes, encoder.n_levels, rows), reason_to_withhold(rows)
@@ -349,6 +357,6 @@ def certify(
         sines=errors[:, 1:],
         guarantee=guarantee,
         withheld=withheld,
-        binned=[column.name for column in encoder.binnings if column.n_bins],
+        binned=_cut_at_quantiles(encoder),
         unrepeated=_unrepeated(encoder, reached),
     )

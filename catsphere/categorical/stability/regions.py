@@ -28,7 +28,7 @@ from catsphere.categorical.estimators import (
     DensityMatrixEmbedding,
     posterior,
 )
-from ..rows import EncodedRows, TableReader
+from ..rows import EncodedRows, TableReader, read_observations
 from ..sampling import shares
 from catsphere.categorical.stability.bootstrap import (
     check_resampling,
@@ -37,8 +37,9 @@ from catsphere.categorical.stability.bootstrap import (
     upper_quantile,
 )
 from .wording import page_html, page_text
-from ...runtime import Array, Floats, Ints, check_number, check_weights, one_blas_thread
-from ...schema.targets import Targets, read_targets
+from ...runtime import Array, Floats, Ints, check_number, one_blas_thread
+from ...schema.frames import as_table
+from ...schema.targets import Targets
 
 # %% ../../../nbs/categorical/stability/05_regions.ipynb #d5b3edae
 def aligned(points: Floats, reference: Floats) -> Floats:
@@ -226,25 +227,27 @@ def _page(found: ModelBootstrap) -> tuple[str, dict[str, str], pd.DataFrame]:
     return title, sections, placed.nlargest(5, "radius")[["rows", "radius"]].reset_index()
 
 # %% ../../../nbs/categorical/stability/05_regions.ipynb #709f3e6b
+def _same_counts(embedding: Embedding, codes: Ints, rows: Targets) -> bool:
+    if not np.array_equal(rows.classes, embedding.classes):
+        return False
+    tables = [table for table in embedding.tables if table.counts.any()][:10]
+    again = count_blocks(codes, embedding.reader.n_levels, [t.block for t in tables], rows, 1)
+    ours, theirs = ([np.sort(shares(t.counts.ravel())) for t in one] for one in (tables, again))
+    return np.allclose(shares(rows.totals), shares(embedding.totals), rtol=1e-4) and all(
+        len(a) == len(b) and np.abs(a - b).sum() < 1e-3 for a, b in zip(ours, theirs, strict=True)
+    )
+
+# %% ../../../nbs/categorical/stability/05_regions.ipynb #21b8fb72
 def _training_rows(
     model: Any, X: Any, y: Any, weights: Any, groups: Any
-) -> tuple[Any, Any, Targets]:
-    """All of `X` as read, the part of it that has weight, and that part's labels."""
-    embedding = model.embedding_
-    everyone = embedding.reader.read(X, model.n_jobs)
-    rows, kept = read_targets(y, len(everyone), weights, groups)
-    data = everyone if kept is None else everyone.take(kept)
-    same = np.array_equal(rows.classes, embedding.classes)
-    if same and np.allclose(shares(rows.totals), shares(embedding.totals), rtol=1e-4):
-        counted = [table for table in embedding.tables if table.counts.any()][:10]
-        blocks, n_levels = [table.block for table in counted], embedding.reader.n_levels
-        again = count_blocks(data.codes, n_levels, blocks, rows, 1)
-        spreads = [
-            [np.sort(shares(t.counts.ravel())) for t in pair]
-            for pair in zip(counted, again, strict=True)
-        ]
-        if all(len(a) == len(b) and np.abs(a - b).sum() < 1e-3 for a, b in spreads):
-            return everyone, data, rows
+) -> tuple[EncodedRows, Ints, Targets]:
+    """All of `X` as read, the position in it of each observation, and their labels."""
+    everyone = model.embedding_.reader.read(X, model.n_jobs)
+    table = as_table(X) if isinstance(model.embedding_.reader, TableReader) else sparse.csr_array(X)
+    rows, kept = read_observations(table, y, weights, groups, model.weight_type)
+    kept = np.arange(len(everyone)) if kept is None else kept
+    if _same_counts(model.embedding_, everyone.take(kept).codes, rows):
+        return everyone, kept, rows
     raise ValueError(
         "X, y and sample_weight must be the rows that the model was fitted on, but their counts "
         "differ from the model's. To see how predictions for other rows change, pass these as new=."
@@ -283,7 +286,7 @@ def bootstrap_model(
     Parameters
     ----------
     model : DensityMatrixClassifier or DensityMatrixEmbedding
-        Fitted by either method. It is not changed, and its `n_jobs` is used.
+        Fitted by either method. It is not changed, and its `weight_type` and `n_jobs` are used.
     X, y, sample_weight, groups
         What the model was fitted on, in memory. Groups are resampled whole.
     new : table, optional
@@ -297,7 +300,8 @@ def bootstrap_model(
     n_resamples = check_resampling(confidence, n_resamples, random_state)
     embedding, n_axes = model.embedding_, model.n_components_
     classic = isinstance(embedding, ClassicEmbedding)
-    everyone, data, rows = _training_rows(model, X, y, sample_weight, groups)
+    everyone, kept, rows = _training_rows(model, X, y, sample_weight, groups)
+    data = everyone.take(kept)
     places, members = _memberships(embedding, data.codes, rows)
     enough = np.flatnonzero(places["units"] >= FEWEST_UNITS)
     if (size := n_resamples * len(enough) * n_axes) > MAX_SHIFTS:
@@ -310,30 +314,35 @@ def bootstrap_model(
         raise ValueError("new has no rows.")
     predicts = isinstance(model, DensityMatrixClassifier)
 
-    def one(weights: Floats) -> tuple[Floats, Array | None]:
+    def recounted(weights: Floats) -> tuple[Floats, Array]:
+        """The categories' places and the decisions, under these weights."""
         drawn = np.flatnonzero(weights)
         sample = replace(rows, weights=weights).take(drawn)
         other = embedding.recount(data.take(drawn), sample)
         points = other.coordinates(data, n_axes)
         turned = aligned(points, reference) if classic else points
-        shifts = (_means(members, turned, weights, rows.weights) - centres)[enough]
+        means = _means(members, turned, weights, rows.weights)[enough]
         if not predicts:
-            return shifts.astype(np.float32), None
+            return means, np.zeros(0)
         density = _refitted_density(model, points[drawn], sample, n_queries)
-        changed = _decisions(model, other, density, queries, threshold) != decided
-        return shifts.astype(np.float32), np.packbits(changed)
+        return means, _decisions(model, other, density, queries, threshold)
+
+    def moved(weights: Floats) -> tuple[Floats, Array]:
+        means, decisions = recounted(weights)
+        return (means - usual_means).astype(np.float32), np.packbits(decisions != usual_decisions)
 
     def refit(weights: Floats) -> Any:
-        padded = np.zeros(len(everyone))
-        padded[check_weights(sample_weight, len(everyone)) > 0] = weights
-        return clone(model).fit(X, y, padded, groups)
+        drawn = np.bincount(kept, weights, len(everyone))
+        if np.bincount(kept).max() > 1:  # the weights were counts, and so are the draws
+            return clone(model).set_params(weight_type="frequency").fit(X, y, drawn.round(), groups)
+        return clone(model).set_params(weight_type="sampling").fit(X, y, drawn, groups)
 
     with one_blas_thread():
         reference = embedding.coordinates(data, n_axes)
         centres = _means(members, reference, rows.weights, rows.weights)
-        if isinstance(model, DensityMatrixClassifier):
-            decided = _decisions(model, embedding, model.density_, queries, threshold)
-        resamples = over_resamples(one, rows, n_resamples, random_state, model.n_jobs)
+        # A recount only approximates the fit, and that difference must not pass for noise.
+        usual_means, usual_decisions = recounted(rows.weights)
+        resamples = over_resamples(moved, rows, n_resamples, random_state, model.n_jobs)
     shifts, changed = zip(*resamples, strict=True)
     places = pd.DataFrame(centres, places.index).add_prefix("z").join(places)
     rarest = embedding.classes.tolist()[embedding.totals.argmin()]
