@@ -82,7 +82,7 @@ def examples():
     yield "kuramoto-sparse", KuramotoClustering().fit(words), "words"
     yield "kmeans", SphericalKMeans(3).fit(vectors), "vectors"
     yield "mixture", VonMisesFisherMixture(3).fit(vectors), "vectors"
-    yield "table-segments", TableSegments(2).fit(table), "table"
+    yield "table-segments", TableSegments().fit(table[labels != "mid"]), "table"
     yield "table-sphere", TableSphere(categorical={"age": False}).fit(table), "table"
 
 

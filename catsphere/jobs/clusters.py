@@ -156,7 +156,7 @@ def word_scores(holds: sparse.csr_array, inside: Any) -> Floats:
     """How well each word sets the texts `inside` apart. `holds` is texts × words, of 0 and 1."""
     here, everywhere = inside @ holds, holds.sum(axis=0)
     p, q = here / inside.sum(), (everywhere - here + 0.5) / (np.sum(~inside) + 1)
-    return np.where(here >= 2, p * np.log(np.maximum(p / q, 1)), 0)
+    return np.where(here >= 2, p * np.log(np.maximum(p / q, 1)) ** 2, 0)
 
 # %% ../../nbs/jobs/04_clusters.ipynb #0496624a
 def _words_held(texts: "pd.Series[str]") -> tuple[sparse.csr_array, Any]:

@@ -59,9 +59,9 @@ def expect(
     for row in range(len(levels)):
         for k in range(n_classes):
             joint[k] = log_shares[k]
-        for column in range(levels.shape[1]):
+        for level in levels[row]:
             for k in range(n_classes):
-                joint[k] += log_lifts[levels[row, column], k]
+                joint[k] += log_lifts[level, k]
         top, total = joint.max(), 0.0
         for k in range(n_classes):
             joint[k] = np.exp(joint[k] - top)
@@ -70,9 +70,9 @@ def expect(
         for k in range(n_classes):
             probabilities[row, k] = joint[k] / total
             joint[k] *= weights[row] / total
-        for column in range(levels.shape[1]):
+        for level in levels[row]:
             for k in range(n_classes):
-                counts[levels[row, column], k] += joint[k]
+                counts[level, k] += joint[k]
     return probabilities, counts, log_likelihood
 
 # %% ../../../nbs/sphere/segments/01_latent_classes.ipynb #5d74ea0b
