@@ -18,6 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...runtime import Floats, Ints, check_number, check_weights, is_lazy, progress
 from ...schema.frames import as_table
+from .estimator import KuramotoClustering
 from ..segments.estimator import TableSegments
 from ..vectors import unit_rows
 
@@ -41,16 +42,27 @@ def halves(weights: Floats, counted: bool, count: int, seed: int | None) -> Iter
         yield weights / units * (units - part if number % 2 else part)
 
 # %% ../../../nbs/sphere/clustering/20_stability.ipynb #500b22a9
+def _labels_found(fresh: Any, part: Any, weights: Floats | None) -> Any:
+    if isinstance(fresh, KuramotoClustering) and (stated := fresh.n_clusters):
+        fresh.set_params(n_clusters=None).fit(part, sample_weight=weights)
+        return fresh.cut(stated) if fresh.n_clusters_ > stated else fresh.labels_
+    if isinstance(fresh, TableSegments) and (stated := fresh.n_segments):
+        free = clone(fresh).set_params(n_segments=None).fit(part, sample_weight=weights)
+        if free.n_segments_ <= stated:
+            return free.labels_
+    return fresh.fit(part, sample_weight=weights).labels_
+
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #19983749
 def _refit(model: Any, data: Any, rows: Ints, weights: Floats | None) -> Ints:
-    fresh, settings = clone(model), model.get_params()
+    fresh = clone(model)
     if hasattr(model, "weight_type_"):
         fresh.set_params(weight_type=model.weight_type_)
-    if settings.get("min_cluster_size"):
-        fresh.set_params(min_cluster_size=max(1, settings["min_cluster_size"] / 2))
+    if least := getattr(model, "min_cluster_size", None):
+        fresh.set_params(min_cluster_size=max(1, least / 2))
     part = data.take(rows) if isinstance(model, TableSegments) else data[rows]
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # the fit gave them
-            return np.asarray(fresh.fit(part, sample_weight=weights).labels_)
+            return np.asarray(_labels_found(fresh, part, weights))
     except ValueError:
         return np.full(len(rows), -1)
 
