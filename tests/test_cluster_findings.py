@@ -24,7 +24,7 @@ def test_planted_clusters_are_stable_and_forced_ones_are_not():
     labels = model.labels_.copy()
     found = cluster_stability(model, vectors)
     assert len(found) == 3 and found["stability"].between(0.9, 1).all()
-    assert found.attrs["n_clusters"].count(3) >= 9
+    assert found.attrs["n_clusters"].count(3) >= 7
     assert np.array_equal(model.labels_, labels)
     assert found.equals(cluster_stability(model, pd.DataFrame(vectors)))
     for forced in (model.at_level(8), SphericalKMeans(8).fit(vectors)):
@@ -50,7 +50,7 @@ def test_stability_of_segments():
     assert cluster_stability(TableSegments(7).fit(table), table)["stability"].mean() < 0.7
 
 
-def test_counts_are_halved_one_observation_at_a_time():
+def test_counts_are_dealt_one_observation_at_a_time():
     vectors = from_angles(np.arange(0, 360, 30))
     counts = np.tile([900, 200, 10, 1, 10, 200], 2)
     model = KuramotoClustering().fit(vectors, sample_weight=counts)

@@ -284,3 +284,16 @@ def test_new_respondents_land_on_the_same_sphere():
     assert np.array_equal(from_table(as_polars, like=votes), from_table(votes)[:5])
     with pytest.warns(UserWarning), pytest.raises(ValueError, match="No answer in row 0"):
         from_table(pd.DataFrame("maybe", [0], votes.columns), like=votes)
+
+
+@pytest.mark.parametrize("n_towns", [1, 300], ids=["dense", "sparse"])
+def test_rows_on_another_sphere_are_refused(rng, n_towns, tmp_path):
+    table, groups = planted(rng, 3000, 4)
+    table["town"] = rng.permutation([f"town {n % n_towns}" for n in range(3000)])
+    table["age"] = rng.normal(30 + 15 * groups, 5)
+    old, new = table[:1500], table[1500:]
+    save(KuramotoClustering().fit(from_table(old)), path := tmp_path / "clusters.catsphere")
+    with pytest.raises(ValueError, match="like="):
+        load(path).predict(from_table(new))
+    with warnings.catch_warnings(action="ignore"):  # of towns that were not seen
+        assert len(load(path).predict(from_table(new, like=old))) == len(new)
