@@ -42,7 +42,7 @@ from catsphere.sphere import (
 from ..sphere.clustering.stability import cluster_stability
 
 # %% ../../nbs/jobs/06_clustering.ipynb #ae138ee1
-RESAMPLES = 6
+RESAMPLES = 4
 _VERDICTS = {"unreliable": 0.0, "loose": 0.6, "solid": 0.85}
 
 
@@ -70,13 +70,13 @@ def _stability_sentence(found: pd.DataFrame, noun: str) -> str:
         elif labels:
             which = f"{noun}s {joined(labels)}" if len(labels) < 6 else counted(len(labels), noun)
             parts.append(f"{which} are {said}")
-    return f"A check on random halves of the rows finds that {joined(parts)}."
+    return f"A check on subsamples of the rows finds that {joined(parts)}."
 
 # %% ../../nbs/jobs/06_clustering.ipynb #affa3449
 def _uncertainty(found: pd.DataFrame, membership: Array, noun: str) -> Section:
     fewest, most = min(found.attrs["n_clusters"]), max(found.attrs["n_clusters"])
     note = (
-        f"In {RESAMPLES} random halves of the rows, the search found "
+        f"In {RESAMPLES} subsamples of the rows, the search found "
         f"{f'{fewest} to ' * (fewest < most)}{counted(most, noun)}. Stability is how well a {noun} "
         "overlaps its best match there: 1 is the same rows every time, from 0.85 it is solid, "
         f"and under 0.6 it is unreliable. {percent(float(np.mean(membership < 0.5)))} of the rows "

@@ -39,7 +39,7 @@ def distinctive_answers(binning: Binning, in_order: Ints, gaps: Floats) -> list[
     # A value that only one row holds is that person's, and describes no group.
     rare = np.isin(labels, binning.rare)
     for gap in gaps:
-        best = np.where(rare, -np.inf, gap).argmax(keepdims=True)
+        best = np.where(rare, -np.inf, gap).argmax(axis=0, keepdims=True)
         run = in_order[best_stretch(gap[in_order])] if len(in_order) > 2 else best
         if gap[run].sum() > gap[best[0]] + 1e-12 and 1 < len(run) < len(in_order):
             found.append((_stretch_label(binning, run), run))
@@ -132,7 +132,8 @@ def describe_segments(
     for binning, answers, order in zip(binnings, codes, in_order, strict=True):
         if (width := binning.n_levels) > 1:
             cells = np.bincount(members * width + answers[kept], weights[kept], len(sizes) * width)
-            counts, overall = cells.reshape(-1, width), np.bincount(answers, weights, width)
+            counts = cells.reshape(-1, width).astype(float)
+            overall = np.bincount(answers, weights, width).astype(float)
             bits += divergences(counts, overall, np.maximum(sizes, rows))
             records += _traits(binning, order, counts)
     found = _top_traits(records, top)

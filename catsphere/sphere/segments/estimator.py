@@ -78,7 +78,7 @@ def _lookups(encoder: Encoder, answered: list[Ints], chosen: Ints) -> tuple[list
 
 def _ranks(binning: Binning, answered: Ints) -> Floats:
     # Three levels have only two free shares, so a tilt would save nothing.
-    n_bins = np.sum(answered < binning.n_bins) if binning.n_bins > 3 else 0
+    n_bins = int(np.sum(answered < binning.n_bins)) if binning.n_bins > 3 else 0
     return np.append(np.linspace(-1, 1, n_bins), np.zeros(len(answered) - n_bins))
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #7476c857

@@ -102,12 +102,13 @@ def shades(weights: Floats, probabilities: Floats, counts: Floats, shares: Float
     lengths = np.linalg.norm(leans, axis=0)
     alike = leans.T @ leans > LEAST_COSINE * np.outer(lengths, lengths)
     both = (probabilities.T * weights) @ probabilities / weights.sum()
-    return np.triu(alike * both / np.minimum.outer(shares, shares), 1)
+    return np.asarray(np.triu(alike * both / np.minimum.outer(shares, shares), 1))
 
 # %% ../../../nbs/sphere/segments/02_search.ipynb #62395f4e
 def join_shades(answers: Answers, fit: LatentClasses) -> Ints:
     """The segment of each class."""
-    counts, belongs = profiles(answers, fit) * fit.shares, np.eye(len(fit.shares))
+    counts = profiles(answers, fit) * fit.shares
+    belongs: Floats = np.eye(len(fit.shares))
     while True:
         overlaps = shades(
             answers.weights, fit.probabilities @ belongs, counts @ belongs, fit.shares @ belongs
