@@ -100,6 +100,13 @@ def test_a_rate_is_the_same_with_or_without_its_sign(rng):
         assert_same(model, signed, rates)
 
 
+def test_a_column_pasted_from_two_sources_is_one_column(rng):
+    rates = rng.integers(101, size=N).tolist()
+    assert magnitudes([f"{r}%" for r in rates[:300]] + [r / 100 for r in rates[300:]]) == rates
+    assert magnitudes([f"{r},00 €" for r in rates[:200]] + rates[200:]) == rates
+    assert magnitudes([*rates, "($12.00)"]) == [*rates, -12]
+
+
 def test_one_bare_number_that_may_be_a_fraction_says_why(rng):
     rates = rng.lognormal(0, 2, N).clip(max=100).round(2)
     with pytest.raises(ValueError, match="'x' was fitted on percentages"):

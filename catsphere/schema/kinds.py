@@ -30,7 +30,6 @@ from .frames import Table, Values, as_table, spell
 from .ids import are_codes, are_too_long, once_a_group, why_numbers_are_ids
 from .parsing import SECONDS, SIGNS, parse_clock
 from catsphere.schema.quantities import (
-    commonest,
     decimal_mark,
     doubt_scale,
     in_unit,
@@ -39,6 +38,7 @@ from catsphere.schema.quantities import (
     numbers_of,
     orders_of,
     percent_factor,
+    shared_unit,
 )
 from .targets import Targets
 from catsphere.schema.times import (
@@ -168,7 +168,7 @@ class Quantity(Column):
         found = ~np.isnan(numbers)
         if not found.any() or are_codes(sample) or are_too_long(numbers[found]):
             return None
-        unit = commonest(units[found], sample.counts[found]) or table.unit(name)
+        unit = shared_unit(units[found], sample.counts[found]) or table.unit(name)
         if unit in SECONDS and not is_numeric(sample):  # a few "2h" among the "1h 30m"
             return None
         mark = decimal_mark(sample, table, name, "", []) if is_numeric(sample) else "."
