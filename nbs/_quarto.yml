@@ -79,6 +79,7 @@ website:
               - cli/02_commands.ipynb
           - datasets.ipynb
           - runtime.ipynb
+      - glossary.ipynb
       - reference.ipynb
       - contributing.ipynb
       - changelog.md
