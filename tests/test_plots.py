@@ -4,17 +4,28 @@ from io import BytesIO
 from itertools import combinations
 
 import matplotlib
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from scipy import sparse
+from scipy.spatial.distance import cdist
 
-from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding, KuramotoClustering, explore
+from catsphere import (
+    DensityMatrixClassifier,
+    DensityMatrixEmbedding,
+    KuramotoClustering,
+    TableSegments,
+    bootstrap_model,
+    explore,
+)
 from catsphere.datasets import block_model, load_soybean, make_vmf_mixture
 from catsphere.explore.plots.drawing import PALETTE
+from catsphere.jobs import effects
 from catsphere.sphere import SphericalKMeans, from_angles, from_bearings, from_latlon
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -144,7 +155,9 @@ def test_an_explanation_ends_at_the_class_score(ax, n_classes):
     table, labels = sample(n_classes)
     model = DensityMatrixClassifier().fit(table, labels)
     total = explore.plot_explanation(model, table, 0, ax).patches[-1].get_width()
-    assert total == pytest.approx(model.class_scores(table[:1]).max())
+    scores = model.class_scores(table[:1])[0]
+    shown = np.bincount(labels).argmin() if n_classes == 2 else scores.argmax()
+    assert total == pytest.approx(scores[shown])
     assert ax.get_xlabel().startswith("class score")
 
 
@@ -246,3 +259,161 @@ def test_bad_input_is_named(ax):
     for words, fault in faults.items():
         with pytest.raises(ValueError, match=words):
             fault()
+
+
+@pytest.fixture(scope="module")
+def rare():
+    """A weighted survey in which 3% of the weight has the class "bad"."""
+    table, labels = block_model((4,) * 5, 4, 0.35, (92, 8), seed=1).sample(4000)
+    weights = np.random.default_rng(0).uniform(50, 150, 4000) * np.where(labels, 1, 3)
+    labels = np.where(labels, "bad", "good")
+    return DensityMatrixClassifier().fit(table, labels, weights), table, labels, weights
+
+
+def diamonds(ax):
+    [line] = [line for line in ax.lines if line.get_marker() == "D"]
+    return line.get_xydata()
+
+
+def key(ax):
+    return " ".join(text.get_text() for legend in ax.findobj(Legend) for text in legend.get_texts())
+
+
+def test_two_classes_are_drawn_against_the_weighted_average_row(ax, rare):
+    model, table, labels, weights = rare
+    explore.plot_map(model, table, labels, ax, sample_weight=weights, n_categories=12)
+    named = list(model.classes_).index(ax.get_xlabel().removeprefix("class score of "))
+    scores = model.class_scores(table)[:, named]
+    [average] = [line.get_xdata()[0] for line in ax.lines if line.get_linestyle() == ":"]
+    assert average == pytest.approx(np.average(scores, weights=weights))
+    assert 0.2 < tints(ax, diamonds(ax)[:, 0]).mean() < 0.8
+    for text, (x, _) in zip(ax.texts, diamonds(ax), strict=True):
+        column, level = text.get_text().split(" = ")
+        given = table[column] == level
+        assert x == pytest.approx(np.average(scores[given], weights=weights[given]))
+
+
+def test_a_row_has_one_number_in_explain_on_the_map_and_in_its_plot(rare):
+    model, table, labels, _ = rare
+    left, right = Figure().subplots(1, 2)
+    named = explore.plot_map(model, table, labels, left).get_xlabel().split()[-1]
+    places = explore.plot_coordinates(model, table, labels)
+    row = int(places["x"].argmax())
+    explore.plot_explanation(model, table, row, right)
+    assert right.get_xlabel() == left.get_xlabel() == "class score of bad"
+    assert places["x"][row] == pytest.approx(model.explain(table[row : row + 1])[named].sum())
+    assert places["x"][row] == pytest.approx(right.patches[-1].get_width())
+
+
+def test_shuffled_labels_show_no_signal():
+    table, labels = sample(2, 600)
+    labels = np.random.default_rng(0).permutation(labels)
+    model = DensityMatrixClassifier().fit(table, labels)
+    left, middle, right = (Figure().add_subplot() for _ in range(3))
+    assert "nothing predicts the target" in drawn(explore.plot_map(model, table, labels, left))
+    assert len(left.images) == len(diamonds(left)) == 0
+    assert len(left.get_yticks()) == 1  # one heap, not a hump for each class
+    assert "No axis beats noise" in drawn(explore.plot_spectrum(model, middle))
+    assert "No answer has an effect" in drawn(explore.plot_effects(effects(model), right))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+def test_regions_surround_their_answers_and_every_mark_has_a_key(ax, n_classes):
+    table, labels = sample(n_classes, 500)
+    model = DensityMatrixClassifier().fit(table, labels)
+    regions = bootstrap_model(model, table, labels, n_resamples=20)
+    explore.plot_map(model, table, labels, ax, regions=regions)
+    if n_classes == 2:
+        centres = [ends.mean(axis=0) for ends in ax.collections[-1].get_segments()]
+    else:
+        centres = [patch.center for patch in ax.patches]
+    assert len(centres) > 2
+    assert np.allclose(centres, diamonds(ax), atol=1e-5)
+    marks = ["dot", "average row", "an answer", "tint", "95%", "hill" if n_classes == 2 else "50%"]
+    assert all(mark in key(ax) for mark in marks)
+
+
+def test_ordered_answers_keep_their_order():
+    rng, order = np.random.default_rng(0), ["never", "rarely", "often", "always"]
+    ranks = rng.integers(4, size=3000)
+    table = pd.DataFrame({"how": pd.Categorical.from_codes(ranks, order, ordered=True)})
+    risky = rng.random(3000) < np.array([0.1, 0.3, 0.7, 0.9])[ranks]
+    labels = pd.Series(pd.Categorical.from_codes(risky * 1, ["low", "high"], ordered=True))
+    model = DensityMatrixClassifier().fit(table, labels)
+    left, right = Figure().subplots(1, 2)
+    explore.plot_map(model, table, labels, left)
+    shown = [text.get_text().split()[-1] for text in left.texts]
+    assert len(shown) == 3
+    assert shown == sorted(shown, key=order.index)
+    assert [tick.get_text().split()[0] for tick in left.get_yticklabels()] == ["low", "high"]
+    explore.plot_effects(effects(model), right)
+    assert [tick.get_text().split()[0] for tick in right.get_yticklabels()] == ["how", *order]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+def test_effects_are_drawn_where_they_are(ax, n_classes):
+    found = effects(DensityMatrixClassifier().fit(*sample(n_classes, 900)))
+    explore.plot_effects(found, ax, top=2)
+    places = np.concatenate([dots.get_offsets()[:, 0] for dots in ax.collections[1::2]])
+    assert len(places) == 8 * (3 if n_classes == 3 else 1)
+    assert np.isin(places, found["effect"]).all()
+
+
+def test_reliability_of_a_rare_class_from_probabilities():
+    rng = np.random.default_rng(0)
+    risk = rng.beta(0.7, 38, 8000)  # 1.8% on average
+    stated = pd.DataFrame({"default": risk, "paid": 1 - risk})
+    truth = np.where(rng.random(8000) < risk, "default", "paid")
+    ax = explore.plot_reliability(stated, y=truth, ax=Figure().add_subplot())
+    dots = ax.collections[1].get_offsets()
+    across = ax.transAxes.inverted().transform(ax.transData.transform(dots))[:, 0]
+    assert ax.get_xlabel().endswith("of default")
+    assert len(dots) == 10
+    assert np.diff(across).min() > 0.02
+    assert np.ptp(across) > 0.5
+    twice = np.where(truth == "default", 2, 1)
+    ax = explore.plot_reliability(stated, truth, ax=Figure().add_subplot(), sample_weight=twice)
+    assert ax.collections[1].get_offsets()[:, 1].sum() > 1.7 * dots[:, 1].sum()
+
+
+def test_segments_have_a_map(ax):
+    table, _ = sample(3, 600)
+    model = TableSegments(3).fit(table)
+    explore.plot_segments(model, table, ax, names=AWKWARD)
+    assert all(names(ax, name) for name in AWKWARD)
+    assert len(diamonds(ax)) > 2
+    places = explore.plot_coordinates(model, table)
+    assert np.allclose(places[["x", "y"]], model.transform(table))
+    assert np.array_equal(places["group"], model.labels_)
+    lone = explore.plot_segments(TableSegments(1).fit(table), table, Figure().add_subplot())
+    assert "one segment" in drawn(lone)
+
+
+def test_fifty_named_topics_are_all_readable():
+    vectors, labels = make_vmf_mixture([8] * 50, dim=30, concentration=300)
+    topics = [f"card, payment, topic {number}" for number in range(50)]
+    ax = explore.plot_projection(vectors, labels, names=topics)
+    boxes = label_boxes(ax)
+    plt.close(ax.figure)
+    assert len(boxes) == 50
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert len({text.get_bbox_patch().get_edgecolor() for text in ax.texts[:50]}) == 50
+
+
+def test_weights_size_the_petals_and_the_legend(ax):
+    vectors = from_bearings([0, 180, 90])
+    explore.plot_rose(vectors, [0, 0, 1], ax, sample_weight=[1, 4, 0])
+    lengths = [np.linalg.norm(p.vertices, axis=1).max() for p in ax.collections[0].get_paths()]
+    assert np.isclose(max(lengths) / min(lengths), 2)
+    assert "0 (100%)" in key(ax)
+
+
+@pytest.mark.parametrize("dim", [3, 10])
+def test_coordinates_are_those_drawn(ax, dim):
+    vectors, _ = make_vmf_mixture([10, 10], dim, concentration=30)
+    frame = pd.DataFrame(np.vstack([vectors, np.zeros(dim)]), index=range(100, 121))
+    model = KuramotoClustering(n_clusters=2, zero_rows="outlier").fit(frame)
+    places = explore.plot_coordinates(model, frame)
+    dots = explore.plot_clusters(model, frame, ax).collections[0].get_offsets()
+    assert places.loc[120, ["x", "y"]].isna().all()
+    assert cdist(places.dropna()[["x", "y"]], dots).min(axis=1).max() < 0.01
