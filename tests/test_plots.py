@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from matplotlib.collections import PathCollection
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -147,7 +148,7 @@ def test_maps_of_other_inputs():
         assert names(ax, "all rows" if "No axis" in drawn(ax) else labels[0])
     ax = explore.plot_explanation(of_words, words, 3, Figure().add_subplot())
     assert ax.get_title().startswith(str(of_words.predict(words)[3]))
-    assert "No axis beats noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
+    assert "No contrast beats noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])
@@ -313,8 +314,8 @@ def test_shuffled_labels_show_no_signal():
     assert "nothing predicts the target" in drawn(explore.plot_map(model, table, labels, left))
     assert len(left.images) == len(diamonds(left)) == 0
     assert len(left.get_yticks()) == 1  # one heap, not a hump for each class
-    assert "No axis beats noise" in drawn(explore.plot_spectrum(model, middle))
-    assert "No answer has an effect" in drawn(explore.plot_effects(effects(model), right))
+    assert "No contrast beats noise" in drawn(explore.plot_spectrum(model, middle))
+    assert "No answer has an effect" in drawn(explore.plot_effects(model, right))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 5])
@@ -331,6 +332,7 @@ def test_regions_surround_their_answers_and_every_mark_has_a_key(ax, n_classes):
     assert np.allclose(centres, diamonds(ax), atol=1e-5)
     marks = ["dot", "average row", "an answer", "tint", "95%", "hill" if n_classes == 2 else "50%"]
     assert all(mark in key(ax) for mark in marks)
+    assert min(legend.get_window_extent().y0 for legend in ax.findobj(Legend)) > -1
 
 
 def test_ordered_answers_keep_their_order():
@@ -354,7 +356,7 @@ def test_ordered_answers_keep_their_order():
 def test_effects_are_drawn_where_they_are(ax, n_classes):
     found = effects(DensityMatrixClassifier().fit(*sample(n_classes, 900)))
     explore.plot_effects(found, ax, top=2)
-    places = np.concatenate([dots.get_offsets()[:, 0] for dots in ax.collections[1::2]])
+    places = np.concatenate([dots.get_offsets()[:, 0] for dots in ax.findobj(PathCollection)])
     assert len(places) == 8 * (3 if n_classes == 3 else 1)
     assert np.isin(places, found["effect"]).all()
 

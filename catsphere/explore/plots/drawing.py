@@ -76,7 +76,7 @@ def sample_mark(shape: str = "", line: Any = "", **style: Any) -> Line2D:
     return Line2D([], [], marker=shape, linestyle=line, **{"color": INK, **style})
 
 
-def add_legend(ax: Axes, key: Key, **options: Any) -> None:
+def add_legend(ax: Axes, key: Key, **options: Any) -> Legend:
     """Add a legend to the axes, beside any that they have."""
     style: Any = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "columnspacing": 1.2}
     entries: Any = [mark for mark, _ in key], ["mark"] * len(key)
@@ -86,22 +86,34 @@ def add_legend(ax: Axes, key: Key, **options: Any) -> None:
         ax.add_artist(legend := Legend(ax, *entries, **style | options)).set_clip_on(False)
     for text, (_, meaning) in zip(legend.get_texts(), key, strict=True):
         text.set_text(meaning)  # only now, since older matplotlibs drop a label such as "_other"
+    return legend
 
-# %% ../../../nbs/explore/plots/01_drawing.ipynb #fac0f680
+# %% ../../../nbs/explore/plots/01_drawing.ipynb #87577585
+def _is_laid_out(ax: Axes) -> bool:
+    return ax.figure.canvas.figure.get_layout_engine() is not None
+
+
 def expected_width(ax: Axes) -> float:
     """About how many points wide the axes will be. A layout engine widens them by a quarter."""
-    laid_out = ax.figure.canvas.figure.get_layout_engine() is not None
-    return float(ax.bbox.width / ax.figure.dpi * 72 * (1.25 if laid_out else 1))
+    return float(ax.bbox.width / ax.figure.dpi * 72 * (1.25 if _is_laid_out(ax) else 1))
 
 
+def _make_room(ax: Axes, legend: Legend) -> None:
+    box, overflow = ax.get_position(), -legend.get_window_extent().y0 / ax.figure.bbox.height
+    if 0 < overflow < box.height / 2:
+        ax.set_position((box.x0, box.y0 + overflow, box.width, box.height - overflow))
+        ax.set_in_layout(True)  # set_position opts out of a later tight_layout
+
+# %% ../../../nbs/explore/plots/01_drawing.ipynb #fac0f680
 def add_key(ax: Axes, key: Key, drop: float = 32, **options: Any) -> None:
     """Hang a key `drop` points below the axes."""
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
-    narrow = expected_width(ax) < 340
-    style = {"fontsize": 8, "ncols": 1 if narrow else 2, "labelspacing": 0.3, "borderaxespad": 0}
+    style = {"fontsize": 8, "ncols": 1 + (expected_width(ax) >= 340), "labelspacing": 0.3}
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     if key:
-        add_legend(ax, key, **{**style, **place, **options})
+        legend = add_legend(ax, key, borderaxespad=0, **{**style, **place, **options})
+        if not _is_laid_out(ax):
+            _make_room(ax, legend)
 
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #2c12ebb7
 def pool_dots(

@@ -27,6 +27,7 @@ from catsphere.explore.plots.drawing import (
     sample_mark,
 )
 from .table_maps import rarer_class
+from ...jobs import drivers, effects
 from ...runtime import Floats, check_number
 from ...schema.frames import as_table
 
@@ -138,9 +139,9 @@ def plot_explanation(
     return ax
 
 # %% ../../../nbs/explore/plots/08_explanations.ipynb #9caef328
-def main_answers(effects: pd.DataFrame, top: int) -> pd.DataFrame:
+def main_answers(table: pd.DataFrame, top: int) -> pd.DataFrame:
     """The lines of `effects` for the `top` columns, the strongest column first."""
-    by_column = effects.groupby(level="column", sort=False)
+    by_column = table.groupby(level="column", sort=False)
     strengths = by_column.apply(
         lambda one: np.average(one["effect"] ** 2, weights=one["rows"] + 1e-9)
     )
@@ -155,9 +156,11 @@ def main_answers(effects: pd.DataFrame, top: int) -> pd.DataFrame:
 def _draw_answer_names(ax: Axes, lines: pd.DataFrame) -> dict[Any, int]:
     """Write the columns and answers down the axis. Returns the place of each answer."""
     texts, places = list[str](), {}
+    rule: Any = {"transform": ax.get_yaxis_transform(), "color": FAINT, "linewidth": 0.4}
     for column, answers in lines["rows"].groupby(level="column", sort=False):
         ax.axhspan(len(texts) - 0.5, len(texts) + 0.5, color=FAINT, alpha=0.4, linewidth=0)
         texts.append(literal(column, 36))
+        ax.hlines(len(texts) + np.arange(0.5, answers.index.nunique()), 0, 1, **rule)
         for answer, n_rows in answers[~answers.index.duplicated()].items():
             places[answer] = len(texts)
             texts.append(f"{literal(answer[1], 30)} ({n_rows:,.0f})")  # type: ignore[index]
@@ -176,45 +179,16 @@ def _draw_intervals(ax: Axes, lines: pd.DataFrame, heights: Any, shade: str) -> 
     ax.scatter(lines["effect"], heights, 22, faces, edgecolors=shade, zorder=3)
 
 
-def _chosen_classes(effects: pd.DataFrame, of: Any) -> list[Any]:
-    classes = list(effects["class"].unique())
+def _chosen_classes(table: pd.DataFrame, of: Any) -> list[Any]:
+    classes = list(table["class"].unique())
     if of is not None and of not in classes:
-        raise ValueError(f"of must be one of the classes in the effects, {classes}; got {of!r}.")
+        raise ValueError(f"of must be one of the classes listed, {classes}; got {of!r}.")
     if of is None and len(classes) > 4:
-        of = (effects["effect"] ** 2 * effects["rows"]).groupby(effects["class"].to_numpy()).sum()
+        of = (table["effect"] ** 2 * table["rows"]).groupby(table["class"].to_numpy()).sum()
         return [of.idxmax()]
     return classes if of is None else [of]
 
 # %% ../../../nbs/explore/plots/08_explanations.ipynb #f7d3c565
-def plot_effects(effects: Any, ax: Axes | None = None, *, of: Any = None, top: int = 6) -> Axes:
-    """Draw how far each answer moves a class score from the average row's, with its interval.
-
-    Parameters
-    ----------
-    effects : DataFrame
-        From `catsphere.jobs.effects`.
-    ax : Axes, optional
-    of : class, optional
-        The class to show. The default is all, or if there are over four, the most affected.
-    top : int, default=6
-        How many columns to show.
-    """
-    check_number("top", top, 1, integer=True)
-    if not {"class", "effect", "low", "high", "rows"} <= set(getattr(effects, "columns", ())):
-        raise ValueError("plot_effects takes the table that catsphere.jobs.effects returns.")
-    if effects.empty:
-        ax = axes_or_new(ax, 7, 1)
-        ax.text(0.5, 0.5, "No answer has an effect that beats noise.", ha="center", weight="bold")
-        ax.set_axis_off()
-        return ax
-    classes = _chosen_classes(effects, of)
-    lines = main_answers(effects[effects["class"].isin(classes)], top)
-    n_lines = lines.index.nunique() + lines.index.get_level_values("column").nunique()
-    ax = axes_or_new(ax, 7, 1.4 + n_lines * (0.15 + 0.04 * len(classes)))
-    add_key(ax, _draw_effects(ax, lines, classes, list(effects["class"].unique())))
-    return ax
-
-# %% ../../../nbs/explore/plots/08_explanations.ipynb #69d2e2c9
 def _draw_effects(ax: Axes, lines: pd.DataFrame, classes: list[Any], known: list[Any]) -> Key:
     places, key = _draw_answer_names(ax, lines), Key()
     for at, name in enumerate(classes):
@@ -230,3 +204,40 @@ def _draw_effects(ax: Axes, lines: pd.DataFrame, classes: list[Any], known: list
     ax.set_xlabel(f"change in the class score{subject}")
     hollow = sample_mark("o", markerfacecolor="white", ms=4), "hollow: the interval includes 0"
     return [*key, hollow, (sample_mark(line=":", linewidth=1), "the average row")]
+
+# %% ../../../nbs/explore/plots/08_explanations.ipynb #dd252fa2
+def _effects_table(source: Any) -> pd.DataFrame:
+    if hasattr(source, "fit"):
+        table, terms = effects(source), [f" & {term} & " for term in drivers(source).index]
+        columns = table.index.get_level_values("column")
+        return table.loc[[any(f" & {column} & " in term for term in terms) for column in columns]]
+    if not {"class", "effect", "low", "high", "rows"} <= set(getattr(source, "columns", ())):
+        raise ValueError("plot_effects takes a classifier, or the table that `effects` returns.")
+    return pd.DataFrame(source)
+
+# %% ../../../nbs/explore/plots/08_explanations.ipynb #28610ffe
+def plot_effects(source: Any, ax: Axes | None = None, *, of: Any = None, top: int = 6) -> Axes:
+    """Draw how far each answer moves a class score from the average row's, with its interval.
+
+    Parameters
+    ----------
+    source : fitted DensityMatrixClassifier, or DataFrame
+        A classifier shows its drivers. A frame is from `catsphere.jobs.effects`, or a part of it.
+    ax : Axes, optional
+    of : class, optional
+        The class to show. The default is all, or if there are over four, the most affected.
+    top : int, default=6
+        How many columns to show.
+    """
+    check_number("top", top, 1, integer=True)
+    if (table := _effects_table(source)).empty:
+        ax = axes_or_new(ax, 7, 1)
+        ax.text(0.5, 0.5, "No answer has an effect that beats noise.", ha="center", weight="bold")
+        ax.set_axis_off()
+        return ax
+    classes = _chosen_classes(table, of)
+    lines = main_answers(table[table["class"].isin(classes)], top)
+    n_lines = lines.index.nunique() + lines.index.get_level_values("column").nunique()
+    ax = axes_or_new(ax, 7, 1.4 + n_lines * (0.15 + 0.04 * len(classes)))
+    add_key(ax, _draw_effects(ax, lines, classes, list(table["class"].unique())))
+    return ax

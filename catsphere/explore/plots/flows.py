@@ -94,7 +94,7 @@ def plot_order(source: Any, ax: Axes | None = None, **style: Any) -> Axes:
 
     Other options, such as `label` and `color`, go to the line.
     """
-    path = source if isinstance(source, Trajectory) else source.trajectory(1)
+    path = source if isinstance(source, Trajectory) else source.trajectory()
     ax = axes_or_new(ax, 5, 3.2)
     usual = {"color": PALETTE[len(ax.lines) % len(PALETTE)], "marker": "o", "markevery": [-1]}
     ax.plot(path.times, path.order, **{**usual, **style})
@@ -133,7 +133,7 @@ def plot_hierarchy(
     tree = model.hierarchy(n_clusters)
     labels = model.labels_ if n_clusters is None else model.cut(n_clusters)
     sizes = np.bincount(labels[labels >= 0], minlength=len(tree) + 1)
-    ax = axes_or_new(ax, 6, 1.2 + 0.22 * min(len(sizes), 80))
+    ax = axes_or_new(ax, 6, 1.5 + 0.22 * min(len(sizes), 80))
     leaves = _draw_tree(ax, tree)
     for place, leaf in enumerate(leaves):
         ax.plot(0, place, marker(leaf), color=color(leaf), clip_on=False, zorder=3)
@@ -142,5 +142,8 @@ def plot_hierarchy(
     ax.tick_params(axis="y", length=0, pad=8)
     ax.spines["left"].set_visible(False)
     ax.set(xlim=(0, 1.05 * tree[:, 2].max(initial=0) or 1), ylim=(len(leaves) - 0.4, -0.6))
+    if ax.get_xlim()[1] > 1:
+        found = ax.axvline(1, color=INK, linestyle=":", linewidth=0.8)
+        add_key(ax, [(found, "the level that the model found")])
     ax.set(xlabel="cost of merging: further right is less alike", ylabel="cluster (rows)")
     return ax

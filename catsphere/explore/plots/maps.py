@@ -38,7 +38,6 @@ from .groups import Groups, name_groups
 from catsphere.explore.plots.table_maps import (
     TableMap,
     class_map,
-    count_informative,
     segment_map,
     telling_answers,
 )
@@ -132,7 +131,7 @@ def _draw_map(ax: Axes | None, shown: TableMap, answers: pd.DataFrame, regions: 
     limits = (*edges[0][[0, -1]], *ax.get_ylim())
     if shown.scores is not None and np.ptp(shown.scores, axis=0).max() > 1e-9:
         draw_tint(ax, shown.points, shown.scores - shown.mean(shown.scores), edges, limits)
-        key.append((Patch(color=FAINT), "tint: class likelier than for the average row"))
+        key.append((Patch(color=FAINT), "tint: class that gains most on the average row"))
     ax.set(xlim=limits[:2], ylim=limits[2:], xlabel=shown.axis_names[0])
     add_key(ax, key, 34 if flat else _add_names(ax, shown, answers))
     return ax
@@ -208,7 +207,7 @@ def plot_map(
         The most answers to label.
     """
     shown = _with_weight(class_map(model, X, y, sample_weight))
-    if count_informative(model) == 0 and len(model.classes_) > 1:
+    if model.n_informative_ == 0 and len(model.classes_) > 1:
         return _draw_no_signal(ax, shown, "No axis beats noise: nothing predicts the target.")
     answers = _answers(model, X, sample_weight, shown, n_categories, regions)
     ax = _draw_map(ax, shown, answers, regions)

@@ -46,10 +46,10 @@ def shows_groups(places: Floats, groups: Ints) -> bool:
 # %% ../../../nbs/explore/plots/04_planes.ipynb #7a2d298c
 def neighbor_layout(points: Floats) -> Floats:
     """Places in the plane by t-SNE."""
-    sample = np.unique(np.random.default_rng(0).permutation(points)[:1500], axis=0)
+    sample = np.unique(np.random.default_rng(0).permutation(points)[:1200], axis=0)
     if len(sample) < 4:
         return points[:, :2]
-    layout = TSNE(perplexity=min(30, len(sample) / 4), max_iter=500, random_state=0)
+    layout = TSNE(perplexity=min(12, len(sample) / 4), max_iter=350, angle=0.9, random_state=0)
     with threadpool_limits(1, "openmp"):  # OpenMP's threads would break a later fork
         return np.asarray(layout.fit_transform(sample)[pairwise_distances_argmin(points, sample)])
 

@@ -23,7 +23,6 @@ from catsphere.explore.plots.drawing import (
     log_scale,
     sample_mark,
 )
-from .table_maps import count_informative
 from ...runtime import Floats
 
 # %% ../../../nbs/explore/plots/10_spectra.ipynb #226593d2
@@ -38,15 +37,15 @@ def _read_spectrum(source: Any) -> tuple[Any, int | None, tuple[str, str]]:
         raise ValueError("plot_spectrum needs a fitted density-matrix estimator.")
     if source.method == "classic":
         return source.eigenvalues_, source.n_components_, kept
-    words = ("eigenvalue of an axis that beats noise", "eigenvalue of an axis that does not")
-    return source.eigenvalues_, count_informative(source), words
+    words = ("eigenvalue of an axis that beats noise", "eigenvalue of an axis of noise")
+    return source.eigenvalues_, source.n_informative_, words
 
 # %% ../../../nbs/explore/plots/10_spectra.ipynb #764b0900
 def _draw_eigenvalues(ax: Axes, values: Floats, n_kept: int | None, words: tuple[str, str]) -> Key:
     ranks = np.arange(1, len(values) + 1)
     ax.bar(ranks, -np.diff(values, append=0), 0.5, color=PALETTE[5])
     heights = np.maximum(values, ax.get_ylim()[0])
-    style: Any = {"color": INK, "markersize": 5, "clip_on": False}
+    style: Any = {"color": INK, "markersize": 5, "clip_on": False, "in_layout": False}
     ax.plot(ranks, heights, "o-", markerfacecolor="white", linewidth=0.6, **style)
     ax.plot(ranks[:n_kept], heights[:n_kept], "o", **style)
     key: Key = [(sample_mark("o", ms=5), words[0])] if len(ranks[:n_kept]) else []
@@ -75,9 +74,14 @@ def plot_spectrum(source: Any, ax: Axes | None = None) -> Axes:
     if error:
         line = ax.axhline(error, color=PALETTE[4], linestyle="--", linewidth=1)
         key.append((line, "bound on each eigenvalue's error"))
-    if n_kept == 0 or not values.any():
+    if getattr(source, "n_informative_", None) == 0 or not values.any():
         ax.text(
-            0.5, 0.8, "No axis beats noise.", ha="center", weight="bold", transform=ax.transAxes
+            0.5,
+            0.82,
+            "No contrast beats noise.",
+            ha="center",
+            weight="bold",
+            transform=ax.transAxes,
         )
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set_xlabel("axis, in order of size")

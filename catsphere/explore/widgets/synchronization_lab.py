@@ -153,7 +153,7 @@ _INTRODUCTION = (
     "Every point is an oscillator that is pulled towards others: towards all of them on the left, "
     "and only its neighbours on the right. Press play, or drag the time.\n"
     "What to look for: on the left the clusters form, and then fall into one, so the flow must be "
-    "stopped in time. On the right they stay. Then try the close pair, and the single blob."
+    "stopped in time. On the right they form slowly, and stay. Then try the other points."
 )
 _TERMS = {
     "Coupling K": "the strength of the pull.",
