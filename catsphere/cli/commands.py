@@ -97,8 +97,8 @@ def _print_table(section: Section, most: int = 30) -> None:
         print(f"  and {len(table) - most:,} more")
 
 # %% ../../nbs/cli/02_commands.ipynb #5c23e24f
-def show(result: Result) -> None:
-    """Print a result, and warn of its cautions."""
+def show(result: Result, closing: list[str]) -> None:
+    """Print a result and some `closing` lines, and warn of its cautions."""
     print("\n".join(map(_wrapped, result.findings)))
     for section in result.sections:
         if section.table is not None and section.title == COLUMNS_READ:
@@ -111,12 +111,13 @@ def show(result: Result) -> None:
             print(_wrapped(section.note, "  "), end="\n" * bool(section.note))
         elif section.table is not None:
             _print_table(section)
+    print("".join(f"\n{line}" for line in closing), end="\n" * bool(closing), flush=True)
     for caution in result.cautions:
         warnings.warn(caution, stacklevel=2)
 
 # %% ../../nbs/cli/02_commands.ipynb #903dd90a
-def hand_on(result: Result, predicted: Result, args: Namespace) -> None:
-    """Write the files that `args` ask for."""
+def hand_on(result: Result, predicted: Result, args: Namespace) -> list[str]:
+    """Write the files that `args` ask for, and return a line on each."""
     files = []
     if args.out:
         said = f"Wrote {len(predicted.results):,} rows to"
@@ -126,14 +127,13 @@ def hand_on(result: Result, predicted: Result, args: Namespace) -> None:
     if args.plot:
         size = next((part.size for part in result.sections if part.draw is result.draw), (8, 6))
         files.append((args.plot, picture_bytes(result.draw, size, Path(args.plot).suffix), "Drew"))
-    print(end="\n" * bool(files or args.save))
     if args.save:
         save(result.model, args.save)
-        print(f"Saved the model to {args.save}")
-    for path, contents, said in files:
+    for path, contents, _ in files:
         with atomic_file(path) as file:
             file.write(contents)
-        print(said, path)
+    saved = [f"Saved the model to {args.save}"] * bool(args.save)
+    return saved + [f"{said} {path}" for path, _, said in files]
 
 # %% ../../nbs/cli/02_commands.ipynb #71ad21d3
 def _check_classify(args: Namespace) -> None:
@@ -180,12 +180,11 @@ def classify(args: Namespace) -> None:
         result = predicted = jobs.classify(cells, args.target, **options)
         if new:
             predicted = jobs.apply_model(result.model, new, threshold=args.threshold)
-    show(result)
+    closing = hand_on(result, predicted, args)
     if predicted is not result:
-        print(f"\n{args.predict}:", *predicted.findings, *new.notes)
-        for caution in predicted.cautions:
-            warnings.warn(f"{args.predict}: {caution}", stacklevel=2)
-    hand_on(result, predicted, args)
+        closing.insert(0, " ".join([f"{args.predict}:", *predicted.findings, *new.notes]))
+        result.cautions.extend(f"{args.predict}: {caution}" for caution in predicted.cautions)
+    show(result, closing)
 
 # %% ../../nbs/cli/02_commands.ipynb #2aa7cfe5
 def _fit_clusters(kind: str, args: Namespace) -> Result:
@@ -208,8 +207,7 @@ def cluster(args: Namespace) -> None:
         result = jobs.apply_model(_load(args.model, False), _read(args.file, args))
     else:
         result = _fit_clusters(next(k for k in jobs.KINDS if getattr(args, k) is not None), args)
-    show(result)
-    hand_on(result, result, args)
+    show(result, hand_on(result, result, args))
 
 # %% ../../nbs/cli/02_commands.ipynb #3515ad17
 def demo(args: Namespace) -> None:

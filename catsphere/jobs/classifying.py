@@ -29,6 +29,7 @@ from catsphere.jobs.results import (
     picture,
     read_weights,
     reading_sections,
+    rounded,
     set_aside,
 )
 from .validation import held_out_predictions, held_out_scores, score_chances
@@ -118,8 +119,9 @@ def _performance(
     if len(model.classes_) == 2 and members.any() and shares[rare] < 0.25:
         top = _in_top_tenth(probabilities[:, rare], members, weights)
         ranking = (
-            f"{name} is {percent(shares[rare])} of the rows. The tenth of the rows that the model "
-            f"rates highest, without having seen them, holds {percent(top)} of these."
+            f"{name} is {percent(shares[rare])} of all rows, but "
+            f"{percent(10 * top * shares[rare])} of the tenth that the model rates likeliest "
+            f"without having seen them. That tenth holds {percent(top)} of the class."
         )
         said = [ranking, *said * bool(accuracy > shares.max() + 0.005)]
     if threshold is not None:
@@ -131,7 +133,7 @@ def _performance(
         if size and members.any():
             said[-1] += (
                 f" Of those, {percent(hits / size)} are {name}, and they include "
-                f"{percent(hits / weights[members].sum())} of all that are."
+                f"{percent(hits / weights[members].sum())} of the class."
             )
     return said
 
@@ -140,35 +142,37 @@ def _established(found: pd.DataFrame) -> pd.DataFrame:
     return found[found["direction"] != "unclear"]
 
 
-def _effect_sentences(found: pd.DataFrame, columns: Sequence[str]) -> list[str]:
-    said, sure = [], _established(found).reset_index()
-    for column in columns:
-        if (answers := sure[sure["column"] == column]).empty:
-            continue
-        label = answers["class"].iloc[answers["effect"].argmax()]
-        ranked = answers[answers["class"] == label].sort_values("effect")
-        ends = [("more", ranked.iloc[-1], 1), ("less", ranked.iloc[0], -1)]
-        parts = [f"{w} likely for {str(e['level'])!r}" for w, e, s in ends if s * e["effect"] > 0]
-        said.append(f"By {column!r}: {str(label)!r} is {', and '.join(parts)}.")
-    return said
+def _effect_sentence(column: str, sure: pd.DataFrame, two_classes: bool) -> str:
+    label = sure["class"].iloc[sure["effect"].abs().argmax()]
+    ranked = sure[sure["class"] == label].sort_values("effect")
+    ends = {"more": ranked[ranked["effect"] > 0][-1:], "less": ranked[ranked["effect"] < 0][:1]}
+    parts = [
+        f"{way} likely where {'it' if at else repr(column)} is {str(end['level'].item())!r}"
+        # The class score of one of two classes is half its log-odds.
+        + f" ({rounded(np.exp(2 * end['effect'].item()))} times the usual odds)" * two_classes
+        for at, (way, end) in enumerate(item for item in ends.items() if len(item[1]))
+    ]
+    return f"{str(label)!r} is {', and '.join(parts)}."
 
 
-def _driver_sentences(terms: "pd.Series[float]", found: pd.DataFrame) -> list[str]:
-    names = [str(name) for name in terms.index[:3]]
-    strongest = "The strongest drivers" if len(terms) > 1 else "The only driver"
-    verb = "are" if len(terms) > 1 else "is"
-    first = f"{strongest} {verb} {joined(list(map(repr, names)))}."
-    return [first, *_effect_sentences(found, names)]
+def _driver_sentences(terms: "pd.Series[float]", found: pd.DataFrame, n_classes: int) -> list[str]:
+    names, sure = [str(name) for name in terms.index[:3]], _established(found).reset_index()
+    first = "The strongest drivers are" if len(terms) > 1 else "The one clear driver is"
+    return [f"{first} {joined(list(map(repr, names)))}."] + [
+        _effect_sentence(name, answers, n_classes == 2)
+        for name in names
+        if len(answers := sure[sure["column"] == name])
+    ]
 
 # %% ../../nbs/jobs/05_classifying.ipynb #7791a8bc
 _SCORES = (
     "Each row is scored by a model that never saw it ({folds} folds). The baseline knows only how "
     "common each class is. Balanced accuracy gives every class the same say. Log-loss judges the "
-    "probabilities, and lower is better. The rest are for {rare!r}, the rarest class. AUC is how "
-    "often one of its rows is rated above another row; 0.5 is chance. Of the rows whose "
-    "probability reaches the threshold, precision is the share that are {rare!r}, and recall is "
-    "their share of that class."
+    "probabilities, and lower is better. AUC is how often a row of the rarest class is rated above "
+    "another row; 0.5 is chance. Rows whose probability reaches the threshold are flagged: "
+    "precision is how many of those are right, and recall how much of the class they include."
 )
+_RANKING = ("AUC", "threshold", "precision", "recall")
 _DRIVERS = (
     "The columns, and combinations of columns, that beat noise on held-out rows. The size is how "
     "far one typically moves a row's class score, which is a log-probability less the mean over "
@@ -195,8 +199,13 @@ def _driver_sections(terms: "pd.Series[float]", found: pd.DataFrame) -> list[Sec
         table = largest[["class", "effect", "low", "high", "rows"]].rename_axis(
             ["column", "answer"]
         )
-        draw = picture("plot_effects", found)
-        sections.append(Section("What each answer does", _EFFECTS, table, draw, (8, 7)))
+        clearest = sure["class"].mode()[0] if found["class"].nunique() > 4 else None
+        lines = (
+            found.index.unique().to_frame()["column"].value_counts(sort=False)[:6].clip(upper=12)
+        )
+        size = 8, min(1.7 + 0.24 * float(np.sum(lines + 1)), 12)
+        draw = picture("plot_effects", found, of=clearest)
+        sections.append(Section("What each answer does", _EFFECTS, table, draw, size))
     return sections
 
 
@@ -230,7 +239,7 @@ def _explanation(
     if not people:
         sections.append(Section("The map", _MAP + _TRAINING, draw=result.draw, size=(8, 6.5)))
     sections.append(_uncertainty(model, labels, held_out, chosen))
-    return findings + _driver_sentences(terms, found), sections
+    return findings + _driver_sentences(terms, found, len(model.classes_)), sections
 
 # %% ../../nbs/jobs/05_classifying.ipynb #ae224a90
 def _for_every_row(model: Any, chosen: Selection, held_out: pd.DataFrame) -> Floats:
@@ -256,8 +265,9 @@ def describe_classifier(
     findings, sections = [_NOTHING], list[Section]()
     if len(drivers(model)):
         findings, sections = _explanation(result, scores, held_out, threshold)
-    note = _SCORES.format(folds=folds, rare=str(scores.attrs["class"]))
-    first = Section("Held-out scores", note, scores.rename_axis("score"))
+    rare = str(scores.attrs["class"])
+    shown = scores.rename(index=lambda row: f"{row} for {rare!r}" if row in _RANKING else row)
+    first = Section("Held-out scores", _SCORES.format(folds=folds), shown.rename_axis("score"))
     return replace(
         result,
         findings=[*findings, _basis(model, chosen), *left_out_sentences(chosen)],
@@ -270,7 +280,7 @@ _TRAINING = " These are the training rows; the classes of new ones will overlap 
 
 
 def _basis(model: DensityMatrixClassifier, chosen: Selection) -> str:
-    classes = ", ".join(map(str, model.classes_[:8])) + ", …" * (len(model.classes_) > 8)
+    classes = ", ".join(map(str, model.classes_[:8])) + " and others" * (len(model.classes_) > 8)
     rows = counted(chosen.kept.sum(), "row" if chosen.weights is None else "weighted row")
     columns = counted(model.n_features_in_, "column")
     return f"This rests on {rows}, {columns} and {len(model.classes_):,} classes: {classes}."
@@ -356,8 +366,7 @@ def predict_classes(
         title = f"Scores on {counted(len(labels), 'labelled row')}"
         sections.append(Section(title, table=scores.to_frame("model")))
     draw = picture("plot_map", model, cells[chosen.kept], chosen.y)
-    chosen.unused = dict.fromkeys(
-        cells.columns.difference(model.columns_.index), "not in the model"
-    )
+    extra = cells.columns.difference([*model.columns_.index, target], sort=False)
+    chosen.unused |= dict.fromkeys(extra, "not in the model")
     sections += [Section("The map", _MAP, draw=draw), *reading_sections(chosen, model.columns_)]
     return Result(model, "Predictions", findings, sections, results, chosen, draw, cautions)

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['COLUMNS_READ', 'check_columns', 'as_cells', 'read_numbers', 'Selection', 'set_aside', 'read_weights', 'Section',
-           'counted', 'percent', 'joined', 'reading_sections', 'left_out_sentences', 'cautions_of', 'Result', 'picture']
+           'counted', 'percent', 'rounded', 'joined', 'reading_sections', 'left_out_sentences', 'cautions_of', 'Result',
+           'picture']
 
 # %% ../../nbs/jobs/00_results.ipynb #b90dc401
 import warnings
@@ -145,7 +146,7 @@ _FORMATS = {"share": ".1%", "elsewhere": ".1%", "latitude": ".3f", "longitude": 
 def _format(cells: "pd.Series[Any]") -> list[str]:
     spec = "," if cells.name == "rows" else ""
     if cells.dtype.kind == "f":
-        spec = ",.1f" if cells.abs().max() >= 10 else ".2f" if cells.abs().max() > 1 else ".3f"
+        spec = ",.1f" if cells.abs().max() >= 10 else ".3f"
         spec = _FORMATS.get(str(cells.name), spec)
     return ["" if pd.isna(cell) else format(cell, spec) for cell in cells]
 
@@ -158,6 +159,11 @@ def counted(count: int, noun: str) -> str:
 def percent(share: float) -> str:
     """A share, with a decimal only near 0 and 100."""
     return f"{share:.0%}" if 0.095 <= share < 0.945 or share in (0, 1) else f"{share:.1%}"
+
+
+def rounded(value: float) -> str:
+    """A positive number to two digits, or whole."""
+    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
 
 
 def joined(words: Sequence[str]) -> str:
@@ -178,6 +184,7 @@ def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Sectio
     """How the data was read. `columns` says what each column that was offered is `read as`."""
     cells, kept = selection.cells, selection.kept
     unused = pd.DataFrame({"read as": "(left out)", "note": pd.Series(selection.unused, dtype=str)})
+    unused.loc[unused["note"].str.startswith("used as"), "read as"] = ""
     described = pd.concat([columns[["read as", "note"]], unused]).rename_axis("column")
     sections = [Section(COLUMNS_READ, " ".join(cells.notes), described)]
     if not kept.all():
