@@ -62,15 +62,18 @@ def _map_cells(table: pd.DataFrame, change: Callable[[Any], Any], kinds: str) ->
     changed = table.copy()
     for at, (_, column) in enumerate(table.items()):
         if column.dtype.kind in kinds:
-            cells = [None if blank else change(cell) for cell, blank in _with_blanks(column)]
-            changed.isetitem(at, pd.Series(cells, table.index, object))  # type: ignore[arg-type]
+            changed.isetitem(at, pd.Series(_changed(column, change), table.index, object))  # type: ignore[arg-type]
     return changed
 
 
-def _with_blanks(column: "pd.Series[Any]") -> Iterable[tuple[Any, bool]]:
-    return zip(column.tolist(), column.isna().tolist(), strict=True)
+def _changed(column: "pd.Series[Any]", change: Callable[[Any], Any]) -> Any:
+    if isinstance(column.dtype, pd.StringDtype):  # once for each answer, and not for each row
+        index, distinct = pd.factorize(column)
+        return np.array([*map(change, distinct.tolist()), None], object)[index]
+    cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return [None if blank else change(cell) for cell, blank in cells]
 
-
+# %% ../../nbs/output/01_tables.ipynb #7032cc5e
 def _flat(cell: Any) -> Any:
     if isinstance(cell, list | tuple | dict | np.ndarray):
         return json.dumps(cell, ensure_ascii=False, default=_as_json)
