@@ -87,7 +87,7 @@ def test_out_alone_predicts_out_of_fold_and_the_unlabelled(run):
 def test_shuffled_labels_have_no_drivers(run):
     table = read_table("votes.csv")
     table.assign(party=table["party"].sample(frac=1, random_state=0).to_numpy()).to_csv("s.csv")
-    printed = run("classify s.csv --target party --report r.html")
+    printed = run("classify s.csv --target party --report r.html --plot p.png")
     for text in (printed, Path("r.html").read_text(encoding="utf-8")):
         assert "Nothing predicts the target" in text and "Main drivers" not in text
 
@@ -117,6 +117,15 @@ def test_text_goes_out_in_the_encoding_that_came_in(run, capsys):
     assert main(["cluster", "pl.csv", "--bearing", "wind", "--out", "o.csv"]) == 0
     assert "gives '£ódŸ'" in (warned := capsys.readouterr().err) and "--encoding" in warned
     assert "Łódź,100," in Path("o.csv").read_text(encoding="cp1250")
+
+
+def test_a_classifier_remembers_its_missing_marks(run):
+    ages = pd.DataFrame({"age": [*range(20, 80), *[-99] * 30], "y": [0] * 30 + [1] * 60})
+    ages.sample(frac=1, random_state=0).to_csv("ages.csv", index=False)
+    Path("later.csv").write_text("age\n-99\n21\n")
+    run("classify ages.csv --target y --missing -99 --save m --folds 2")
+    run("classify later.csv --model m --out o.csv")
+    assert Path("o.csv").read_text().splitlines()[1].startswith("-99,1,")
 
 
 def test_the_model_reads_the_new_file(run):
@@ -270,5 +279,6 @@ def test_calms_without_speeds_are_pointed_out(run, capsys):
 def test_winds_with_words_and_several_marks(run, marks):
     Path("wind.csv").write_text("wind\n10\nNNE\nVRB\nCalm\nM\n-99\n200\n")
     assert "'M' in row 4" in run("cluster wind.csv --bearing wind", 1)
-    printed = run(f"cluster wind.csv --bearing wind {marks}")
-    assert "no direction in 'wind' 4 4-7" in " ".join(printed.split())
+    for options in (f"--bearing wind {marks} --save m", "--model m"):  # which remembers the marks
+        printed = run(f"cluster wind.csv {options}")
+        assert "no direction in 'wind' 4 4-7" in " ".join(printed.split())

@@ -207,7 +207,9 @@ def cluster(args: Namespace) -> None:
         result = jobs.apply_model(_load(args.model, False), _read(args.file, args))
     else:
         result = _fit_clusters(next(k for k in jobs.KINDS if getattr(args, k) is not None), args)
-    show(result, hand_on(result, result, args))
+    alone = result.results["cluster"].max() == 0 and not (args.model or args.clusters)
+    hint = ["--clusters N would divide the rows all the same."] * bool(alone)
+    show(result, hint + hand_on(result, result, args))
 
 # %% ../../nbs/cli/02_commands.ipynb #3515ad17
 def demo(args: Namespace) -> None:

@@ -29,6 +29,7 @@ from catsphere.jobs.results import (
     picture,
     read_weights,
     reading_sections,
+    remember_marks,
     rounded,
     set_aside,
 )
@@ -340,6 +341,7 @@ def classify(
     with cautions_of(chosen) as cautions:
         model.fit(chosen.X, chosen.y, chosen.weights, chosen.groups)
         result = describe_classifier(model, chosen, folds, threshold)
+    remember_marks(model, chosen)
     return replace(result, cautions=cautions)
 
 # %% ../../nbs/jobs/05_classifying.ipynb #e6015117

@@ -31,6 +31,8 @@ from catsphere.jobs.results import (
     picture,
     read_weights,
     reading_sections,
+    remember_marks,
+    rounded,
     set_aside,
 )
 from ..runtime import Array, check_choice
@@ -147,18 +149,18 @@ def _centre(row: "pd.Series[Any]", unit: str) -> str:
 
 
 def _amount(value: float, unit: str) -> str:
-    number = f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-    return f"{number}°" if unit == "degrees" else f"{number} {unit}"
+    return f"{rounded(value)}°" if unit == "degrees" else f"{rounded(value)} {unit}"
 
 
-def _cluster_sentence(label: Any, row: "pd.Series[Any]", unit: str) -> str:
+def _cluster_sentence(label: Any, row: "pd.Series[Any]", unit: str, axial: bool) -> str:
     name = f" ({row['name']})" if "name" in row else ""
     doubt = ", but is unreliable" if row.get("verdict") == "unreliable" else ""
     said = f"Cluster {label}{name} holds {percent(row['share'])}{doubt}."
     if not row.index.isin(["bearing", "latitude", "angle"]).any():
         return said
+    centre = _centre(row, unit) + " or its opposite" * axial
     spread = _amount(row["spread"], unit)
-    return f"{said} Its centre is {_centre(row, unit)}, and a typical row is {spread} from it."
+    return f"{said} Its centre is {centre}, and a typical row is {spread} from it."
 
 # %% ../../nbs/jobs/06_clustering.ipynb #f3522058
 _CLUSTERS = (
@@ -175,7 +177,7 @@ def _cluster_findings(model: KuramotoClustering, found: pd.DataFrame, unit: str)
     if outliers:
         first = f"{first[:-1]}, apart from {counted(outliers, 'outlier')}."
     largest = found.nlargest(5, "share").iterrows()
-    said = [first, *(_cluster_sentence(label, row, unit) for label, row in largest)]
+    said = [first, *(_cluster_sentence(label, row, unit, model.axial) for label, row in largest)]
     if len(found) > 1:
         said.insert(1, _stability_sentence(found, "cluster"))
     if len(found) > 5:
@@ -294,6 +296,7 @@ def cluster(
         chosen.texts = None if text is None else chosen.cells.table[text][chosen.kept]
         model.fit(chosen.X, sample_weight=chosen.weights).conversion_ = conversion
         result = describe_clustering(model, chosen, conversion)
+    remember_marks(result.model, chosen)
     return replace(result, cautions=cautions)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #c98b15a4
@@ -387,6 +390,7 @@ def segment(
     )
     with cautions_of(chosen) as cautions:
         result = describe_segmentation(model.fit(chosen.X, sample_weight=chosen.weights), chosen)
+    remember_marks(result.model, chosen)
     return replace(result, cautions=cautions)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #20676da6

@@ -14,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..categorical.estimators import DensityMatrixClassifier
 from ..files import Cells
+from ..files.reading import blank_out
 from .classifying import describe_classifier, predict_classes
 from .clustering import describe_clustering, describe_segmentation, predict_clusters
-from .results import Result, Selection, cautions_of
+from .results import Result, Selection, as_cells, cautions_of
 from ..runtime import check_weights, is_lazy
 from ..sphere import KuramotoClustering, TableSegments
 
@@ -42,6 +43,7 @@ def apply_model(
     -------
     Result
     """
+    table = blank_out(as_cells(table), getattr(model, "missing_", []))
     if isinstance(model, DensityMatrixClassifier) and hasattr(model, "feature_names_in_"):
         return predict_classes(model, table, target, threshold)
     if not isinstance(model, TableSegments) and not hasattr(model, "conversion_"):

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['COLUMNS_READ', 'check_columns', 'as_cells', 'read_numbers', 'Selection', 'set_aside', 'read_weights', 'Section',
-           'counted', 'percent', 'rounded', 'joined', 'reading_sections', 'left_out_sentences', 'cautions_of', 'Result',
-           'picture']
+           'counted', 'percent', 'rounded', 'joined', 'reading_sections', 'left_out_sentences', 'cautions_of',
+           'remember_marks', 'Result', 'picture']
 
 # %% ../../nbs/jobs/00_results.ipynb #b90dc401
 import warnings
@@ -163,7 +163,7 @@ def percent(share: float) -> str:
 
 def rounded(value: float) -> str:
     """A positive number to two digits, or whole."""
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+    return f"{value:,.0f}" if value >= 9.95 else f"{value:#.2g}"
 
 
 def joined(words: Sequence[str]) -> str:
@@ -199,8 +199,8 @@ def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Sectio
 def left_out_sentences(selection: Selection) -> list[str]:
     """For the findings: how many rows were left out, if any."""
     count = int(np.sum(~selection.kept))
-    said = f"{counted(count, 'other row')} could not be used, for reasons listed at the end."
-    return [said] if count else []
+    rows = f"{counted(count, 'other row')} {'was' if count == 1 else 'were'}"
+    return [f"{rows} left out, for reasons listed at the end."] if count else []
 
 # %% ../../nbs/jobs/00_results.ipynb #26ef6ffb
 @contextmanager
@@ -212,13 +212,21 @@ def cautions_of(selection: Selection) -> Iterator[list[str]]:
         yield cautions
     cautions[:] = dict.fromkeys([*cautions, *(str(warning.message) for warning in caught)])
 
+# %% ../../nbs/jobs/00_results.ipynb #78c93318
+def remember_marks(model: Any, selection: Selection) -> None:
+    """Keep the marks of a blank on a fitted model, as `missing_`."""
+    if selection.cells.missing:
+        model.missing_ = selection.cells.missing
+
 # %% ../../nbs/jobs/00_results.ipynb #97e624af
 def _exact_numbers(cells: "pd.Series[Any]") -> "pd.Series[Any]":
     given = cells.dropna()
     for dtype in ("Int64", "float64"):
         with suppress(ValueError, TypeError, OverflowError):
             numbers = given.astype(dtype)
-            if (numbers.astype(str) == given).all() and np.isfinite(numbers).all():
+            spelt = numbers.astype(str)
+            same = (spelt == given) | (spelt == given + ".0")
+            if same.all() and np.isfinite(numbers).all():
                 return numbers.reindex(cells.index)
     return cells
 
