@@ -5,6 +5,7 @@
 """
 
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -157,4 +158,5 @@ def cost(_):
 
 
 if __name__ == "__main__":
+    warnings.filterwarnings("ignore", "The table gives no evidence")  # forced on purpose
     run_sections(__doc__, [cones, stability, new_samples, quakes, cost])

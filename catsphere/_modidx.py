@@ -2733,6 +2733,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                           'catsphere/sphere/segments/estimator.py'),
                                                      'catsphere.sphere.segments.estimator._keep': ( 'sphere/segments/estimator.html#_keep',
                                                                                                     'catsphere/sphere/segments/estimator.py'),
+                                                     'catsphere.sphere.segments.estimator._level_names': ( 'sphere/segments/estimator.html#_level_names',
+                                                                                                           'catsphere/sphere/segments/estimator.py'),
                                                      'catsphere.sphere.segments.estimator._lookups': ( 'sphere/segments/estimator.html#_lookups',
                                                                                                        'catsphere/sphere/segments/estimator.py'),
                                                      'catsphere.sphere.segments.estimator._ranks': ( 'sphere/segments/estimator.html#_ranks',

@@ -127,6 +127,14 @@ def test_axes_and_sparse_rows_are_summarized_like_plain_ones(rng):
         assert np.allclose(describe_clusters(model, vectors=rows)[columns], expected, rtol=0.03)
 
 
+def test_a_sampled_model_gives_the_margins_of_its_sample():
+    vectors, _ = make_vmf_mixture((3000, 1000), dim=8, concentration=80)
+    model = KuramotoClustering(max_samples=1000).fit(vectors)
+    held, whole = describe_clusters(model), describe_clusters(model, vectors=vectors)
+    assert np.allclose(held["share"], [0.75, 0.25], atol=0.04)
+    assert np.allclose(held["margin"] / whole["margin"], 2, rtol=0.15)
+
+
 def test_a_cluster_of_one_row_has_no_bound():
     model = KuramotoClustering(n_clusters=1).fit(from_angles([10]))
     assert describe_clusters(model, "degrees")["margin"].tolist() == [180]

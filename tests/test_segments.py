@@ -134,6 +134,15 @@ def test_order_helps_on_a_long_scale(rng):
     assert describe_segments(table, ordered.labels_)["answer"].str.fullmatch(". to .").all()
 
 
+def test_answers_lie_on_the_map_amid_their_rows(rng):
+    table, groups = planted(rng)
+    table["days"], weights = 2 * groups + rng.integers(3, size=1200), rng.random(1200)
+    model = TableSegments().fit(table)
+    place, rows = model.category_coordinates(table, weights).loc["days", "6"], table["days"] == 6
+    mean = np.average(model.transform(table)[rows], axis=0, weights=weights[rows])
+    assert np.allclose(place, [*mean, rows.sum()])
+
+
 def test_a_smooth_trait_is_not_sliced_ever_finer(rng):
     items = np.digitize(rng.normal(size=(8000, 1)) + rng.normal(0, 0.7, (8000, 10)), [-1, 0, 1])
     model = TableSegments().fit(items)

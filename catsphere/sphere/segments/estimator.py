@@ -235,6 +235,22 @@ def fit_segmentation(
     model = Segmentation(lookups, starts, overall, fit.shares, log_lifts, segments)
     return _keep(encoder, varied, used), model, codes[used]
 
+# %% ../../../nbs/sphere/segments/03_estimator.ipynb #ba715fb4
+def _level_names(encoder: Encoder, model: Segmentation, table: Table) -> pd.MultiIndex:
+    positions, names = encoder.locate(table), []
+    for binning, lookup in zip(encoder.binnings, model.lookups, strict=True):
+        labels = binning.labels()
+        if binning.kind == "number":
+            values = encoder.read(table, positions[binning.name], binning.name)
+            held = np.flatnonzero((values.counts > 0) & ~np.isnan(values.magnitudes))
+            codes = binning.lookup(values)[held]
+            for at in np.flatnonzero(np.bincount(codes)[codes] == 1):
+                labels[codes[at]] = f"{values.magnitudes[held[at]]:.10g}"
+        names += [
+            (binning.name, labels[code]) for code in np.flatnonzero(lookup < model.starts[-1])
+        ]
+    return pd.MultiIndex.from_tuples(names, names=["column", "level"])
+
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #8a25943b
 class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
     """Find the groups in a raw table by latent class analysis, and choose their number.
@@ -347,19 +363,11 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
 
     def category_coordinates(self, X: Any, sample_weight: Any = None) -> pd.DataFrame:
         """Each answer on the map, at the weighted mean of the `rows` of `X` that gave it."""
-        check_is_fitted(self)
-        codes, model = self.encoder_.encode(X, self.n_jobs), self.segmentation_
-        weights = check_weights(sample_weight, codes.shape[1])
-        levels = number_levels(codes, model.lookups, len(weights))
+        levels, model = self._levels(X), self.segmentation_
+        weights = check_weights(sample_weight, len(levels))
         one_hot = Answers(levels, weights, model.starts, model.overall).one_hot
         sums = one_hot.T @ (weights[:, None] * map_rows(model, levels))
-        names = [
-            (binning.name, label)
-            for binning, lookup in zip(self.encoder_.binnings, model.lookups, strict=True)
-            for label, level in zip(binning.labels(), lookup, strict=False)
-            if level < model.starts[-1]
-        ]
-        index = pd.MultiIndex.from_tuples(names, names=["column", "level"])
+        index = _level_names(self.encoder_, model, as_table(X))
         found = pd.DataFrame(sums[:-1], index, self.get_feature_names_out())
         found = found.div((weights @ one_hot)[:-1], axis=0)
         return found.assign(rows=one_hot.sum(axis=0)[:-1].astype(int)).dropna()
