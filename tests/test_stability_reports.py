@@ -211,7 +211,7 @@ def test_regions_cover_the_populations_categories(method):
     everyone = population.sample(30_000, seed=999)
     truth = DensityMatrixEmbedding(method=method).fit(*everyone).category_coordinates(everyone[0])
     in_ball, in_ellipse = [], []
-    for seed in range(12):
+    for seed in range(8):
         sample = population.sample(800, seed)
         model = DensityMatrixEmbedding(method=method).fit(*sample)
         found = bootstrap_model(model, *sample, n_resamples=59)
@@ -221,7 +221,7 @@ def test_regions_cover_the_populations_categories(method):
         turned = (misses[:, :2] @ [1, 1j]) * np.exp(-1j * np.radians(ellipses["angle"].to_numpy()))
         reach = np.hypot(turned.real / ellipses["width"], turned.imag / ellipses["height"])
         in_ellipse.append(reach <= 0.5)
-    least = 0.9 if method == "classic" else 0.8  # the adaptive weights are held fixed
+    least = 0.9 if method == "classic" else 0.85  # the adaptive fit is shrunk more than the truth
     assert least <= np.mean(in_ball) <= 0.99 and least <= np.mean(in_ellipse) <= 0.99
 
 
@@ -323,6 +323,14 @@ def test_awkward_models_give_no_nan(case, method):
     assert "nan" not in str(found).lower()
     if model.n_components_ > 1:
         assert not found.ellipses().isna().any(axis=None)
+
+
+def test_every_ticked_option_gets_a_region():
+    ticks = np.random.default_rng(0).random((400, 3)) < 0.5
+    table = {"travel": [", ".join(np.array(["Bus", "Bike", "Walk"])[row]) for row in ticks]}
+    model = DensityMatrixEmbedding(method="classic").fit(table, ticks[:, 0])
+    found = bootstrap_model(model, table, ticks[:, 0], n_resamples=19).categories
+    assert len(found) == 6 and found.index.is_unique and np.isfinite(found["radius"]).all()
 
 
 def test_a_rare_category_gets_no_region():

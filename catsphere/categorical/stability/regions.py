@@ -54,9 +54,10 @@ FEWEST_UNITS = 5
 def _memberships(embedding: Embedding, codes: Any, rows: Targets) -> tuple[pd.DataFrame, Any]:
     """The categories that occur, with their rows and units, and a categories × rows matrix."""
     names, blocks, units = [], [sparse.csr_array((0, len(rows)))], []
-    readings = embedding.encoder.by_column if isinstance(embedding.reader, TableReader) else {}
-    for name, (first, *_) in readings.items():
-        labels, seen = embedding.encoder.binnings[first].labels(), np.flatnonzero(codes[first] >= 0)
+    reader = embedding.reader
+    for first, *_ in reader.binnings_by_source() if isinstance(reader, TableReader) else []:
+        binning, seen = reader.binnings[first], np.flatnonzero(codes[first] >= 0)
+        name, labels = binning.name, binning.labels()
         levels, places = np.unique(codes[first][seen], return_inverse=True)
         names += [(name, labels[level]) for level in levels]
         entries = np.ones(len(seen), np.float32), (places, seen)
