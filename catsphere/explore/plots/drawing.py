@@ -108,7 +108,7 @@ def _make_room(ax: Axes, legend: Legend) -> None:
 def add_key(ax: Axes, key: Key, drop: float = 32, **options: Any) -> None:
     """Hang a key `drop` points below the axes."""
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
-    style = {"fontsize": 8, "ncols": 1 + (expected_width(ax) >= 340), "labelspacing": 0.3}
+    style = {"fontsize": 8, "ncols": 1 + (expected_width(ax) >= 340), "labelspacing": 0.4}
     place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
     if key:
         legend = add_legend(ax, key, borderaxespad=0, **{**style, **place, **options})
@@ -154,4 +154,4 @@ def draw_dots(ax: Axes, points: Floats, groups: Ints, weights: Floats | None = N
         at = shapes == shape
         x, y = means[at].T
         ax.scatter(x, y, areas[at], colors[at], marker=str(shape), linewidths=0, zorder=2)
-    return _size_key(totals[0], unit_area, weights)
+    return _size_key(min(totals[0], 110 / unit_area), unit_area, weights)

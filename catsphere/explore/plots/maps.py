@@ -24,6 +24,7 @@ from catsphere.explore.plots.densities import (
 )
 from catsphere.explore.plots.drawing import (
     FAINT,
+    GREY,
     INK,
     Key,
     add_key,
@@ -93,16 +94,17 @@ def _draw_lanes(ax: Axes, shown: TableMap, edges: list[Floats]) -> Key:
     names = [f"{literal(name, 28)}\n({groups.size_text(c)})" for c, name in groups.names.items()]
     ax.set_yticks(np.arange(len(names)) + 0.2, names)
     ax.tick_params(axis="y", length=0)
-    return [*key, (sample_mark("^", color="#999999", ms=8), "hill: density, scaled to one height")]
+    return [*key, (sample_mark("^", color=GREY, ms=6), "hill: density, scaled to one height")]
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #01a9561d
 def _label_answers(
     ax: Axes, texts: list[str], places: Floats, radii: Floats, middle: float
 ) -> None:
     style: Any = {"textcoords": "offset points", "va": "center", "size": 8, "in_layout": False}
+    box = {"boxstyle": "square,pad=0.1", "fc": "#FFFFFFE6", "ec": "none"}
     for text, (x, y), radius in zip(texts, places, np.nan_to_num(radii, posinf=0), strict=True):
         side, sign = ("left", 1) if x < middle else ("right", -1)
-        ax.annotate(text, (x + sign * radius, y), (7 * sign, 0), ha=side, **style)
+        ax.annotate(text, (x + sign * radius, y), (7 * sign, 0), ha=side, bbox=box, **style)
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #a8b9b84b
 def _draw_line(ax: Axes, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Key:
