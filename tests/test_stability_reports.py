@@ -243,9 +243,8 @@ def test_copies_declared_as_groups_do_not_narrow_the_regions(method):
             .median()
         )
 
-    rows = np.repeat(np.arange(435), 4)
-    # The ratio would be 2, but undeclared copies also loosen the adaptive linear terms.
-    assert 1.4 < typical_radius(rows, rows) / typical_radius(rows, None) < 2.5
+    once, copies = np.arange(435), np.repeat(np.arange(435), 4)
+    assert 0.75 < typical_radius(copies, copies) / typical_radius(once, None) < 1.4
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -328,8 +327,8 @@ def test_awkward_models_give_no_nan(case, method):
 def test_every_ticked_option_gets_a_region():
     ticks = np.random.default_rng(0).random((400, 3)) < 0.5
     table = {"travel": [", ".join(np.array(["Bus", "Bike", "Walk"])[row]) for row in ticks]}
-    model = DensityMatrixEmbedding(method="classic").fit(table, ticks[:, 0])
-    found = bootstrap_model(model, table, ticks[:, 0], n_resamples=19).categories
+    model = DensityMatrixEmbedding().fit(table, labels := ticks.sum(axis=1) > 1)
+    found = bootstrap_model(model, table, labels, n_resamples=19).categories
     assert len(found) == 6 and found.index.is_unique and np.isfinite(found["radius"]).all()
 
 

@@ -110,7 +110,7 @@ def top_tenth(risks: Floats) -> Array:
 N_REFITS = 8
 
 
-def _refit(model: Any, X: Any, y: Any, groups: Any, draws: Floats, counted: bool) -> Any:
+def _refit(model: Any, X: Any, y: Any, groups: Any, draws: Array, counted: bool) -> Any:
     fresh = clone(model).set_params(weight_type="frequency" if counted else "sampling")
     return fresh.fit(X, y, draws.round() if counted else draws, groups)
 
@@ -340,14 +340,15 @@ def bootstrap_model(
         return (means - usual_means).astype(np.float32), np.packbits(decisions != usual_decisions)
 
     def refitted(weights: Floats) -> tuple[Any, Floats]:
-        """A fit from scratch, and how far it puts the categories from the recount's places."""
+        """A fit from scratch, and how much further it moves the categories than a recount."""
         draws = np.bincount(kept, weights, len(everyone))
         fresh = _refit(model, X, y, groups, draws, counted=np.bincount(kept).max() > 1)
         if classic or len(fresh.classes_) < rows.n_classes:
             return fresh, np.zeros_like(usual_means)
         same_axes = replace(fresh.embedding_, axes=embedding.axes)
         points = same_axes.coordinates(same_axes.reader.read(X).take(kept), n_axes)
-        return fresh, _means(members, points, weights, rows.weights)[enough] - recounted(weights)[0]
+        shift = (_means(members, points, weights, rows.weights) - centres)[enough]
+        return fresh, shift - moved(weights)[0]
 
     with one_blas_thread():
         reference = embedding.coordinates(data, n_axes)
