@@ -234,8 +234,10 @@ def test_axes_that_swap_freely_do_not_widen_the_regions():
 
 @pytest.mark.parametrize("method", METHODS)
 def test_copies_declared_as_groups_do_not_narrow_the_regions(method):
+    table, labels = block_model((4,) * 4, 4, 0.4).sample(435)
+
     def typical_radius(rows, groups):
-        X, y = VOTES.iloc[rows], PARTY.iloc[rows]
+        X, y = table.iloc[rows], labels[rows]
         model = DensityMatrixEmbedding(method=method).fit(X, y, groups=rows)
         return (
             bootstrap_model(model, X, y, groups=groups, n_resamples=59)
