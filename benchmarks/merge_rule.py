@@ -116,7 +116,10 @@ def search(cases, start=START, fixed=(), generations=30, size=16):
         rule = Rule(*weights)
         return shares @ [merit(c.table, merge_pieces(c.summaries, rule=rule)[0]) for c in cases]
 
-    rng, weights = np.random.default_rng(0), np.array(start._replace(**dict.fromkeys(fixed, 0)), float)
+    rng, weights = (
+        np.random.default_rng(0),
+        np.array(start._replace(**dict.fromkeys(fixed, 0)), float),
+    )
     covariance = np.diag(np.square(STEPS._replace(**dict.fromkeys(fixed, 0))))
     ranks = np.log(size / 3 + 0.5) - np.log(np.arange(1, size // 3 + 1))
     ranks /= ranks.sum()

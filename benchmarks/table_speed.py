@@ -24,6 +24,7 @@ from sklearn.naive_bayes import CategoricalNB
 
 from catsphere import DensityMatrixClassifier
 from catsphere.categorical.counts import count_blocks
+from catsphere.categorical.rows import EncodedRows
 from catsphere.datasets import block_model
 from catsphere.schema.targets import read_targets
 
@@ -88,11 +89,11 @@ def main_table(options):
     rows.append(compared("one row", one_row[0], "LightGBM", one_row[1]))
 
     embedding, known = classic.embedding_, read_targets(labels, len(labels))[0]
-    codes, blocks = embedding.read(table), [(at,) for at in range(20)]
+    codes, blocks = embedding.reader.read(table).codes, [(at,) for at in range(20)]
     ours, _ = timed(count_blocks, codes, embedding.encoder.n_levels, blocks, known, 1, repeats=5)
     bare, counts = timed(bare_count, codes, labels, repeats=5)
     rows.append(compared("counting alone, one thread", ours, "a bare loop", bare))
-    ours, _ = timed(embedding.coordinates, codes, repeats=5)
+    ours, _ = timed(embedding.coordinates, EncodedRows(codes), repeats=5)
     bare, _ = timed(bare_project, codes, counts, repeats=5)
     rows.append(compared("projecting alone, one thread", ours, "a bare loop", bare))
     losses = log_loss(truth, chances), log_loss(truth, peer_chances)
@@ -172,6 +173,31 @@ def compression(options):
     show("The compressed density", note, rows)
 
 
+def everyday(options):
+    rows = []
+    for n_rows in (1_000, 100_000):
+        table, labels, new, _ = tables(n_rows, (8,) * 12)
+        model, peer = DensityMatrixClassifier().fit(table, labels), LightGBM().fit(table, labels)
+        some, batches = new[:1_000], np.array_split(range(n_rows), 10)
+        ours = [
+            timed(model.predict_proba, new[:1], repeats=200)[0],
+            timed(model.explain, some, repeats=3)[0],
+        ]
+        theirs = [timed(peer.predict_proba, new[:1], repeats=200)[0]]
+        theirs.append(timed(partial(peer.predict, pred_contrib=True), some, repeats=3)[0])
+        stream = DensityMatrixClassifier()
+        ours.append(sum(timed(stream.partial_fit, table.iloc[b], labels[b])[0] for b in batches))
+        theirs.append(timed(LightGBM().fit, table, labels)[0])
+        works = {
+            "one row": "LightGBM",
+            "`explain` 1,000 rows": "its TreeSHAP",
+            "`partial_fit` in ten batches": "one LightGBM fit",
+        }
+        for (work, name), own, other in zip(works.items(), ours, theirs, strict=True):
+            rows.append({"training rows": f"{n_rows:,}"} | compared(work, own, name, other))
+    show("Everyday calls", "Twelve columns of eight levels, and three classes.", rows)
+
+
 def amazon(options):
     train, test, labels, _ = split(*load_table("amazon", options.data), 0)
 
@@ -204,4 +230,4 @@ def first_call(options):
 
 if __name__ == "__main__":
     warm_up()
-    run_sections(__doc__, [main_table, shapes, scaling, compression, amazon, first_call])
+    run_sections(__doc__, [main_table, shapes, scaling, everyday, compression, amazon, first_call])

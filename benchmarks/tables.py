@@ -1,192 +1,161 @@
 """The quality of the default classifier, beside its peers. Prints Markdown.
 
-    python benchmarks/tables.py [--data DIR] [--catboost] [--cache DIR] [SECTION ...]
+    python benchmarks/tables.py --data DIR [--cache FILE] [SECTION ...]
 
-DIR holds tables/ and directions/. Without it the tables come from OpenML, which lacks gss, churn
-and the BANKING77 texts. The peers need the extra `bench`; CatBoost takes a long time.
+DIR holds corpus/tables/, tables/ and directions/. The peers need the extra `bench`. CatBoost and
+EBM take half an hour, so the peers' log-losses are kept in FILE, by default peers.csv beside this
+script. Delete a line of it to measure that peer again.
 """
 
 import time
 import warnings
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
-from common import MEASUREMENTS, OPENML, SURVEYS, load_table, run_sections, show, split
-from joblib import Memory
+from common import OPENML, corpus_tables, load_table, read_labelled, run_sections, show, split
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.naive_bayes import MultinomialNB
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from table_peers import PEERS, ebm, lightgbm
 from threadpoolctl import threadpool_limits
 
 from catsphere import DensityMatrixClassifier
-from catsphere.categorical.adaptive.interactions import Recipe
-from catsphere.datasets import block_model
-from catsphere.schema.encoder import fit_encoder
+from catsphere.datasets import block_model, load_car, load_youth_risk
 
 
-def category_columns(name, table):
-    """The peers are told that amazon's integers are ids. catsphere is not."""
-    return [c for c in table if name == "amazon" or not pd.api.types.is_numeric_dtype(table[c])]
-
-
-def logistic(name, train, test, labels):
-    encoder, codes = fit_encoder(train, category_columns(name, train), n_jobs=1)
-    one_hot = OneHotEncoder(handle_unknown="ignore").fit(codes.T)
-    model = LogisticRegression(max_iter=1000).fit(one_hot.transform(codes.T), labels)
-    return model.predict_proba(one_hot.transform(encoder.encode(test, n_jobs=1).T))
-
-
-def linear(name, train, test, labels):
-    """Logistic regression on the numbers themselves, as one would treat measurements."""
-    both = pd.get_dummies(pd.concat([train, test]))
-    model = make_pipeline(StandardScaler(), LogisticRegressionCV(scoring="neg_log_loss"))
-    return model.fit(both[: len(train)], labels).predict_proba(both[len(train) :])
-
-
-def lightgbm(name, train, test, labels):
-    from lightgbm import LGBMClassifier
-
-    both = pd.concat([train, test]).astype(dict.fromkeys(category_columns(name, train), "category"))
-    model = LGBMClassifier(verbose=-1, n_jobs=1).fit(both[: len(train)], labels)
-    return model.predict_proba(both[len(train) :])
-
-
-def catboost(name, train, test, labels):
-    from catboost import CatBoostClassifier
-
-    columns = category_columns(name, train)
-    train, test = (t.assign(**{c: t[c].map(str) for c in columns}) for t in (train, test))
-    model = CatBoostClassifier(verbose=0, thread_count=1, allow_writing_files=False)
-    return model.fit(train, labels, cat_features=columns).predict_proba(test)
-
-
-def default(name, train, test, labels):
+def default(train, test, labels):
     return DensityMatrixClassifier(n_jobs=1).fit(train, labels).predict_proba(test)
 
 
-def classic(name, train, test, labels):
-    binned = {c: False for c in train if train[c].nunique() > 16}
-    binned = {c: False for c in binned if c not in category_columns(name, train)}
-    model = DensityMatrixClassifier(method="classic", categorical=binned, n_jobs=1)
-    return model.fit(train, labels).predict_proba(test)
+def evaluate(method, table, labels, seed=0):
+    """Accuracy, log-loss and CPU seconds on one split."""
+    train, test, labels, truth = split(table, np.array(labels, object), seed)
+    start = time.process_time()
+    if (found := method(train, test, labels)) is None:
+        return np.full(3, np.nan)
+    seconds, classes = time.process_time() - start, np.unique(labels)
+    accuracy = np.mean(classes[found.argmax(axis=1)] == truth)
+    return np.array([accuracy, log_loss(truth, found, labels=classes), seconds])
 
 
-def evaluate(method, name, data):
-    """Accuracy, log-loss and CPU seconds: the mean of three splits, or one for a long table."""
-    table, all_labels = load_table(name, data)
-    results = []
-    for seed in range(3 if len(table) < 5000 else 1):
-        train, test, labels, truth = split(table, all_labels, seed)
-        start = time.process_time()
-        chances = method(name, train, test, labels)
-        seconds, classes = time.process_time() - start, np.unique(labels)
-        accuracy = np.mean(classes[chances.argmax(axis=1)] == truth)
-        results.append([accuracy, log_loss(truth, chances, labels=classes), seconds])
-    return np.mean(results, axis=0)
+def warm_up():
+    youth = load_youth_risk().dropna()
+    for table, labels in (load_car(), (youth.iloc[:, 1:], youth.iloc[:, 0].astype(str))):
+        for method in (default, lightgbm):
+            evaluate(method, table, labels)
 
 
-def names(options):
-    return [*OPENML, *(["gss", "churn"] if options.data else [])]
+def peer_losses(options):
+    """Tables × peers. What the cache lacks is measured, and added to it."""
+    known = {}
+    if options.cache.exists():
+        known = pd.read_csv(options.cache, index_col=["table", "peer"])["log-loss"].to_dict()
+    for peer, method in (PEERS | {"EBM": ebm}).items():
+        for _, name, path in corpus_tables(options.data):
+            if (name, peer) not in known:
+                known[name, peer] = round(evaluate(method, *read_labelled(path))[1], 4)
+                pd.Series(known, name="log-loss").rename_axis(["table", "peer"]).to_csv(
+                    options.cache
+                )
+    return pd.Series(known).unstack()
 
 
-def peer_results(tables, regression, options):
-    peers = {"LightGBM": lightgbm, "logistic": regression}
-    peers |= {"CatBoost": catboost} if options.catboost else {}
-    remembered = Memory(options.cache, verbose=0).cache(evaluate)
-    return {
-        (label, name): remembered(method, name, options.data)
-        for label, method in peers.items()
-        for name in tables
-        if (label, name) != ("CatBoost", "soybean")  # far too slow with so many classes
-    }
+def geometric_mean(ratios):
+    return np.exp(np.log(ratios.astype(float)).mean())
 
 
-def quality(options):
-    compare(names(options), logistic, options)
-
-
-def further(options):
-    compare(list(SURVEYS), logistic, options)
-
-
-def measurements(options):
-    compare(list(MEASUREMENTS), linear, options)
-
-
-def compare(tables, regression, options):
-    results = peer_results(tables, regression, options)
-    for label, method in {"catsphere": default, "classic": classic}.items():
-        evaluate(method, "car", options.data)  # compiles the kernels
-        results |= {(label, name): evaluate(method, name, options.data) for name in tables}
-    methods = ["catsphere", *dict.fromkeys(m for m, _ in results if m != "catsphere")]
-    subsets = {name: [name] for name in tables} | {"**mean**": tables}
-    if options.catboost and "soybean" in tables:
-        subsets["**mean without soybean**"] = [name for name in tables if name != "soybean"]
-    scores, times = [], []
-    for title, subset in subsets.items():
-        means = {
-            method: np.mean([results[method, name] for name in subset], axis=0)
-            for method in methods
-            if all((method, name) in results for name in subset)
+def corpus(options):
+    peers, ours = peer_losses(options), {}
+    for family, name, path in corpus_tables(options.data):
+        table, labels = read_labelled(path)
+        own, theirs = (
+            np.min([evaluate(m, table, labels) for _ in range(2)], axis=0)
+            for m in (default, lightgbm)
+        )
+        ours[name] = {
+            "family": family,
+            "loss": own[1],
+            "time": own[2] / theirs[2],
+            "rows": len(table),
         }
-        digits = 3 if len(subset) == 1 else 4
-        cells = {m: f"{acc:.{digits}f} / {loss:.{digits}f}" for m, (acc, loss, _) in means.items()}
-        behind = max(means[m][0] for m in means if m != "classic") - means["catsphere"][0]
-        scores.append({"table": title, **cells, "behind": f"{100 * behind:.1f}"})
-        ours = means["catsphere"][2]
-        ratios = {m: f"{mean[2] / ours:.2f}×" for m, mean in means.items() if m != "catsphere"}
-        times.append({"table": title, "catsphere": f"{ours:.2f} s", **ratios})
-    show("Accuracy / log-loss", "Default settings; 70/30 stratified splits.", scores)
-    show("Time on the same tables", "CPU time to fit and score, as a multiple of ours.", times)
+    ours = pd.DataFrame(ours).T
+    peers["best of four"] = peers[list(PEERS)].min(axis=1)
+    ratios = (1 / (peers + 0.01)).mul(ours["loss"] + 0.01, axis=0)[["best of four", *PEERS, "EBM"]]
+    families = {f"{name} ({len(part)})": part.index for name, part in ours.groupby("family")}
+    rows = [
+        {"family": title}
+        | {peer: f"{geometric_mean(own.dropna()):.3f}" for peer, own in ratios.loc[names].items()}
+        | {"CPU time ÷ LightGBM's": f"{geometric_mean(ours.loc[names, 'time']):.2f}"}
+        for title, names in (families | {"**all**": ours.index}).items()
+    ]
+    show(
+        "The corpus", "Our log-loss ÷ each peer's, with 0.01 added to both: geometric means.", rows
+    )
+    rows = [
+        {"table": name, "rows": own["rows"], "catsphere": f"{own['loss']:.3f}"}
+        | {
+            "best peer": f"{peers.loc[name, list(PEERS)].idxmin()} {peers.loc[name, 'best of four']:.3f}"
+        }
+        | {"ratio": f"{ratios.loc[name, 'best of four']:.2f}", "time": f"{own['time']:.1f}"}
+        for name, own in ours.iterrows()
+    ]
+    show("Table by table", "Test log-loss, and CPU time over LightGBM's.", rows)
+
+
+def categorical(options):
+    rows, means = [], []
+    for name in [*OPENML, *(["gss", "churn"] if options.data else [])]:
+        table, labels = load_table(name, options.data)
+        declared = table.astype(str) if name == "amazon" else table  # LightGBM is told of the ids
+        seeds = range(3 if len(table) < 5000 else 1)
+        runs = ((default, table), (lightgbm, declared))
+        means.append([np.mean([evaluate(m, t, labels, s) for s in seeds], axis=0) for m, t in runs])
+        rows.append((name, means[-1]))
+    rows = [
+        {"table": name}
+        | {
+            m: f"{one[0]:.4f} / {one[1]:.4f}"
+            for m, one in zip(("catsphere", "LightGBM"), found, strict=True)
+        }
+        for name, found in [*rows, ("**mean**", np.mean(means, axis=0))]
+    ]
+    show("Twelve categorical tables", "Accuracy / log-loss; three splits, or one if long.", rows)
 
 
 def ablation(options):
-    class Altered(DensityMatrixClassifier):
-        recipe, corrected = Recipe(), True
+    def unchanged(self, scores, points):
+        return scores
 
-        def _settings(self):
-            return replace(super()._settings(), recipe=self.recipe)
-
-        def _state(self, fit):
-            state = super()._state(fit)
-            if not self.corrected:
-                state["density_"] = replace(state["density_"], strength=1e12)
-            return state
-
-    def altered(corrected=True, **changes):
-        def method(name, train, test, labels):
-            model = Altered(n_jobs=1)
-            model.recipe, model.corrected = Recipe(**changes), corrected
-            return model.fit(train, labels).predict_proba(test)
-
-        return method
-
+    adaptive = "catsphere.categorical.adaptive"
     variants = {
-        "everything": altered(),
-        "without leaving rows out": altered(leave_out=False),
-        "without interactions": altered(max_order=1),
-        "without interactions or learned weights": altered(max_order=1, learn_weights=False),
-        "without added terms": altered(added_terms=False),
-        "without logarithms": altered(logs=False),
-        "one search, not four": altered(max_searches=1),
-        "one reading of each number": altered(resolutions=False),
-        "without the kernel density": altered(corrected=False),
+        "everything": nullcontext(),
+        "linear terms": patch(f"{adaptive}.ensemble.fit_linear", return_value=None),
+        "interactions": patch(f"{adaptive}.interactions._best_terms", return_value=[]),
+        "the kernel density": patch(
+            f"{adaptive}.calibration.AdaptiveDensity.log_posterior", unchanged
+        ),
     }
-    rows, full = [], None
-    for label, method in variants.items():
-        results = np.array([evaluate(method, name, options.data) for name in names(options)])
-        full = results if full is None else full
-        worst = np.argmax(results[:, 1] - full[:, 1])
-        rows.append({"variant": label, "accuracy": f"{results[:, 0].mean():.4f}"})
-        rows[-1]["log-loss"] = f"{results[:, 1].mean():.4f}"
-        if results is not full:
-            rows[-1]["hurts most"] = f"{names(options)[worst]}: +{(results - full)[worst, 1]:.3f}"
-    show("What each ingredient is worth", "Means over the same tables and splits.", rows)
+    losses = {}
+    for label, change in variants.items():
+        with change:
+            tables = corpus_tables(options.data)
+            losses[label] = {
+                name: evaluate(default, *read_labelled(path))[1] + 0.01 for _, name, path in tables
+            }
+    ratios = pd.DataFrame(losses)
+    rows = [
+        {
+            "without": label,
+            "log-loss": f"{geometric_mean(own) - 1:+.1%}",
+            "hurts most": f"{own.idxmax()}: {own.max() - 1:+.0%}",
+        }
+        for label, own in ratios.div(ratios.pop("everything"), axis=0).items()
+    ]
+    show("What each ingredient is worth", "On the corpus.", rows)
 
 
 def bayes(options):
@@ -234,21 +203,19 @@ def text(options):
     rows = []
     for label, model in models.items():
         start = time.process_time()
-        chances = model.fit(words.transform(train), labels).predict_proba(words.transform(test))
-        accuracy = np.mean(model.classes_[chances.argmax(axis=1)] == truth)
+        probabilities = model.fit(words.transform(train), labels).predict_proba(
+            words.transform(test)
+        )
+        accuracy = np.mean(model.classes_[probabilities.argmax(axis=1)] == truth)
         rows.append({"model": label, "accuracy": f"{accuracy:.3f}"})
-        rows[-1]["log-loss"] = f"{log_loss(truth, chances):.3f}"
+        rows[-1]["log-loss"] = f"{log_loss(truth, probabilities):.3f}"
         rows[-1]["CPU time"] = f"{time.process_time() - start:.1f} s"
     show("Text", "BANKING77 (77 intents) after `CountVectorizer()`; a 70/30 split.", rows)
 
 
 if __name__ == "__main__":
-    flags = {
-        "--catboost": {"action": "store_true"},
-        "--cache": {"type": Path, "help": "keep the peers' results here"},
-    }
+    flags = {"--cache": {"type": Path, "default": Path(__file__).with_name("peers.csv")}}
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        run_sections(
-            __doc__, [quality, further, measurements, bayes, imbalance, text, ablation], flags
-        )
+        warm_up()
+        run_sections(__doc__, [corpus, categorical, bayes, imbalance, text, ablation], flags)

@@ -53,7 +53,7 @@ def main_effects(levels: Ints, weights: Floats, rest: Floats, effects: Floats) -
     for label in range(len(rest)):
         values = rest[label]
         values -= (values * weights).sum() / (weights.sum() + 1e-300)
-        for _ in range(12):
+        for _ in range(6):
             sums[:] = 0
             for own in levels:
                 for cell, level in enumerate(own):

@@ -86,21 +86,23 @@ def _word_fingerprints(rows: EncodedRows) -> Ints:
     )
 
 
-def fingerprints(rows: EncodedRows) -> Ints:
+def fingerprints(training: Training) -> Ints:
     """A number for each row, which is the same for equal rows."""
-    digest = _word_fingerprints(rows)
-    for codes in filter(np.any, rows.codes):  # a constant column changes nothing
-        digest *= 1_000_003
-        digest += codes
+    digest, binnings = _word_fingerprints(training.rows), training.reader.binnings
+    for at in sorted(range(len(binnings)), key=lambda at: binnings[at].name):
+        if binnings[at].n_levels > 1:
+            digest *= 1_000_003
+            digest += training.rows.codes[at]
     return digest
 
 # %% ../../nbs/categorical/03_sampling.ipynb #896bfedd
-def shuffled(rows: EncodedRows, targets: Targets, size: int) -> Ints:
+def shuffled(training: Training, size: int) -> Ints:
     """The rows in a fixed random order. Up to `size` rows, it depends only on their content."""
-    order = np.random.default_rng(0).permutation(len(rows))
-    if len(rows) > size:
+    targets = training.targets
+    order = np.random.default_rng(0).permutation(len(targets))
+    if len(targets) > size:
         return order
-    return np.asarray(np.lexsort([targets.weights, targets.labels, fingerprints(rows)])[order])
+    return np.asarray(np.lexsort([targets.weights, targets.labels, fingerprints(training)])[order])
 
 # %% ../../nbs/categorical/03_sampling.ipynb #f51061b5
 def _chance_twins(training: Training, distinct: Ints) -> float:
@@ -121,7 +123,7 @@ def _pasted_sets(twins: Ints, labels: Ints) -> Ints | None:
 def with_copies_grouped(training: Training) -> Targets:
     """The targets, in which copied rows are one group. Groups that share a copy are joined."""
     targets = training.targets
-    twins, distinct = pd.factorize(fingerprints(training.rows))
+    twins, distinct = pd.factorize(fingerprints(training))
     if not 30 <= len(distinct) <= 0.99 * len(twins):
         return targets
     rare = _chance_twins(training, representatives(twins, len(distinct))) < 0.05

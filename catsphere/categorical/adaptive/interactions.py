@@ -119,7 +119,7 @@ def admit(search: Search, new: list[Term]) -> Round:
     return Round(search.terms, search.point, held)
 
 
-STEPS, TOL, N_NEW, FIRST, LATER, NPAR, PER, NB, TRI, GAIN = 3, 1.0, 12, 600, 300, 10, 3, 2, 16, 2.0
+STEPS, TOL, N_NEW, FIRST, LATER, NPAR, PER, NB, TRI, GAIN = 3, 1.0, 12, 40, 20, 10, 4, 3, 16, 2.0
 
 # %% ../../../nbs/categorical/adaptive/06_interactions.ipynb #7a3946e9
 def _ranks_within(order: Ints, sources: Ints) -> Ints:
@@ -182,7 +182,10 @@ def _extensions(search: Search) -> list[tuple[tuple[int, ...], Ints]]:
     """Parents, each with the binnings to join to it."""
     strengths, turn = _strengths(search), search.n_rounds - 1
     best, offered = _offered(search, strengths)
-    budget = min(LATER if turn else FIRST, MAX_TESTED_CELLS // search.probabilities.size + 40)
+    budget = min(
+        (LATER if turn else FIRST) * min(max(len(best), 10), 40),
+        MAX_TESTED_CELLS // search.probabilities.size + 40,
+    )
     tuples = sorted((b for b in strengths if 1 < len(b) < MAX_ORDER), key=strengths.__getitem__)[
         ::-1
     ][:NPAR]

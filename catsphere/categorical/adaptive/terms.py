@@ -34,7 +34,7 @@ def likelihood_ratios(
     return np.asarray(ratios)
 
 # %% ../../../nbs/categorical/adaptive/01_terms.ipynb #8e981cdd
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, fastmath=True)
 def leave_out(
     counts: Floats, cells: Ints, labels: Ints, weights: Floats, starts: Ints, out: Floats
 ) -> None:
@@ -42,10 +42,13 @@ def leave_out(
     if len(starts):
         _leave_groups_out(counts, cells, labels, weights, starts, out)
         return
-    for label in range(len(out)):
+    for label in range(len(out)):  # two loops, so that the second one can use vector instructions
+        column, found = counts[:, label].astype(np.float32), out[label]
         for row in range(len(cells)):
-            own = weights[row] * (labels[row] == label)
-            out[label, row] = max(counts[np.uint32(cells[row]), label] - own, 0.0)
+            found[row] = column[np.uint32(cells[row])]
+        for row in range(len(cells)):
+            own = np.float32(weights[row]) if labels[row] == label else np.float32(0)
+            found[row] = max(found[row] - own, np.float32(0))
 
 
 def group_starts(targets: Targets) -> Ints:
