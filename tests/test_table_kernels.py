@@ -20,7 +20,7 @@ from catsphere.categorical.adaptive.weights import LogisticProblem, weigh
 from catsphere.categorical.classic.grid import on_grid
 from catsphere.categorical.classic.kde import KernelSum
 from catsphere.categorical.counts import CellIndex, count_blocks, number_cells
-from catsphere.categorical.findings import split_block
+from catsphere.categorical.anova import split_block
 from catsphere.schema.binning import quantile_cuts
 from catsphere.schema.targets import Targets
 

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'pair_cells', 'number_cells', 'representatives', 'ContingencyTable',
-           'count_cells', 'check_counts', 'count_block', 'count_blocks', 'add_tables', 'CellIndex']
+           'count_cells', 'check_counts', 'tuple_cells', 'count_block', 'count_blocks', 'add_tables', 'CellIndex']
 
 # %% ../../nbs/categorical/01_counts.ipynb #7a7601ce
 import math
@@ -100,7 +100,7 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
 
 # %% ../../nbs/categorical/01_counts.ipynb #137e550e
 @njit(cache=True, nogil=True)
-def _tuple_cells(codes: Ints, n_levels: Ints, block: Ints) -> tuple[Ints, Ints]:
+def tuple_cells(codes: Ints, n_levels: Ints, block: Ints) -> tuple[Ints, Ints]:
     """Each row's cell, and the levels of each cell."""
     cells, n_cells = np.zeros(codes.shape[1], np.int32), 1
     for at in block:
@@ -125,7 +125,7 @@ def count_block(
         return ContingencyTable(
             block, levels, count_cells(codes[block[0]] + 1, levels.size + 1, *weighed)[1:]
         )
-    cells, levels = _tuple_cells(codes, n_levels, np.array(block))
+    cells, levels = tuple_cells(codes, n_levels, np.array(block))
     counts, seen = (
         count_cells(cells, levels.shape[1], *weighed),
         np.flatnonzero(levels.min(axis=0) >= 0),

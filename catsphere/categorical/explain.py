@@ -9,14 +9,16 @@ __all__ = ['BASELINE', 'MAX_EXPLAINED', 'blocks_by_columns', 'explain_words', 'e
 # %% ../../nbs/categorical/08_explain.ipynb #a2ff0e3e
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .anova import column_names, sum_by
 from .counts import number_cells, representatives
 from .embedding import Embedding, centred
-from .findings import Findings, column_names
+from .findings import Findings
 from .rows import EncodedRows, MatrixReader, TableReader
 from ..runtime import Array, Floats, Ints
 from ..schema.encoder import describe_columns as describe_reading
@@ -126,21 +128,22 @@ def column_importances(embedding: Embedding, findings: Findings) -> Floats:
 def category_means(
     embedding: Embedding, codes: Ints, points: Floats, weights: Floats | None = None
 ) -> pd.DataFrame:
-    """For each level of each column's first reading: its `rows`, and their mean point."""
-    frames, weights = {}, np.ones(len(points)) if weights is None else weights
-    for name, (first, *_) in embedding.encoder.by_column.items():
-        labels, seen = embedding.encoder.binnings[first].labels(), codes[first] >= 0
-        grouped = (
-            pd.DataFrame((points * weights[:, None])[seen])
-            .add_prefix("z")
-            .groupby(codes[first][seen])
-        )
-        totals = pd.Series(weights[seen]).groupby(codes[first][seen]).sum()
-        means = grouped.sum().div(totals, axis=0).assign(rows=grouped.size())[totals > 0]
-        frames[name] = means.rename(labels.__getitem__)
-    if not frames:
+    """For each level of each column's first binning: its `rows`, and their mean point."""
+    weights = np.ones(len(points)) if weights is None else weights
+    summed, names, parts = np.vstack([points.T * weights, weights, np.ones(len(points))]), [], []
+    for first, *_ in embedding.reader.binnings_by_source():
+        binning = embedding.encoder.binnings[first]
+        sums = sum_by(codes[first] + 1, binning.n_levels + 1, np.ascontiguousarray(summed))[:, 1:].T
+        names += [(binning.name, label) for label in compress(binning.labels(), sums[:, -2] > 0)]
+        parts.append(sums[sums[:, -2] > 0])
+    if not parts:
         raise ValueError("The model reads no column, so there are no categories to place.")
-    return pd.concat(frames, names=["column", "level"])
+    sums, index = np.vstack(parts), pd.MultiIndex.from_tuples(names, names=["column", "level"])
+    return (
+        pd.DataFrame(sums[:, :-2] / sums[:, [-2]], index)
+        .add_prefix("z")
+        .assign(rows=sums[:, -1].astype(int))
+    )
 
 # %% ../../nbs/categorical/08_explain.ipynb #5bf4f5ff
 def describe_columns(embedding: Embedding, findings: Findings) -> pd.DataFrame:

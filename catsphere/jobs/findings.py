@@ -13,8 +13,8 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.utils.validation import check_is_fitted
 
+from ..categorical.anova import SIGNIFICANCE
 from ..categorical.estimators import DensityMatrixClassifier
-from ..categorical.findings import SIGNIFICANCE
 from ..runtime import check_number
 
 # %% ../../nbs/jobs/02_findings.ipynb #d05a3ff5

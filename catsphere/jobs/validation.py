@@ -213,5 +213,7 @@ def held_out_scores(
             for name, p in candidates.items()
         }
     )
+    scores.loc[["threshold", "recall"], "baseline"] = np.nan  # it rates all rows alike
+    scores.loc["precision", "baseline"] = shares(targets.totals).min()
     scores.attrs["class"] = targets.classes[targets.totals.argmin()]
     return scores

@@ -280,7 +280,7 @@ def fit_encoder(
     codes = np.empty((len(coded), len(table)), np.int32)
     map_threads(lambda at: _gather(*coded[at][1:], codes[at]), range(len(coded)), n_jobs)
     binnings = [binning for binning, _, _ in coded]
-    _warn_of_spellings(binnings)
+    _warn_of_spellings([several[0][0] for _, several in learnt if several])
     schema = {name: column for name, (column, _) in zip(table.names, learnt, strict=True)}
     return Encoder(table.names, table.named, binnings, schema), codes
 

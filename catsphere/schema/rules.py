@@ -38,6 +38,6 @@ def read_adaptively(name: str, values: Parsed, scale: Scale | None, forced: bool
     binnings = [as_bins(name, values, scale, size) for size in _bin_sizes(n_points, n_rows)]
     if scale.kind == "date":
         binnings += as_cycles(name, values)
-    if n_points < n_rows / 2 and not forced:
+    if n_points < n_rows / 2 and not forced and (scale.whole or scale.kind != "number"):
         binnings.append(as_category(name, values))
     return binnings

@@ -111,7 +111,8 @@ def fit_words(
     All rows are counted.
     """
     unit = float(np.sqrt(np.average(np.diff(words.indptr), weights=targets.weights))) or 1.0
-    folds, n_words = stratified_folds(targets, 3), words.shape[1]
+    order = np.concatenate([chosen, np.setdiff1d(np.arange(len(targets)), chosen)])
+    folds, n_words = stratified_folds(targets.take(order), 3)[np.argsort(order)], words.shape[1]
     scores, found, start = np.zeros((len(chosen), targets.n_classes)), [], None
     for fold in range(3):
         held, counted = (

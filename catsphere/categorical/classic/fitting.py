@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
+from ..anova import SIGNIFICANCE
 from .grid import GridSum, on_grid, on_prototypes
 from catsphere.categorical.classic.kde import (
     KernelSum,
@@ -23,7 +24,7 @@ from catsphere.categorical.classic.kde import (
 from .operator import amplitudes, spectrum
 from ..counts import ContingencyTable, count_blocks
 from ..embedding import Embedding
-from ..findings import SIGNIFICANCE, Findings, HeldBack, measure_findings
+from ..findings import Findings, HeldBack, measure_findings
 from ..rows import EncodedRows, FitOptions, Training
 from catsphere.categorical.sampling import (
     class_capped_sample,

@@ -6,6 +6,7 @@
 __all__ = ['Fields', 'FROM_VERSION_1']
 
 # %% ../../../nbs/saving/migrations/02_classifiers.ipynb #d8bd9df1
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -14,8 +15,9 @@ import numpy as np
 from ...categorical.adaptive.ensemble import AdditiveModel, Weighed
 from ...categorical.adaptive.fitting import AdaptivePlan
 from ...categorical.adaptive.words import WordWeights
+from ...categorical.anova import column_names, size_of, split_model
 from ...categorical.classic.fitting import ClassicPlan
-from ...categorical.findings import Findings, interaction_sizes, size_of, split_model
+from ...categorical.findings import Findings
 from ...categorical.rows import MatrixReader, TableReader
 
 Fields: TypeAlias = dict[str, Any]
@@ -82,7 +84,7 @@ def _stream(old: Fields) -> tuple[str, Fields]:
 # %% ../../../nbs/saving/migrations/02_classifiers.ipynb #45f6ca56
 def _findings(embedding: Any) -> Findings:
     effects, remainders = split_model(embedding)
-    sizes, masses, average = interaction_sizes(embedding, remainders)[0], {}, embedding.offset
+    sizes, masses, average = defaultdict[tuple[str, ...], float](float), {}, embedding.offset
     for table, start in zip(embedding.tables, embedding.index.starts, strict=False):
         weights = table.counts.sum(axis=1)
         average = (
@@ -91,9 +93,10 @@ def _findings(embedding: Any) -> Findings:
         for at, levels in zip(table.block, table.cells, strict=True):
             masses[at] = np.bincount(levels, weights, effects[at].shape[1]).astype(float)
     for at, effect in effects.items():
-        names = (embedding.reader.binnings[at].name,)
-        sizes[names] = sizes.get(names, 0) + size_of(effect, masses[at])
-    return Findings(sizes, average @ embedding.axes)
+        sizes[column_names(embedding, (at,))] += size_of(effect, masses[at])
+    for block, size in remainders.items():
+        sizes[column_names(embedding, block)] += size
+    return Findings(dict(sizes), average @ embedding.axes)
 
 
 def _estimator(kind: str) -> Callable[[Fields], tuple[str, Fields]]:
