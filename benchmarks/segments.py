@@ -109,9 +109,9 @@ def stepmix_search(table, most):
         return min(fits, key=lambda fit: fit.bic(codes)).predict(codes)
 
 
-def speed(options):
+def speed(_):
     TableSegments().fit(planted(0, "ratings", 500, 3)[0])  # compiles
-    tables = labelled_tables(options.data)
+    tables = labelled_tables(None)
     for n_rows in (1000, 10_000):
         tables[f"planted, {n_rows:,} rows"] = planted(0, "categories", n_rows, 4)
     rows = []
