@@ -280,12 +280,8 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
     n_segments_ : int
     shares_ : ndarray of shape (n_segments_,)
         Each segment's estimated share of the population: the weighted mean of its probability.
-    eigenvalues_ : ndarray
-        The density matrix's eigenvalue for each axis of `transform`.
     weight_type_ : {"frequency", "sampling"}
         How the weights were read.
-    columns_ : DataFrame
-        How each column was read, and whether the segments use it.
     """
 
     encoder_: Encoder
@@ -379,10 +375,12 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
 
     @property
     def eigenvalues_(self) -> Floats:
+        """The density matrix's eigenvalue for each axis of `transform`."""
         return contrast_axes(self.segmentation_)[0]
 
     @property
     def columns_(self) -> pd.DataFrame:
+        """How each column was read, and whether the segments use it."""
         described = describe_columns(self.encoder_)
         return described.assign(used=described.index.isin(self.encoder_.by_column))
 
