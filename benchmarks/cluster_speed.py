@@ -17,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 from common import run_sections, show, timed
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.metrics import adjusted_rand_score
 
 from catsphere import KuramotoClustering
@@ -45,6 +47,27 @@ def embeddings(n_rows, n_topics=100):
         rows = np.flatnonzero(topics == topic)
         X[rows] += center + 0.25 * rng.normal(size=(len(rows), 12)) @ axes
     return X / np.linalg.norm(X, axis=1, keepdims=True), topics
+
+
+def word_counts(n_rows, n_topics=50):
+    """TF-IDF of 15-word texts: half common words, and half from each topic's own Zipf law."""
+    rng = np.random.default_rng(0)
+    topics = rng.integers(n_topics, size=n_rows)
+    ranks = np.minimum(rng.zipf(1.3, (n_rows, 15)), 400) - 1
+    words = ranks + 400 * (1 + topics[:, None]) * (rng.random(ranks.shape) < 0.5)
+    counts = sparse.csr_array((np.ones(words.size), words.ravel(), 15 * np.arange(n_rows + 1)))
+    counts.sum_duplicates()
+    return TfidfTransformer().fit_transform(counts), topics
+
+
+def answers(n_rows):
+    """One-hot rows of 20 questions with five answers each, from five groups."""
+    rng = np.random.default_rng(0)
+    groups, typical = rng.integers(5, size=n_rows), rng.integers(5, size=(5, 20))
+    given = np.where(
+        rng.random((n_rows, 20)) < 0.6, typical[groups], rng.integers(5, size=(n_rows, 20))
+    )
+    return np.eye(5, dtype=np.float32)[given].reshape(n_rows, 100), groups
 
 
 def ours(X, **settings):
@@ -82,10 +105,10 @@ def peers(options):
 
 def scaling(_):
     rows = []
-    for make, sizes in [(directions, (10**4, 10**5, 10**6)), (embeddings, (10**3, 10**4, 10**5))]:
+    for make in (directions, embeddings, word_counts, answers):
         before = None
         ours(make(1000)[0])
-        for size in sizes:
+        for size in np.array([10**3, 10**4, 10**5]) * (10 if make is directions else 1):
             X = make(size)[0]
             seconds, model = timed(KuramotoClustering().fit, X, repeats=3 if size < 10**5 else 1)
             held = len(pickle.dumps(model.oscillators_)) / 1e6
@@ -93,10 +116,12 @@ def scaling(_):
             many = timed(model.predict, make(10_010)[0][:10_000])[0]
             growth = f"{seconds / before:.1f}×" if before else ""
             costs = [f"{held:.1f} MB", f"{one * 1e3:.2f} ms", f"{many:.2f} s"]
-            rows.append([f"{size:,} × {X.shape[1]}", f"{seconds:.2f} s", growth, *costs])
+            rows.append(
+                [make.__name__, f"{size:,} × {X.shape[1]}", f"{seconds:.2f} s", growth, *costs]
+            )
             before = seconds
-    header = ["Rows", "Fit", "Growth", "Oscillators", "Predict one row", "Predict 10,000"]
-    note = "A model also keeps 24 bytes a training row: its label, score and nearest oscillator."
+    header = ["Data", "Rows", "Fit", "Growth", "Oscillators", "Predict one row", "Predict 10,000"]
+    note = "A model also keeps 32 bytes a training row."
     show("Ten times the rows", note, named(header, rows))
 
 

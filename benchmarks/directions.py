@@ -180,7 +180,7 @@ def cloud(seed, kind, low=30, high=3000):
     if kind == "tapering":
         widths = 0.3 * np.arange(1, dim) ** -rng.uniform(0.5, 1.5)
     elif kind == "elongated" or (kind != "round" and rng.random() < 0.5):
-        widths = np.array([0.3, *np.full(dim - 2, 0.05 / rng.choice([1, np.sqrt(dim - 1)]))])
+        widths = np.array([0.3, *np.full(dim - 2, 0.05 / rng.choice([1, np.sqrt(dim - 1), 30]))])
     return np.column_stack([np.ones(size), offsets * widths]), np.zeros(size, int)
 
 

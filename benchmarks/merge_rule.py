@@ -6,7 +6,6 @@ DIR is as for directions.py. `fit` prints a `Rule` for nbs/sphere/clustering/03_
 Graphs and pieces are made once, so that trying a rule on all the sets takes milliseconds.
 """
 
-from contextlib import ExitStack
 from functools import cache, partial
 from typing import NamedTuple
 from unittest.mock import patch
@@ -34,8 +33,9 @@ from catsphere.sphere.neighbors import Reference
 from catsphere.sphere.vectors import collapse, unit_rows
 
 # The search starts from round numbers, so that a fold does not inherit the released weights.
-START = Rule(1, 1, 2, 0.5, 0.5, -2, -2, 0, 0)
-STEPS = Rule(0, 0.15, 0.5, 0.15, 0.15, 0.6, 1, 0.6, 0.2)
+START = Rule(1, 0.5, 2, 0.5, 0.5, -2, -4, 0.5, 0)
+STEPS = Rule(0, 0.15, 0.5, 0.15, 0.15, 0.6, 1, 0.15, 0)
+EMPHASIS = {"clouds": 2.5, "shapes": 2, "answers": 0.5}  # answers are five noisy sets
 N_FOLDS = 5
 
 
@@ -47,22 +47,21 @@ class Case(NamedTuple):
 
 
 def variants(X, y, seed):
-    """A set, and two parts of it: fewer classes where it has many, and otherwise fewer rows."""
+    """A set, and two parts of it: half its classes if it has many, and few rows a class."""
     yield X, y
     rng, classes = np.random.default_rng(seed), np.unique(y[y >= 0])
-    for divisor in (2, 3):
-        kept = rng.random(len(y)) < 0.6
-        if len(classes) > 4:
-            kept = np.isin(y, rng.choice(classes, max(3, len(classes) // divisor), replace=False))
-        kept &= rng.random(len(y)) < 1500 / kept.sum()
+    for n_classes, per_class in [(len(classes) // 2, 300), (20, 30 if X.shape[1] > 4 else 150)]:
+        chosen = rng.permutation(classes)[: max(n_classes, 4)]
+        kept = np.isin(y, chosen)
+        kept &= rng.random(len(y)) < min(0.8, min(per_class * len(chosen), 1500) / kept.sum())
         yield X[kept], y[kept]
 
 
-def simulated(first_seed, n_clouds, n_mixtures):
-    for seed in range(first_seed, first_seed + n_clouds):
-        low, high = (10, 60) if seed % 5 == 0 else (60, 2000)
-        yield "clouds", *cloud(seed, CLOUDS[seed % len(CLOUDS)], low, high)
-    for seed in range(first_seed, first_seed + n_mixtures):
+def simulated():
+    for seed in range(420):
+        low, high = (10, 60) if seed % 7 == 0 else (30, 3000 if seed % 7 == 1 else 800)
+        yield "clouds", *cloud(seed, (CLOUDS + CLOUDS[1:5])[seed % 10], low, high)
+    for seed in range(40):
         yield "planted", *(separated_mixture(seed, 0.05) if seed % 2 else small_mixture(seed))
 
 
@@ -75,7 +74,7 @@ def geometries(data):
         for part in variants(X, y, source)
     ]
     found = []
-    for family, source, X, y in sets + [(f, -1, X, y) for f, X, y in simulated(0, 200, 40)]:
+    for family, source, X, y in sets + [(f, -1, X, y) for f, X, y in simulated()]:
         rows = collapse(unit_rows(X), np.ones(len(X)))
         geometry = routes.survey(Reference(rows.points), rows.masses)
         if geometry.route == "neighbors":
@@ -107,14 +106,22 @@ def merit(table, merges):
     return (np.sum(table**2) - total - chance) / ((ours + truth) / 2 - chance)
 
 
-def search(cases, start=START, fixed=(), generations=30, size=16):
-    """Maximize the mean merit over families, clouds and mixtures included, by an evolution strategy."""
-    families = pd.Series([case.family for case in cases])
-    shares = 1 / families.groupby(families).transform("size").to_numpy()
+def search(cases, start=START, fixed=(), generations=36, size=12):
+    """Maximize the mean merit over families, with clouds and mixtures as two more.
 
-    def value(weights):
+    This is an evolution strategy that learns the covariance of its steps. Each generation is judged
+    on half the cases, and the later ones are averaged.
+    """
+    families = pd.Series([case.family for case in cases])
+    sizes = families.groupby(families).transform("size")
+    shares = (families.map(EMPHASIS).fillna(1) / sizes).to_numpy()
+
+    def value(weights, batch):
         rule = Rule(*weights)
-        return shares @ [merit(c.table, merge_pieces(c.summaries, rule=rule)[0]) for c in cases]
+        merges = [merge_pieces(cases[at].summaries, rule=rule)[0] for at in batch]
+        return shares[batch] @ [
+            merit(cases[at].table, m) for at, m in zip(batch, merges, strict=True)
+        ]
 
     rng, weights = (
         np.random.default_rng(0),
@@ -122,14 +129,16 @@ def search(cases, start=START, fixed=(), generations=30, size=16):
     )
     covariance = np.diag(np.square(STEPS._replace(**dict.fromkeys(fixed, 0))))
     ranks = np.log(size / 3 + 0.5) - np.log(np.arange(1, size // 3 + 1))
-    ranks /= ranks.sum()
+    ranks, visited = ranks / ranks.sum(), []
     for _ in range(generations):
         steps = rng.multivariate_normal(0 * weights, covariance, size // 2)
         steps = np.vstack([steps, -steps])
-        best = steps[np.argsort([-value(weights + step) for step in steps])[: len(ranks)]]
+        batch = rng.permutation(len(cases))[: len(cases) // 2]
+        best = steps[np.argsort([-value(weights + step, batch) for step in steps])[: len(ranks)]]
         weights += ranks @ best
+        visited.append(weights.copy())
         covariance = 0.87 * covariance + 0.13 * (best.T * ranks) @ best
-    return Rule(*weights.round(2).tolist())
+    return Rule(*np.mean(visited[generations // 2 :], axis=0).round(2).tolist())
 
 
 def labels_under(rule, X):
@@ -137,14 +146,19 @@ def labels_under(rule, X):
         return KuramotoClustering().fit_predict(X)
 
 
+def fitted(cases):
+    """The weights are sought with no `doubt`, which is a fixed safeguard on top of them."""
+    return search(cases)._replace(doubt=merging.RULE.doubt)
+
+
 def fit(options):
-    print(search(make_cases(options.data), generations=50, size=24))
+    print(fitted(make_cases(options.data)))
 
 
 def validate(options):
     cases, sets, scores = make_cases(options.data), list(labelled_sets(options.data)), {}
     for fold in range(N_FOLDS):
-        rule = search([c for c in cases if c.source < 0 or c.source % N_FOLDS != fold])
+        rule = fitted([c for c in cases if c.source < 0 or c.source % N_FOLDS != fold])
         for family, name, X, y in sets[fold::N_FOLDS]:
             rules = {"weights from the other sets": rule, "released weights": merging.RULE}
             scores[family, name] = {k: score(y, labels_under(r, X)) for k, r in rules.items()}
@@ -152,45 +166,62 @@ def validate(options):
     show("Cross-validated over sets", note, family_means(pd.DataFrame(scores).T))
 
 
-def evaluate(name, rule, data):
-    """A row of results from whole fits: the corpus, and fresh clouds and mixtures."""
-    scores = {(f, key): score(y, labels_under(rule, X)) for f, key, X, y in labelled_sets(data)}
-    right = [(f, labels_under(rule, X).max() == y.max()) for f, X, y in simulated(SEED, 120, 40)]
-    shares = pd.DataFrame(right).groupby(0)[1].mean().map("{:.0%}".format).to_dict()
-    return family_means(pd.Series(scores, name=name).to_frame())[0] | shares
+def refitted(name, cases, without=()):
+    """A row of results for a short search from the released weights, less those left out."""
+    rule, families = merging.RULE._replace(**dict.fromkeys(without, 0)), [c.family for c in cases]
+
+    def results(rule):
+        merits = [merit(c.table, merge_pieces(c.summaries, rule=rule)[0]) for c in cases]
+        return pd.Series(merits, families, name=name)
+
+    shifted = [rule._replace(constant=rule.constant + shift) for shift in np.arange(-3, 3.1, 0.75)]
+    rule = max(shifted, key=lambda rule: results(rule).groupby(level=0).mean().mean())
+    found = results(search(cases, rule, without, generations=4))
+    labelled = np.array([case.source >= 0 for case in cases])
+    whole = {"clouds whole": f"{np.mean(found['clouds'] == 1):.0%}"}
+    return family_means(found[labelled].to_frame())[0] | whole
 
 
 def terms(options):
-    cases, rows = make_cases(options.data), [evaluate("all", merging.RULE, options.data)]
-    for fixed in [[name] for name in Rule._fields[:5] + Rule._fields[6:7]] + [Rule._fields[7:]]:
-        rule = search(cases, merging.RULE, fixed, generations=15)
-        rows.append(evaluate(f"without {', '.join(fixed)}", rule, options.data))
-    show("Without each term", "The other weights are fitted again.", rows)
-
-
-CHANGES = {
-    "no flow": [(local_coupling, "N_STEPS", 0)],
-    "12 steps": [(local_coupling, "N_STEPS", 12)],
-    "10 neighbours": [(local_coupling, "N_NEIGHBORS", 10)],
-    "20 neighbours": [(local_coupling, "N_NEIGHBORS", 20)],
-    "pieces at resolution 3": [(pieces, "PIECE_RESOLUTION", 3.0)],
-    "one scale of valley": [(merging, "SCALES", (8,))],
-    "no easing of long tails": [(outliers, "TAIL", 1.0)],
-    "no test for scattered noise": [(outliers, "_is_noise", lambda *_: False)],
-}
+    cases = make_cases(options.data)
+    left_out = [(), *((name,) for name in Rule._fields if name != "constant")]
+    rows = [refitted(f"without {' '.join(names) or 'nothing'}", cases, names) for names in left_out]
+    show("Without each term", "On the sets and their parts, with no outlier step.", rows)
 
 
 def constants(options):
     rows = []
-    for name, changes in CHANGES.items():
-        with ExitStack() as stack:
-            for change in changes:
-                stack.enter_context(patch.object(*change))
-            geometries.cache_clear()
-            rule = search(make_cases(options.data), merging.RULE, generations=10)
-            rows.append(evaluate(name, rule, options.data))
-    show("With other constants", "The weights are fitted again.", rows)
+    for name, change in {
+        "no flow": (local_coupling, "N_STEPS", 0),
+        "pieces at resolution 3": (pieces, "PIECE_RESOLUTION", 3.0),
+        "one scale of valley": (merging, "SCALES", (8,)),
+        "20 neighbours": (local_coupling, "N_NEIGHBORS", 20),
+    }.items():
+        with patch.object(*change):
+            if change[1] == "N_NEIGHBORS":
+                geometries.cache_clear()
+            rows.append(refitted(name, make_cases(options.data)))
+    geometries.cache_clear()
+    show("With other constants", "On the sets and their parts, with no outlier step.", rows)
+
+
+def outlier_rules(options):
+    rows, mixtures = [], [separated_mixture(seed, 0.1) for seed in range(SEED, SEED + 30)]
+    for name, change in {
+        "as released": (outliers, "TAIL", outliers.TAIL),
+        "no easing of long tails": (outliers, "TAIL", 1.0),
+        "no median deviations": (outliers, "DEVIATIONS", 0.0),
+        "no test for scattered noise": (outliers, "_is_noise", lambda *_: False),
+    }.items():
+        with patch.object(*change):
+            fit_predict, sets = KuramotoClustering().fit_predict, labelled_sets(options.data)
+            scores = pd.Series({(f, key): score(y, fit_predict(X)) for f, key, X, y in sets})
+            right = np.mean([fit_predict(X).max() == y.max() for X, y in mixtures])
+        rows.append(family_means(scores.to_frame(name))[0] | {"noisy mixtures": f"{right:.0%}"})
+    show(
+        "Without each rule for outliers", "The last column is the share with the right count.", rows
+    )
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [fit, validate, terms, constants])
+    run_sections(__doc__, [fit, validate, terms, constants, outlier_rules])

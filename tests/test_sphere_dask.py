@@ -103,3 +103,13 @@ def test_predictions_are_lazy_and_outlive_a_refit(cluster):
 def test_bad_blocks_are_named(cluster, X, message):
     with pytest.raises(ValueError, match=message):
         KuramotoClustering().fit(X)
+
+
+def test_some_columns_of_a_parquet_folder(tmp_path):
+    X, truth = sorted_mixture([200, 200, 200])
+    table = pd.DataFrame(np.hstack([X, X]), columns=list("xyzabc"))
+    dd.from_pandas(table, npartitions=6).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path)[list("xyz")]  # Dask fuses the partitions of a projection
+    model = KuramotoClustering(outliers=False).fit(frame)
+    assert ari(truth, model.labels_) == 1
+    assert np.array_equal(model.predict(frame).compute(), model.labels_)

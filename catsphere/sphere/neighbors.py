@@ -16,7 +16,15 @@ from scipy import sparse
 from scipy.spatial import KDTree
 
 from ..runtime import Floats, Ints, map_threads, one_blas_thread, row_blocks
-from .vectors import FEW_DIMENSIONS, Vectors, as_dense, dots, group_sums, normalize
+from catsphere.sphere.vectors import (
+    FEW_DIMENSIONS,
+    Vectors,
+    as_dense,
+    dots,
+    group_sums,
+    members_of,
+    normalize,
+)
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #46fff4c0
 @njit(cache=True, nogil=True)
@@ -109,12 +117,10 @@ def _tiles(reference: Reference, queries: Vectors) -> Iterator[tuple[Ints, Ints]
             yield np.arange(n_queries), positions[block]
         return
     probed = _scan(Reference(centers), queries, min(reference.probes, centers.shape[0]))[1]
-    wanted = np.zeros((centers.shape[0], n_queries), bool)
-    wanted[probed, np.arange(n_queries)[:, None]] = True
-    for cell in np.unique(probed):
-        members = np.flatnonzero(reference.cells == cell)
-        for block in row_blocks(len(members), 1024):
-            yield np.flatnonzero(wanted[cell]), members[block]
+    askers = members_of(probed.ravel())
+    for asking, members in zip(askers, members_of(reference.cells), strict=False):
+        for block in row_blocks(len(members), 1024) if len(asking) else ():
+            yield asking // probed.shape[1], members[block]
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #c8c45a82
 def _take(rows: Vectors, positions: Ints) -> Vectors:
@@ -164,7 +170,10 @@ def search(
     """
     points, axial = reference.points, reference.axial
     (n_points, dim), n_queries = points.shape, queries.shape[0]
-    tree, size = None, 512 if reference.cells is None else 4096
+    tree, size = (
+        None,
+        512 if reference.cells is None else int(np.clip(n_queries // 2 + 1, 2048, 2**14)),
+    )
     if dim <= FEW_DIMENSIONS and n_points > 256 and n_queries > 32:
         points = as_dense(points)
         tree, size = KDTree(np.vstack([points, -points]) if axial else points), 8192

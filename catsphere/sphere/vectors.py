@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Vectors', 'FEW_DIMENSIONS', 'WIDE', 'N_AXES', 'AXIS_SAMPLE', 'dots', 'scale_rows', 'normalize', 'as_dense',
            'unit_rows', 'fingerprints', 'hash_order', 'Distinct', 'collapse', 'priority_sample', 'coordinates',
-           'members_of', 'group_sums', 'alignment', 'group_centers', 'weighted_quantile']
+           'members_of', 'group_sums', 'alignment', 'group_centers', 'group_quantiles', 'weighted_quantile']
 
 # %% ../../nbs/sphere/02_vectors.ipynb #be0ebbb2
 from dataclasses import dataclass
@@ -149,7 +149,9 @@ def collapse(rows: Vectors, weights: Floats, axial: bool = False) -> Distinct:
     _, first, inverse = np.unique(
         abs(keys) if axial else keys, return_index=True, return_inverse=True
     )
-    order = np.argsort(hash_order(rows[first], axial), kind="stable")
+    distinct = rows if len(first) == len(keys) else rows[first]  # spares a copy
+    places = hash_order(distinct, axial)
+    order = np.argsort(places[first] if distinct is rows else places, kind="stable")
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order))
     first, inverse = first[order], rank[inverse]
@@ -228,7 +230,15 @@ def group_centers(points: Vectors, masses: Floats, labels: Ints, axial: bool = F
             break
     return centers
 
-# %% ../../nbs/sphere/02_vectors.ipynb #b7ad1575
+# %% ../../nbs/sphere/02_vectors.ipynb #8a8034de
+def group_quantiles(values: Array, weights: Floats, groups: Ints, level: float = 0.5) -> Floats:
+    """For each group, the least value with the share `level` of its weight at or below it."""
+    order, sizes = np.lexsort((values, groups)), np.bincount(groups)
+    shares = np.cumsum((weights / np.bincount(groups, weights)[groups])[order])
+    at = np.searchsorted(shares, np.arange(len(sizes)) + level - 1e-9)
+    return np.asarray(values[order][np.minimum(at, np.cumsum(sizes) - 1)])
+
+
 def weighted_quantile(values: Array, weights: Floats, level: float = 0.5) -> float:
-    """The smallest value with at least the share `level` of the weight at or below it."""
-    return float(np.quantile(values, level, weights=weights, method="inverted_cdf"))
+    """`group_quantiles` for a single group."""
+    return float(group_quantiles(values, weights, np.zeros(len(values), np.int64), level)[0])

@@ -9,7 +9,7 @@ __all__ = ['KuramotoClustering']
 import copy
 import warnings
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any, Self
 
@@ -77,7 +77,7 @@ def _describe(
 
 # %% ../../../nbs/sphere/clustering/11_estimator.ipynb #1a62967d
 def _check_settings(settings: dict[str, Any]) -> None:
-    choices = {"coupling": ("local", "global"), "zero_rows": ("raise", "outlier")}
+    choices: dict[str, Any] = {"coupling": ("local", "global"), "zero_rows": ("raise", "outlier")}
     choices |= {"weight_type": WEIGHT_TYPES, "outliers": (True, False), "axial": (True, False)}
     for name, allowed in choices.items():
         check_choice(name, settings[name], allowed)
@@ -106,7 +106,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
     Parameters
     ----------
     coupling : {"local", "global"}, default="local"
-        "local" couples nearby points and needs no tuning. "global" is the paper's all-to-all method.
+        "local" couples nearby points, and needs no tuning. "global" is the paper's method.
     n_clusters : int, optional
         Merge or divide the clusters found until there are this many.
     outliers : bool, default=True
@@ -195,9 +195,9 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def _options(self) -> ClusterOptions:
-        _check_settings(vars(self))
+        _check_settings(self.__dict__)
         settings = {field.name: getattr(self, field.name) for field in fields(ClusterOptions)}
-        return ClusterOptions(**settings | {"axial": bool(self.axial)})
+        return replace(ClusterOptions(**settings), axial=bool(self.axial))
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of `X`, dense or sparse.
@@ -219,7 +219,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         self.oscillators_, self.route_, self.weight_type_ = fit.model, fit.route, fit.weight_type
         self.row_oscillators_, self.outlier_scores_ = fit.nearest, fit.scores
         self.sphere_ = sphere_of(X)
-        vars(self).update(described)
+        self.__dict__.update(described)
         return self
 
     def _place(self, X: Any) -> tuple[Ints, Floats]:
@@ -236,7 +236,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         light = copy.copy(self)
         light.n_jobs = 1
         for name in ("labels_", "membership_", "outlier_scores_", "row_oscillators_"):
-            vars(light).pop(name, None)
+            light.__dict__.pop(name, None)
         return per_block(partial(method, light), X, kind)
 
     def predict(self, X: Any) -> Any:
@@ -260,10 +260,10 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         other = copy.copy(self)
         other.n_clusters = n_clusters
-        _check_settings(vars(other))
+        _check_settings(other.__dict__)
         rows = self.row_oscillators_, self.outlier_scores_
         with one_blas_thread():
-            vars(other).update(_describe(self.oscillators_, *rows, n_clusters, self.outliers))
+            other.__dict__.update(_describe(self.oscillators_, *rows, n_clusters, self.outliers))
         return other
 
     def cut(self, n_clusters: int) -> Ints:

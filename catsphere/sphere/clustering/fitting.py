@@ -108,15 +108,14 @@ MAX_STRAYS, LEAST_RARE = 20_000, 10
 
 
 def _stands_apart(
-    model: Oscillators, strays: Reference, found: Partition, n_jobs: int | None
+    model: Oscillators, strays: Reference, found: Partition, options: ClusterOptions
 ) -> Array:
     """Which of the `strays` are inliers of a group that is apart from the model's clusters."""
     groups, inlier, known = found.groups, found.scores <= 1, model.partition.scores <= 1
     centers = group_centers(strays.points, 1.0 * inlier, groups, strays.axial)
     offsets = chord_of(alignment(strays.points, centers, groups), strays.axial)
-    gaps, nearest = search(
-        Reference(model.reference.points[known], strays.axial), strays.points, 1, n_jobs
-    )
+    inliers = _searchable(model.reference.points[known], options)
+    gaps, nearest = search(inliers, strays.points, 1, options.n_jobs)
     beyond = gaps > model.partition.reach[known][nearest] * 10 ** (1 / (centers.shape[1] - 1))
     apart = np.zeros(len(groups), bool)
     for members in members_of(groups):
@@ -156,7 +155,7 @@ def _with_rare_clusters(
         return model
     among = Reference(data.points[strays], options.axial)
     found = local_partition(among, data.masses[strays] / data.masses.min(), n_jobs=n_jobs)[1]
-    if not (apart := _stands_apart(model, among, found, n_jobs)).any():
+    if not (apart := _stands_apart(model, among, found, options)).any():
         return model
     held, rare = data.inverse[model.rows], strays[apart]
     held = np.concatenate([held, np.setdiff1d(rare, held)])

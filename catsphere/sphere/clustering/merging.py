@@ -81,7 +81,7 @@ def summarize(
 ) -> Summaries:
     """Summarize the pieces, given the positions after the flow and the `thinness`."""
     n_pieces, (starts, ends, amounts) = pieces.max() + 1, _edges(graph, masses, final, axial)
-    volumes = np.bincount(np.concatenate([starts, ends]), np.tile(amounts[:, TIES], 2))
+    volumes = np.bincount(np.concatenate([starts, ends]), np.tile(amounts[:, TIES], 2)) * 1.0
     low, high = np.minimum(pieces[starts], pieces[ends]), np.maximum(pieces[starts], pieces[ends])
     energy = np.bincount(low, 2 * amounts[:, STRAIN] * (low == high), n_pieces)
     means, scatter = _spread(final, volumes, pieces, axial)
@@ -104,25 +104,25 @@ class Rule(NamedTuple):
     """The weights of the score."""
 
     neck: float = 1.0
-    locking: float = 0.66
-    valley: float = 2.0
-    size: float = 0.54  # ln(the smaller mass)
-    imbalance: float = 0.45  # ln(the larger mass ÷ the smaller)
-    constant: float = -2.67
-    low_dimension: float = -2.95  # 1 ÷ √D
-    high_dimension: float = -0.44  # ln(D ÷ 7), where positive
-    high_share: float = 0.29  # that, times ln(the smaller share of all the mass)
+    locking: float = 0.63
+    valley: float = 2.84
+    size: float = 0.56  # ln(the smaller mass)
+    imbalance: float = 0.39  # ln(the larger mass ÷ the smaller)
+    constant: float = -1.92
+    low_dimension: float = -4.53  # 1 ÷ √D
+    high_dimension: float = 0.85  # ln(D ÷ 7) where positive, times ln(the smaller share)
+    doubt: float = 0.5  # not a weight; see below
 
 
 RULE, LEAST_NECK, DEEPEST_VALLEY, HIGH_DIMENSION = Rule(), 1e-4, 2.0, 7.0
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #cb5415cc
 def _weights(rule: Rule, dimension: float, total: float) -> Floats:
-    high = max(np.log(dimension / HIGH_DIMENSION), 0)
-    constant = rule.constant + rule.low_dimension / np.sqrt(max(dimension, 2))
-    constant += high * (rule.high_dimension - rule.high_share * np.log(total))
-    size = rule.size + high * rule.high_share
-    return np.array([rule.neck, rule.locking, rule.valley, size, rule.imbalance, constant])
+    high = rule.high_dimension * max(np.log(dimension / HIGH_DIMENSION), 0)
+    constant = rule.constant + rule.low_dimension / np.sqrt(dimension) - high * np.log(total)
+    size = rule.size + high
+    valley = rule.valley * min(dimension / 2, 1)
+    return np.array([rule.neck, rule.locking, valley, size, rule.imbalance, constant])
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #1f176f03
 @njit(cache=True, nogil=True, inline="always")
@@ -165,10 +165,10 @@ def _join_borders(
     border_with = np.full(n_pieces, -1)
     for at in range(len(borders)):
         one, other = borders[at, 0], borders[at, 1]
-        if other in (a, b):
+        if one != a and one != b:
             one, other = other, one
-        if one not in (a, b):
-            continue
+            if one != a and one != b:
+                continue
         kept = border_with[other]
         if kept < 0:
             border_with[other], borders[at, 0], borders[at, 1] = at, a, other
@@ -191,7 +191,7 @@ def _merge(
     passes: Floats,
     weights: Floats,
     axial: bool,
-) -> tuple[Ints, Floats, Floats]:
+) -> tuple[Ints, Floats, Ints, Floats]:
     scores = np.empty(len(borders))
     for at, (a, b) in enumerate(borders):
         scores[at] = _score(sums, peaks, a, b, crossings[at, TIES], passes[at], weights)
@@ -208,7 +208,11 @@ def _merge(
         for other, at in enumerate(border_with):
             if at >= 0:
                 scores[at] = _score(sums, peaks, a, other, crossings[at, TIES], passes[at], weights)
-    return merges[:count], merged_at[:count], scores
+        if count % 16 == 0:  # spare the later searches the borders that are gone
+            live = np.flatnonzero(scores < np.inf)
+            borders, crossings, passes = borders[live], crossings[live], passes[live]
+            scores = scores[live]
+    return merges[:count], merged_at[:count], borders, scores
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #7909282e
 SCORE_UNIT = 3.0
@@ -221,8 +225,11 @@ def merge_pieces(
     s = summaries
     weights = _weights(rule, s.dimension, s.sums[:, MASS].sum())
     weights[-1] += SCORE_UNIT * np.log(resolution)
-    groups = s.sums.copy(), s.means.copy(), s.peaks.copy()
-    borders = s.borders.copy(), s.crossings.copy(), s.passes.copy()
-    merges, merged_at, scores = _merge(*groups, *borders, weights, axial)
+    tables = s.sums, s.means, s.peaks, s.borders, s.crossings, s.passes
+    for _ in range(2):
+        merges, merged_at, links, scores = _merge(*(t.copy() for t in tables), weights, axial)
+        if not 0 < scores.max(initial=0, where=scores < np.inf) < rule.doubt:
+            break
+        weights[-1] -= rule.doubt
     heights, left = np.exp(np.maximum.accumulate(merged_at) / SCORE_UNIT), np.isfinite(scores)
-    return merges, heights, borders[0][left], -np.expm1(-scores[left] / SCORE_UNIT)
+    return merges, heights, links[left], -np.expm1(-scores[left] / SCORE_UNIT)

@@ -68,14 +68,14 @@ def make_nodes(points: Floats, masses: Floats, counted: bool, axial: bool = Fals
     nodes = points[_spread_out(points, MAX_NODES if counted else CONTINUOUS_NODES, axial)]
     nearest = search(Reference(nodes, axial), points, 1, n_jobs=1)[1][:, 0]
     totals, variances = (
-        np.asarray(np.bincount(nearest, amounts, len(nodes)))
+        np.asarray(np.bincount(nearest, amounts, len(nodes)), float)
         for amounts in (masses, masses if counted else masses**2)
     )
     edges = gabriel_edges(chord_of(nodes @ nodes.T, axial) ** 2)
     return Nodes(nodes, totals, variances, edges, nearest, axial)
 
 # %% ../../../nbs/sphere/clustering/05_modes.ipynb #5bfd6b21
-MODE_STEP, N_MODE_STEPS = 1.0, 24
+MODE_STEP, N_MODE_STEPS = 1.5, 100
 
 
 def _kernel(cosines: Floats, width: float, axial: bool) -> Floats:
@@ -94,7 +94,12 @@ def mode_flow(start: Floats, nodes: Nodes, width: float) -> Iterator[Floats]:
         return tangent(positions, pull)
 
     states = islice(integrate(start, velocity, MODE_STEP, runge_kutta=False), N_MODE_STEPS + 1)
-    yield from progress(states, "Climbing to the modes", N_MODE_STEPS + 1)
+    before = np.full_like(start, np.inf)
+    for positions in progress(states, "Climbing to the modes"):
+        yield positions
+        if np.linalg.norm(positions - before, axis=1).max() < 1e-3 * width:
+            return
+        before = positions
 
 # %% ../../../nbs/sphere/clustering/05_modes.ipynb #c78ad64c
 def _cosines_to_stops(nodes: Nodes) -> Floats:
@@ -131,7 +136,7 @@ def _judge(peaks: Ints, passes: Ints, density: Floats, variance: Floats) -> tupl
     top, bottom = density[peaks], density[passes]
     unit = (variance[peaks] + variance[passes]) / (top + bottom)
     errors, depths = (np.sqrt(top) - np.sqrt(bottom)) * np.sqrt(2 / unit), 1 - bottom / top
-    bar = LEAST_ERRORS + ERRORS_PER_BUMP * np.sqrt(np.log(max(np.sum(depths > 1e-9), 1)))
+    bar = LEAST_ERRORS + ERRORS_PER_BUMP * np.sqrt(np.log(max(int(np.sum(depths > 1e-9)), 1)))
     return np.minimum(errors / bar, depths / LEAST_DEPTH), depths
 
 # %% ../../../nbs/sphere/clustering/05_modes.ipynb #d3622ecb
@@ -160,7 +165,7 @@ def _narrowest(nodes: Nodes, step: float) -> float:
         return float(lengths.min() / 8)
     weights = nodes.masses[nodes.edges].min(axis=1) * ((lengths < 4 * step) if step else 1)
     spacing = weighted_quantile(lengths, weights + 1e-300, 0.75)
-    return max(spacing, step) / 2 if step else spacing
+    return 0.6 * max(spacing, step) if step else spacing
 
 # %% ../../../nbs/sphere/clustering/05_modes.ipynb #101b24e3
 def choose_width(nodes: Nodes, step: float, resolution: float = 1.0) -> float:

@@ -12,17 +12,19 @@ from scipy.special import betaincinv
 from ...runtime import Array, Floats, Ints
 from .partition import NEAR
 from ..neighbors import Reference
-from ..vectors import as_dense, members_of, weighted_quantile
+from ..vectors import as_dense, group_quantiles, weighted_quantile
 
 # %% ../../../nbs/sphere/clustering/06_outliers.ipynb #958e94a6
 THINNESS, DEVIATIONS, LEAST_RATIO = 40, 4.0, 1.3
 
 
-def _limit(radii: Floats, masses: Floats, dimension: float) -> tuple[float, float]:
-    """A cluster's median radius, and how many times that an inlier's may be."""
-    middle = weighted_quantile(radii, masses)
-    spread = weighted_quantile(abs(radii / middle - 1), masses)
-    return middle, max(THINNESS ** (1 / dimension), 1 + DEVIATIONS * spread, LEAST_RATIO)
+def _limits(radii: Floats, masses: Floats, groups: Ints, dimension: float) -> tuple[Floats, Floats]:
+    """For each point, its group's median radius, and how many times that an inlier's may be."""
+    middle = group_quantiles(radii, masses, groups)[groups]
+    spread = group_quantiles(abs(radii / middle - 1), masses, groups)[groups]
+    return middle, np.maximum(
+        1 + DEVIATIONS * spread, max(THINNESS ** (1 / dimension), LEAST_RATIO)
+    )
 
 # %% ../../../nbs/sphere/clustering/06_outliers.ipynb #ab2eedca
 def _uniform_radius(count: int, n_points: int, rank: int, axial: bool) -> float:
@@ -67,11 +69,10 @@ def outlier_scores(
     usual = radii / weighted_quantile(radii, masses)
     uniform = _uniform_radius(chords.shape[1], len(masses), rank, reference.axial)
     in_core = _cores(reference, groups, (radii > 0.9 * uniform) & (usual > LEAST_RATIO), rank)
-    scores, reach = np.maximum(usual, LEAST_RATIO), plain.copy()
-    for members in members_of(groups):
-        if len(core := members[in_core[members]]):
-            middle, allowed = _limit(radii[core], masses[core], dimension)
-            scores[members] = radii[members] / (middle * allowed)
-            reach[members] = weighted_quantile(plain[core], masses[core]) * allowed
-    raised = np.clip(weighted_quantile(scores, masses * in_core + 1e-300, 1 - TAIL), 1, 2)
-    return np.where(in_core, scores / raised, scores), np.where(in_core, reach * raised, reach)
+    say = masses * np.where(in_core, 1, 1e-12)
+    middle, allowed = _limits(radii, say, groups, dimension)
+    raised = np.clip(weighted_quantile(radii / middle / allowed, say, 1 - TAIL), 1, 2)
+    allowed = np.where(in_core, raised * allowed, allowed)
+    all_noise = np.bincount(groups, in_core)[groups] == 0
+    scores = np.where(all_noise, np.maximum(usual, LEAST_RATIO), radii / middle / allowed)
+    return scores, group_quantiles(plain, say, groups)[groups] * allowed

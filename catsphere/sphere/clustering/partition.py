@@ -7,14 +7,15 @@ __all__ = ['NEAR', 'no_pairs', 'components', 'Partition', 'firmness', 'place', '
 
 # %% ../../../nbs/sphere/clustering/01_partition.ipynb #9ad350b3
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from ...runtime import Array, Floats, Ints
+from ...runtime import Array, Floats, Ints, Record
 from ..neighbors import Reference, search
-from ..vectors import Vectors, members_of
+from ..vectors import Vectors, group_quantiles
 
 # %% ../../../nbs/sphere/clustering/01_partition.ipynb #46af3a14
 NEAR = 5  # the neighbours that decide a point's outlier score and membership
@@ -32,7 +33,7 @@ def components(n_points: int, starts: Ints, ends: Ints) -> Ints:
 
 # %% ../../../nbs/sphere/clustering/01_partition.ipynb #a369e077
 @dataclass(frozen=True)
-class Partition:
+class Partition(Record):
     """A clustering of distinct points."""
 
     pieces: Ints  # for each point, its piece: 0, 1, …
@@ -44,7 +45,7 @@ class Partition:
     links: Ints = field(default_factory=no_pairs)  # a piece from each of two groups that touch
     link_firmness: Floats = field(default_factory=lambda: np.empty(0))
 
-    @property
+    @cached_property
     def groups(self) -> Ints:
         """Each point's group, once all the merges are made."""
         return components(int(self.pieces.max()) + 1, *self.merges.T)[self.pieces]
@@ -75,7 +76,7 @@ def membership(partition: Partition, clusters: Ints, nearest: Ints, scores: Floa
     """The membership of rows that have these `nearest` points and outlier `scores`."""
     agrees = clusters[partition.neighbors] == clusters[:, None]
     agreement = (1 + agrees.sum(axis=1)) / (1 + agrees.shape[1])
-    usual = np.array([np.median(partition.scores[members]) for members in members_of(clusters)])
+    usual = group_quantiles(partition.scores, np.ones(len(clusters)), clusters)
     room = np.maximum(1 - usual, 1e-9)[clusters]
     return np.asarray(agreement[nearest] * np.clip((1 + 1e-9 - scores) / room[nearest], 0, 1))
 

@@ -19,12 +19,12 @@ FEW_VALUES, COARSEST_STEP = 16, 0.85
 
 
 def _lattice_step(points: Floats, masses: Floats, axial: bool, slack: float) -> float:
-    votes = masses * np.maximum(masses - 1, 0)
+    votes = np.log(np.maximum(masses, 1))
     if len(masses) < 3 or not votes.any():
         return 0
     chords = neighbors(Reference(points, axial), 2, n_jobs=1)[0]
     even = (chords[:, 1] < chords[:, 0] * (1 + slack)) & (chords[:, 0] < COARSEST_STEP)
-    if votes[even].sum() <= 0.34 * votes.sum():
+    if votes[even].sum() <= 0.3 * votes.sum():
         return 0
     return weighted_quantile(chords[even, 0], votes[even])
 
@@ -70,4 +70,4 @@ def originals(graph: Graph, rank: int) -> Ints:
     if jumps.max(initial=0) < COPY_JUMP:
         return own
     close = graph.chords < typical[jumps.argmax() : jumps.argmax() + 2].mean()
-    return np.minimum(own, np.where(close, graph.found, len(own)).min(axis=1))
+    return np.asarray(np.minimum(own, np.where(close, graph.found, len(own)).min(axis=1)))

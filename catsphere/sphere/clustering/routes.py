@@ -136,7 +136,8 @@ def _with_outliers(given: Reference, geometry: Geometry, found: Partition) -> Pa
     crowds = (masses >= CROWD) & (not geometry.counted)
     if crowds.any():
         ones = np.ones(len(masses))
-        crowds &= outlier_scores(reference, chords, ones, ones, found.groups, *shape)[0] > 1
+        scores = outlier_scores(reference, chords, ones, ones, found.groups, *shape)[0]
+        crowds &= scores > CROWD ** (1 / geometry.graph.dimension)
         # A crowd that is a piece by itself has been judged already.
         crowds &= np.bincount(found.pieces, ~crowds)[found.pieces] > 0
         found = replace(

@@ -86,9 +86,10 @@ def global_partition(
     final = deque(flow, maxlen=1).pop()
     groups = eps_components(final, eps, axial, n_jobs)
 
-    chords, nearest = np.zeros((1, 1)), np.zeros((1, 1), np.int64)
-    if n_points > 1:
-        chords, nearest = neighbors(reference, min(NEAR, n_points - 1), n_jobs)
+    alone = np.zeros((1, 1)), groups[:, None]
+    chords, nearest = (
+        neighbors(reference, min(NEAR, n_points - 1), n_jobs) if n_points > 1 else alone
+    )
     reach = np.full(groups.max() + 1, np.sqrt(2 * eps))
     np.maximum.at(reach, groups, chords[:, 0])
     found = Partition(groups, chords[:, 0] / reach[groups], reach[groups], nearest)

@@ -41,7 +41,8 @@ def neighbor_graph(reference: Reference, n_jobs: int | None = -1) -> Graph:
     k = min(N_NEIGHBORS, max(n_points // 5, FEWEST_NEIGHBORS), n_points - 1)
     chords, found = neighbors(reference, k, n_jobs)
     chords += 1e-12
-    radii = np.sqrt(np.mean(chords[:, : max(int(RADIUS_SHARE * k), 1)] ** 2, axis=1))
+    nearer = max(min(int(RADIUS_SHARE * k), n_points // 5), 2)
+    radii = np.sqrt(np.mean(chords[:, :nearer] ** 2, axis=1))
     growth = np.log(chords[:, -1:] / chords).sum(axis=1) / max(k - 1, 1)
     dimension = float(np.clip(1 / (np.median(growth) + 1e-9), 1, 20))
     weights = np.exp(-(chords**2) / (radii[:, None] * radii[found])) + 1e-9
@@ -96,7 +97,7 @@ def local_flow(
 ) -> Iterator[Floats]:
     """Yield the positions of dense points under local coupling, from the start to the last step."""
     roomy = reference.points.shape[1] > FEW_DIMENSIONS and graph.radii.min() > 0.01
-    start = np.ascontiguousarray(reference.points, dtype=np.float32 if roomy else np.float64)
+    start: Floats = np.ascontiguousarray(reference.points, "f4" if roomy else "f8")
     weights = (_signed(start, coupling) if reference.axial else coupling.data).astype(start.dtype)
     edges = coupling.indptr.astype(np.int64), coupling.indices.astype(np.int64), weights
     blocks = row_blocks(len(start), 4096)
