@@ -134,7 +134,7 @@ def quakes(_):
     model = KuramotoClustering().fit(vectors)
     found = cluster_stability(model, vectors)
     described = describe_clusters(model, "latlon").assign(stability=found["stability"])
-    note = f"Spread and margin in km. The subsamples have {sorted(found.attrs['n_clusters'])} clusters."
+    note = f"Distances in km. Clusters in the subsamples: {sorted(found.attrs['n_clusters'])}."
     show("Earthquakes near Fiji", note, described.round(2).reset_index().astype(str))
 
 
