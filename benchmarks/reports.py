@@ -76,7 +76,7 @@ def command(options):
     rows = [{"rows": "(only starting)", "classify": f"{command_time('--version'):.1f} s"}]
     with TemporaryDirectory() as folder:
         path, out, report = (Path(folder, name) for name in ("t.csv", "o.csv", "r.html"))
-        for n_rows in (500, 10_000, 200_000):
+        for n_rows in (500, 10_000, 100_000):
             table, labels = survey(n_rows)
             table.assign(y=labels).to_csv(path, index=False)
             fit = cpu_time(partial(DensityMatrixClassifier().fit, table, labels))

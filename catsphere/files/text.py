@@ -7,7 +7,6 @@ __all__ = ['FIGURE', 'decode_text', 'encoding_caution', 'find_delimiter', 'check
            'unescape']
 
 # %% ../../nbs/files/02_text.ipynb #303a6564
-import io
 import re
 from collections import defaultdict
 from typing import NamedTuple
@@ -131,7 +130,7 @@ def _rows_of(
 
     names = [str(at) for at in range(width)]
     table = csv.read_csv(
-        io.BytesIO(data),
+        pa.BufferReader(data),
         csv.ReadOptions(use_threads=False, block_size=2**22, column_names=names),
         csv.ParseOptions(
             delimiter=delimiter,

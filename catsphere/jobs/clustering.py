@@ -274,6 +274,7 @@ def cluster(
     kind, columns, speed, period
         As for `to_directions`. Without `columns`, all are used but those in `drop`. For a `kind`
         of "table", use `segment`.
+    drop : list of str, optional
     weights, text : str, optional
         The column of weights, and one of texts by whose words the clusters are named.
     weight_type, n_clusters, axial, outliers, coupling
@@ -365,7 +366,7 @@ def segment(
     Parameters
     ----------
     table : DataFrame or Cells
-    columns : list of str, optional
+    columns, drop : list of str, optional
         By default all, but those in `drop`.
     weights : str, optional
         The column of weights.
