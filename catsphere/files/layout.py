@@ -182,7 +182,9 @@ def _check_widths(body: Grid, reach: int, width: int) -> None:
 
 def _repeats(cells: pd.DataFrame, header: Sequence[Row]) -> list[int]:
     at = next(at for at, name in enumerate(header[0]) if name)
-    alike = cells[cells[at].isin([row[at] or np.nan for row in header])]
+    if not (starts := cells[at].isin([row[at] or np.nan for row in header])).any():
+        return []
+    alike = cells[starts]
     return [n for n, row in zip(alike.index, _texts(alike), strict=True) if row in header]
 
 
