@@ -161,4 +161,4 @@ def variance_inflation(contributions: list[Floats], weights: Floats) -> Floats:
         ]
     )
     flat /= np.linalg.norm(flat, axis=1, keepdims=True) + 1e-12
-    return np.maximum(np.linalg.inv(flat @ flat.T + 0.01 * np.eye(len(flat))).diagonal(), 1)
+    return np.asarray(np.linalg.inv(flat @ flat.T + 0.01 * np.eye(len(flat))).diagonal().clip(1))

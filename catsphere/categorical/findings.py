@@ -109,7 +109,7 @@ def _answer_effects(
         levels, len(shown) + 1, own * (held.scores is not None), probabilities, held.targets
     )
     effects, variances = against_average(
-        *found, shares(np.bincount(levels, weights, len(shown) + 1))
+        *found, shares(np.bincount(levels, weights, len(shown) + 1).astype(float))
     )
     labels = binning.labels()
     return AnswerEffects(

@@ -201,7 +201,7 @@ def _held_scores(found: Solution, priors: Floats) -> Floats:
 
 
 def _intercepts(contrasts: Floats) -> Floats:
-    return with_first_class(contrasts) - contrasts.sum() / (len(contrasts) + 1)
+    return np.asarray(with_first_class(contrasts) - contrasts.sum() / (len(contrasts) + 1))
 
 # %% ../../../nbs/categorical/adaptive/07_ensemble.ipynb #6116ea1f
 def stack(
@@ -257,7 +257,8 @@ def search(training: Training, provisional: bool, n_jobs: int | None) -> Weighed
     if n_contrasts == 0 or not stratified_folds(sample, 2).any():
         nothing = AdditiveModel([], np.zeros(0), np.zeros(len(priors)), rates)
         return Weighed(nothing, chosen, sample, np.zeros((len(sample), len(priors))))
-    history, held = list[list[Round]](), np.arange(len(sample))
+    history: list[list[Round]] = []
+    held: Ints = np.arange(len(sample))
     if len(usable):
         codes = np.array([training.rows.codes[at].take(chosen) for at in usable])
         history, held = _search_folds(

@@ -62,9 +62,9 @@ class Search:
         self.features = np.empty((capacity, targets.n_classes - 1, n_fit), np.float32)
         self.held = np.empty((capacity, targets.n_classes - 1, n_held), np.float32)
         self.terms: list[Term] = []
-        self.point = np.zeros(targets.n_classes - 1)
+        self.point: Floats = np.zeros(targets.n_classes - 1)
         self.probabilities = np.repeat(rows.priors[:, None], n_fit, axis=1).astype(np.float32)
-        self.alone = np.zeros(len(sources))  # each binning's gain by itself
+        self.alone: Floats = np.zeros(len(sources))  # each binning's gain by itself
         self.admitted: set[tuple[int, ...]] = set()
 
 # %% ../../../nbs/categorical/adaptive/06_interactions.ipynb #139bd749

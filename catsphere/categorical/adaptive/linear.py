@@ -147,7 +147,8 @@ def ridge_path(design: Floats, hinges: list[bool], targets: Targets) -> Floats:
         targets.weights.astype(np.float32),
     )
     for label in labels:
-        hits, coefficients = (targets.labels == label).astype(np.float32), np.zeros(len(design))
+        hits = (targets.labels == label).astype(np.float32)
+        coefficients: Floats = np.zeros(len(design))
         coefficients[-1] = np.log((weights @ hits + 0.5) / (weights @ (1 - hits) + 0.5))
         for at, ridge in enumerate(ridges):
             found[at, label] = coefficients = logistic_fit(
