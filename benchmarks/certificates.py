@@ -143,5 +143,5 @@ def speed(options):
 
 
 if __name__ == "__main__":
-    flags = {"--trials": {"type": int, "default": 400}}
+    flags = {"--trials": {"type": int, "default": 200}}
     run_sections(__doc__, [tables, coverage, regions, speed], flags)
