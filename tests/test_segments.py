@@ -280,7 +280,7 @@ def test_segments_of_unrelated_columns_have_no_association(rng):
 
 def test_clusters_of_a_table_on_the_sphere(rng):
     table, groups = planted(rng, 900, 15, 2)
-    assert ari(groups, KuramotoClustering().fit_predict(from_table(table))) > 0.8
+    assert ari(groups, KuramotoClustering().fit(from_table(table)).cut(2)) > 0.8
 
 
 def test_new_respondents_land_on_the_same_sphere():
