@@ -116,7 +116,7 @@ def _findings(embedding: ClassicEmbedding, training: Training) -> Findings:
     chosen = class_capped_sample(
         targets.labels,
         np.random.default_rng(0).choice(len(targets), min(len(targets), 100_000), replace=False),
-        20_000,
+        10_000,
     )
     some = replace(training, rows=training.rows.take(chosen), targets=targets.take(chosen))
     points, weights = (
