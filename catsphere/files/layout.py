@@ -211,7 +211,7 @@ def _find_header(top: pd.DataFrame, header: Header) -> tuple[int, int]:
 
 def _gaps(lines: "pd.Index[int]") -> list[int]:
     unbroken = lines[-1] - lines[0] + 1 == len(lines)
-    return [] if unbroken else pd.RangeIndex(lines[0], lines[-1]).difference(lines).tolist()
+    return [] if unbroken else np.setdiff1d(np.arange(lines[0], lines[-1]), lines).tolist()
 
 
 def _left_out(lines: Sequence[int], reason: str) -> list[str]:
