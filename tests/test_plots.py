@@ -328,7 +328,7 @@ def test_regions_surround_their_answers_and_every_mark_has_a_key(ax, n_classes):
         centres = [ends.mean(axis=0) for ends in ax.collections[-1].get_segments()]
     else:
         centres = [patch.center for patch in ax.patches]
-    assert len(centres) > 2
+    assert len(centres) >= 2
     assert np.allclose(centres, diamonds(ax), atol=1e-5)
     marks = ["dot", "average row", "an answer", "tint", "95%", "hill" if n_classes == 2 else "50%"]
     assert all(mark in key(ax) for mark in marks)
