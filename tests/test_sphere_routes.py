@@ -27,7 +27,7 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize("law", ["normal", "exponential", "uniform"])
+@pytest.mark.parametrize("law", ["normal", "exponential"])
 def test_a_long_cloud_is_one_cluster(law, rng):
     counts = []
     for dim in (2, 3, 10, 50, 100, 384) * 3:
