@@ -108,13 +108,8 @@ def entry(module, name, thing):
     parts.append(describe(thing))
     if is_result and not (parse(thing)["Attributes"] or parse(thing)["Parameters"]):
         parts.append("Fields: " + ", ".join(f"`{field.name}`" for field in fields(thing)) + ".")
-    listed = {
-        part for row in parse(thing)["Attributes"] for part in (row.name or row.type).split(", ")
-    }
     for label, member in members(thing).items() if inspect.isclass(thing) else ():
-        if label in listed:
-            continue
-        called = inspect.isfunction(inspect.getattr_static(thing, label))
+    return dict(sorted(found.items(), key=lambda item: item[0] != "fit"))        called = inspect.isfunction(inspect.getattr_static(thing, label))
         shown = signature(label, member) if called else label
         parts.append(
             f"::: {{#{name}.{label} .member}}\n`.{shown}`{{.call}}\n\n{describe(member)}\n:::"
