@@ -35,6 +35,9 @@ def members(kind):
                 member = member.fget if isinstance(member, property) else member.func
             if not name.startswith("_") and inspect.isfunction(member) and is_ours(member):
                 found[name] = member
+    for row in parse(kind)["Attributes"]:  # these are described with the class
+        for name in (row.name or row.type).split(", "):
+            found.pop(name, None)
     return dict(sorted(found.items(), key=lambda item: item[0] != "fit"))
 
 
@@ -109,7 +112,7 @@ def entry(module, name, thing):
     if is_result and not (parse(thing)["Attributes"] or parse(thing)["Parameters"]):
         parts.append("Fields: " + ", ".join(f"`{field.name}`" for field in fields(thing)) + ".")
     for label, member in members(thing).items() if inspect.isclass(thing) else ():
-    return dict(sorted(found.items(), key=lambda item: item[0] != "fit"))        called = inspect.isfunction(inspect.getattr_static(thing, label))
+        called = inspect.isfunction(inspect.getattr_static(thing, label))
         shown = signature(label, member) if called else label
         parts.append(
             f"::: {{#{name}.{label} .member}}\n`.{shown}`{{.call}}\n\n{describe(member)}\n:::"
