@@ -12,7 +12,6 @@ from functools import partial
 
 import numpy as np
 
-from ..classic.operator import amplitudes
 from ..counts import count_cells, number_cells, representatives
 from .davis_kahan import eigenvalue_pair
 from ...runtime import Floats, Ints, Result, check_number, map_threads
