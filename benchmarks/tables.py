@@ -3,7 +3,7 @@
     python benchmarks/tables.py --data DIR [--cache FILE] [SECTION ...]
 
 DIR holds corpus/tables/, tables/ and directions/. The peers need the extra `bench`. CatBoost and
-EBM take half an hour, so the peers' log-losses are kept in FILE, by default peers.csv beside this
+EBM take an hour, so the peers' log-losses are kept in FILE, by default peers.csv beside this
 script. Delete a line of it to measure that peer again.
 """
 
@@ -83,7 +83,7 @@ def corpus(options):
             "rows": len(table),
         }
     ours = pd.DataFrame(ours).T
-    peers["best of four"] = peers[list(PEERS)].min(axis=1)
+    best, peers["best of four"] = peers[list(PEERS)].idxmin(axis=1), peers[list(PEERS)].min(axis=1)
     ratios = (1 / (peers + 0.01)).mul(ours["loss"] + 0.01, axis=0)[["best of four", *PEERS, "EBM"]]
     families = {f"{name} ({len(part)})": part.index for name, part in ours.groupby("family")}
     rows = [
@@ -97,9 +97,7 @@ def corpus(options):
     )
     rows = [
         {"table": name, "rows": own["rows"], "catsphere": f"{own['loss']:.3f}"}
-        | {
-            "best peer": f"{peers.loc[name, list(PEERS)].idxmin()} {peers.loc[name, 'best of four']:.3f}"
-        }
+        | {"best peer": f"{best[name]} {peers.loc[name, 'best of four']:.3f}"}
         | {"ratio": f"{ratios.loc[name, 'best of four']:.2f}", "time": f"{own['time']:.1f}"}
         for name, own in ours.iterrows()
     ]

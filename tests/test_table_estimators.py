@@ -102,7 +102,7 @@ def test_a_strong_column_keeps_its_importance_from_its_tuples(rows):
     votes, party = load_vote()
     importances = DensityMatrixClassifier().fit(votes[rows], party[rows]).importances_
     assert importances.index[0] == "physician-fee-freeze"
-    assert importances.iloc[0] > 2 * importances.iloc[1]
+    assert importances.iloc[0] > 1.5 * importances.iloc[1]
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -17,10 +17,10 @@ from catsphere import DensityMatrixClassifier, DensityMatrixEmbedding
 from catsphere.categorical.adaptive.score_test import score_test
 from catsphere.categorical.adaptive.terms import LeaveOneOutCounts, Term, padded
 from catsphere.categorical.adaptive.weights import LogisticProblem, weigh
+from catsphere.categorical.anova import split_block
 from catsphere.categorical.classic.grid import on_grid
 from catsphere.categorical.classic.kde import KernelSum
 from catsphere.categorical.counts import CellIndex, count_blocks, number_cells
-from catsphere.categorical.anova import split_block
 from catsphere.schema.binning import quantile_cuts
 from catsphere.schema.targets import Targets
 

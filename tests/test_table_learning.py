@@ -218,7 +218,7 @@ def test_the_classic_method_says_what_it_lacks():
         DensityMatrixClassifier(operator="normalized").fit(votes, party)
 
 
-def test_dask_labels_in_other_partitions_are_refused():
+def test_dask_labels_are_paired_by_partition_or_refused():
     votes, party = load_vote()
     parts = [votes[start : start + 145].reset_index(drop=True) for start in (0, 145, 290)]
     frame = dd.from_map(pd.DataFrame.copy, parts)
@@ -231,3 +231,14 @@ def test_dask_labels_in_other_partitions_are_refused():
     assert_allclose(
         fit(frame, alike).predict_proba(votes), fit(votes, party).predict_proba(votes), atol=1e-6
     )
+
+
+def test_dask_labels_from_the_same_parquet_files(tmp_path):
+    votes, party = load_vote()
+    for number, start in enumerate(range(0, 435, 50)):
+        votes.assign(y=party)[start : start + 50].to_parquet(
+            tmp_path / f"{number}.parquet", index=False
+        )
+    frame = dd.read_parquet(tmp_path)
+    spread, whole = fit(frame.drop(columns="y"), frame["y"]), fit(votes, party)
+    assert_allclose(spread.predict_proba(votes), whole.predict_proba(votes), atol=1e-6)

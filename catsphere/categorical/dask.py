@@ -41,32 +41,50 @@ def _check_frame(frame: Any) -> None:
         raise TypeError(f"Expected a Dask DataFrame, but got a Dask {type(frame).__name__}.")
 
 
-def _check_alignment(frame: Any, series: Any, name: str) -> None:
-    """Dask pairs rows by their index, which often starts again in each partition."""
-    if series.npartitions != frame.npartitions and not (
-        frame.known_divisions and series.known_divisions
-    ):
+def _paired(partition: pd.DataFrame, name: str, series: "pd.Series[Any]") -> pd.DataFrame:
+    if not partition.index.equals(series.index):
+        raise ValueError(f"The partitions of X and of {name} hold different rows. {_ADVICE}")
+    return partition.assign(**{_EXTRAS[name]: series.array})
+
+
+def _with_series(frame: Any, name: str, series: Any) -> Any:
+    """Dask pairs rows by their index, which is wrong if that starts again in each partition."""
+    from dask.dataframe import from_delayed
+    from dask.dataframe.dispatch import make_meta
+    from dask.delayed import delayed
+
+    if frame.known_divisions and series.known_divisions:
+        return frame.assign(**{_EXTRAS[name]: series})
+    if series.npartitions != frame.npartitions:
         raise ValueError(
             f"X has {frame.npartitions} partitions and {name} has {series.npartitions}, and no "
-            f"sorted index says which rows belong together. "
-            f"Make {name} a column of X, and pass its name."
+            f"sorted index says which rows belong together. {_ADVICE}"
         )
+    # Unoptimised, each keeps the partitions that it declares.
+    pairs = zip(*(side.to_delayed(optimize_graph=False) for side in (frame, series)), strict=True)
+    empty = make_meta(frame)
+    meta = _paired(empty, name, pd.Series([], empty.index, series.dtype))
+    return from_delayed(
+        [delayed(_paired)(part, name, own) for part, own in pairs], meta, verify_meta=False
+    )
+
+
+_ADVICE = "Make it a column of X, and pass the column's name."
 
 # %% ../../nbs/categorical/07_dask.ipynb #37ec862d
 def _with_extras(frame: Any, **extras: Any) -> Any:
     _check_frame(frame)
-    named = [extra for extra in extras.values() if isinstance(extra, str)]
-    columns = {}
     for name, extra in extras.items():
         if isinstance(extra, str) and extra in frame.columns:
-            columns[_EXTRAS[name]] = frame[extra]
+            frame = frame.assign(**{_EXTRAS[name]: frame[extra]})
         elif hasattr(extra, "map_partitions") and extra.ndim == 1:
-            _check_alignment(frame, extra, name)
-            columns[_EXTRAS[name]] = extra
+            frame = _with_series(frame, name, extra)
         elif extra is not None or name == "y":
             got = repr(extra) if isinstance(extra, str) else type(extra).__name__
             raise ValueError(f"{name} must be a Dask Series or a column of the frame; got {got}.")
-    return frame.assign(**columns).drop(columns=sorted(set(named)))
+    return frame.drop(
+        columns=sorted({extra for extra in extras.values() if isinstance(extra, str)})
+    )
 
 
 def _unpack(partition: pd.DataFrame, number: int, weight_type: str) -> tuple[Table, Targets] | None:

@@ -7,6 +7,7 @@ __all__ = ['class_capped_sample', 'shares', 'with_class_shares', 'stratified_fol
            'fingerprints', 'shuffled', 'with_copies_grouped']
 
 # %% ../../nbs/categorical/03_sampling.ipynb #11b0d8e6
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -86,13 +87,12 @@ def _word_fingerprints(rows: EncodedRows) -> Ints:
     )
 
 
-def fingerprints(training: Training) -> Ints:
-    """A number for each row, which is the same for equal rows."""
-    digest, binnings = _word_fingerprints(training.rows), training.reader.binnings
-    for at in sorted(range(len(binnings)), key=lambda at: binnings[at].name):
-        if binnings[at].n_levels > 1:
-            digest *= 1_000_003
-            digest += training.rows.codes[at]
+def fingerprints(rows: EncodedRows, binnings: Iterable[int]) -> Ints:
+    """A number for each row, which is the same for rows that are equal in these `binnings`."""
+    digest = _word_fingerprints(rows)
+    for at in binnings:
+        digest *= 1_000_003
+        digest += rows.codes[at]
     return digest
 
 # %% ../../nbs/categorical/03_sampling.ipynb #896bfedd
@@ -102,7 +102,14 @@ def shuffled(training: Training, size: int) -> Ints:
     order = np.random.default_rng(0).permutation(len(targets))
     if len(targets) > size:
         return order
-    return np.asarray(np.lexsort([targets.weights, targets.labels, fingerprints(training)])[order])
+    codes = training.rows.codes
+    # The binnings are put in an order of their own too, and a constant one changes nothing.
+    varied = np.flatnonzero(training.reader.n_levels > 1)
+    by_content = sorted(
+        varied, key=lambda at: (codes[at].sum(), (codes[at] * (targets.labels + 1.0)) @ codes[at])
+    )
+    keys = [targets.weights, targets.labels, fingerprints(training.rows, by_content)]
+    return np.asarray(np.lexsort(keys)[order])
 
 # %% ../../nbs/categorical/03_sampling.ipynb #f51061b5
 def _chance_twins(training: Training, distinct: Ints) -> float:
@@ -123,7 +130,7 @@ def _pasted_sets(twins: Ints, labels: Ints) -> Ints | None:
 def with_copies_grouped(training: Training) -> Targets:
     """The targets, in which copied rows are one group. Groups that share a copy are joined."""
     targets = training.targets
-    twins, distinct = pd.factorize(fingerprints(training))
+    twins, distinct = pd.factorize(fingerprints(training.rows, range(len(training.rows.codes))))
     if not 30 <= len(distinct) <= 0.99 * len(twins):
         return targets
     rare = _chance_twins(training, representatives(twins, len(distinct))) < 0.05

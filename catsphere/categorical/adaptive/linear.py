@@ -178,7 +178,12 @@ class LinearFit:
 def fit_linear(binnings: list[Binning], codes: Ints, targets: Targets) -> LinearFit | None:
     """The linear models of some coded rows, or `None` if they have no affordable coordinates."""
     folds = stratified_folds(targets, 4)
-    if not folds.any() or not (bases := choose_bases(binnings, codes, targets)):
+    # With a handful of observations, the folds cannot tell a linear model from luck.
+    if (
+        targets.weights.sum() < 20
+        or not folds.any()
+        or not (bases := choose_bases(binnings, codes, targets))
+    ):
         return None
     columns = [basis.coordinates.T.take(codes[basis.binning], axis=1) for basis in bases]
     design = np.vstack([*columns, np.ones(len(targets), np.float32)])
