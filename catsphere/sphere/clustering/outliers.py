@@ -68,7 +68,7 @@ def outlier_scores(
     radii = plain / crowding ** (1 / dimension)
     usual = radii / weighted_quantile(radii, masses)
     uniform = _uniform_radius(chords.shape[1], len(masses), rank, reference.axial)
-    in_core = _cores(reference, groups, (radii > 0.9 * uniform) & (usual > LEAST_RATIO), rank)
+    in_core = _cores(reference, groups, (radii > 0.8 * uniform) & (usual > LEAST_RATIO), rank)
     say = masses * np.where(in_core, 1, 1e-12)
     middle, allowed = _limits(radii, say, groups, dimension)
     raised = np.clip(weighted_quantile(radii / middle / allowed, say, 1 - TAIL), 1, 2)
