@@ -278,9 +278,10 @@ def test_segments_of_unrelated_columns_have_no_association(rng):
     assert describe_segments(table, 0 * cells)["elsewhere"].isna().all()
 
 
-def test_clusters_of_a_table_on_the_sphere(rng):
-    table, groups = planted(rng, 900, 15, 2)
-    assert ari(groups, KuramotoClustering().fit(from_table(table)).cut(2)) > 0.8
+@pytest.mark.parametrize(("seed", "n_columns"), [(0, 15), (1, 15), (2, 10)])
+def test_clusters_of_a_table_on_the_sphere(seed, n_columns):
+    table, groups = planted(np.random.default_rng(seed), 900, n_columns, 2)
+    assert ari(groups, KuramotoClustering().fit_predict(from_table(table))) > 0.8
 
 
 def test_new_respondents_land_on_the_same_sphere():

@@ -163,7 +163,8 @@ def _narrowest(nodes: Nodes, step: float) -> float:
     lengths = chord_of(dots(*nodes.points[nodes.edges.T]), nodes.axial)
     if not step and len(nodes.points) <= FEW_VALUES:  # each value may be a cluster
         return float(lengths.min() / 8)
-    weights = nodes.masses[nodes.edges].min(axis=1) * ((lengths < 4 * step) if step else 1)
+    longest = (4 if np.linalg.matrix_rank(nodes.points, rtol=1e-6) <= 3 else 1.1) * step or np.inf
+    weights = nodes.masses[nodes.edges].min(axis=1) * (lengths < longest)
     spacing = weighted_quantile(lengths, weights + 1e-300, 0.75)
     return 0.6 * max(spacing, step) if step else spacing
 

@@ -38,6 +38,8 @@ def rounding_step(points: Floats, masses: Floats, rank: int, axial: bool = False
         return 0
     voters = np.argsort(-masses, kind="stable")[:MAX_VOTERS]
     points, masses = points[voters], masses[voters]
+    if rank > 3:  # answers are not rounded, so their heavy points are peaks and not heaps
+        return _lattice_step(points, masses, axial, 0.1 / (rank - 1))
     around = masses[neighbors(Reference(points, axial), 2, n_jobs=1)[1]]
     heaps = [masses > share * masses[0] for share in np.geomspace(1 / 32, 1 / 2, 7)]
     heaps.append(masses > 1.2 * np.sqrt(around.prod(axis=1)))
