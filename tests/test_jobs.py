@@ -4,10 +4,21 @@ import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from matplotlib.figure import Figure
 
 from catsphere import DensityMatrixClassifier, KuramotoClustering, TableSegments
 from catsphere.datasets import load_vote, make_vmf_mixture
-from catsphere.jobs import apply_model, classify, cluster, segment, to_directions
+from catsphere.explore import plot_map
+from catsphere.jobs import (
+    apply_model,
+    classify,
+    cluster,
+    describe_model,
+    drivers,
+    held_out_scores,
+    segment,
+    to_directions,
+)
 from catsphere.output import report_html, write_report
 from catsphere.sphere import to_angles, to_bearings
 
@@ -124,3 +135,53 @@ def test_reports_on_models_fitted_in_python(tmp_path):
     with pytest.raises(ValueError, match="fitted on 435 rows"):
         write_report(cases["2 segments"][0], votes[:9], path=path)
     assert path.read_bytes() == before
+
+
+def weak_columns(n_rows, n_columns, lean, seed=0):
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(2, size=n_rows)
+    agrees = rng.random((n_rows, n_columns)) < 0.5 + lean * (labels[:, None] - 0.5)
+    return pd.DataFrame(np.where(agrees, "yes", "no")).add_prefix("q"), labels
+
+
+@pytest.mark.parametrize("method", ["adaptive", "classic"])
+def test_columns_that_predict_only_together_are_not_called_noise(method):
+    table, labels = weak_columns(300, 100, 0.11, seed=1)
+    result = classify(table.assign(y=labels), "y", method=method, folds=3)
+    assert drivers(result.model).empty
+    assert "together they beat noise" in result.findings[1]
+    assert "Main drivers" not in report_html(result)
+
+
+def test_the_map_does_not_deny_a_weak_driver():
+    table, labels = weak_columns(300, 1, 0.18, seed=4)
+    model = DensityMatrixClassifier().fit(table, labels)
+    assert model.n_informative_ == 0 and len(drivers(model)) == 1
+    texts = [text.get_text() for text in plot_map(model, table, labels, Figure().gca()).texts]
+    assert "q0 = yes" in texts and not any("nothing predicts" in text for text in texts)
+
+
+def test_a_table_of_counts_is_scored_as_its_rows():
+    table, labels = weak_columns(600, 2, 0.3)
+    counts = table.assign(y=labels).value_counts().reset_index()
+    shown = classify(counts, "y", weights="count", weight_type="frequency").sections[0].table
+    assert shown["model"].iloc[3] == pytest.approx(
+        held_out_scores(table, labels)["model"]["AUC"], abs=0.02
+    )
+
+
+def test_copied_rows_do_not_make_a_column_name_respondents():
+    table, labels = weak_columns(200, 12, 0.1)
+    table["town"] = np.random.default_rng(0).integers(80, size=200).astype(str) + np.array("x")
+    scores = held_out_scores(pd.concat([table] * 4), np.tile(labels, 4), folds=2)
+    assert list(scores) == ["model", "baseline"]
+
+
+def test_a_class_that_a_stream_only_reserved_is_not_the_rarest():
+    table, labels = weak_columns(200, 2, 0.6)
+    model = DensityMatrixClassifier().partial_fit(table, labels, classes=[0, 1, 2])
+    assert "2 classes" in describe_model(model, table, labels, folds=2).findings[-1]
+    scored = apply_model(model, table.assign(y=labels), target="y", threshold=0.01)
+    assert "A threshold of 0.01 flags 100% of the rows" in scored.findings[1]
+    with pytest.raises(ValueError, match=r"differ in \['2'\]"):
+        describe_model(model, table, labels + (np.arange(200) < 20))

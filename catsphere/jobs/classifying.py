@@ -77,7 +77,8 @@ def split_target(
 
 # %% ../../nbs/jobs/05_classifying.ipynb #93427ece
 def _rarest(model: DensityMatrixClassifier) -> int:
-    return int(model.class_prior_.argmin())
+    """The rarest class, among those that the model has met."""
+    return int(np.where(model.class_prior_ > 0, model.class_prior_, np.inf).argmin())
 
 
 def _decide(model: Any, probabilities: Floats, threshold: float | None) -> Ints:
@@ -125,18 +126,24 @@ def _performance(
             f"without having seen them. That tenth holds {percent(top)} of the class."
         )
         said = [ranking, *said * bool(accuracy > shares.max() + 0.005)]
-    if threshold is not None:
-        flagged = _decide(model, probabilities, threshold) == rare
-        hits, size = weights[flagged & members].sum(), weights[flagged].sum()
-        said.append(
-            f"A threshold of {threshold:g} flags {percent(size / weights.sum())} of the rows."
+    return said + _flagged(model, labels, probabilities, weights, threshold)
+
+
+def _flagged(
+    model: Any, labels: Ints, probabilities: Floats, weights: Floats, threshold: float | None
+) -> list[str]:
+    if threshold is None:
+        return []
+    rare = _rarest(model)
+    members, flagged = labels == rare, _decide(model, probabilities, threshold) == rare
+    hits, size = weights[flagged & members].sum(), weights[flagged].sum()
+    said = f"A threshold of {threshold:g} flags {percent(size / weights.sum())} of the rows."
+    if size and members.any():
+        said += (
+            f" Of those, {percent(hits / size)} are {str(model.classes_[rare])!r}, and they "
+            f"include {percent(hits / weights[members].sum())} of the class."
         )
-        if size and members.any():
-            said[-1] += (
-                f" Of those, {percent(hits / size)} are {name}, and they include "
-                f"{percent(hits / weights[members].sum())} of the class."
-            )
-    return said
+    return [said]
 
 # %% ../../nbs/jobs/05_classifying.ipynb #23229e7a
 def _established(found: pd.DataFrame) -> pd.DataFrame:
@@ -224,7 +231,7 @@ def _uncertainty(model: Any, labels: Ints, held_out: pd.DataFrame, chosen: Selec
 def _explanation(
     result: Result, scores: pd.DataFrame, held_out: pd.DataFrame, threshold: float | None
 ) -> tuple[list[str], list[Section]]:
-    """The findings and sections of a model that has drivers."""
+    """The findings and sections of a model that beats noise."""
     model, chosen = result.model, result.selection
     labels, terms, found = _positions(model, chosen.y), drivers(model), effects(model)
     weights = check_weights(chosen.weights, len(labels))
@@ -236,11 +243,15 @@ def _explanation(
             f"is right {percent(scores[f'new {name}']['accuracy'])} of the time."
         )
     found = found[found.index.isin(terms.index.difference(people), level="column")]
-    sections = _driver_sections(terms, found)
-    if not people:
+    sections = _driver_sections(terms, found) if len(terms) else []
+    if len(terms):
+        findings += _driver_sentences(terms, found, len(model.classes_))
+    elif not people:
+        findings.append("No single column is a clear driver, but together they beat noise.")
+    if not people and (len(terms) or model.n_informative_):
         sections.append(Section("The map", _MAP + _TRAINING, draw=result.draw, size=(8, 6.5)))
     sections.append(_uncertainty(model, labels, held_out, chosen))
-    return findings + _driver_sentences(terms, found, len(model.classes_)), sections
+    return findings, sections
 
 # %% ../../nbs/jobs/05_classifying.ipynb #ae224a90
 def _for_every_row(model: Any, chosen: Selection, held_out: pd.DataFrame) -> Floats:
@@ -264,7 +275,7 @@ def describe_classifier(
     draw = picture("plot_map", model, X, y, sample_weight=chosen.weights)
     result = Result(model, title, [], [], results, chosen, draw)
     findings, sections = [_NOTHING], list[Section]()
-    if len(drivers(model)):
+    if len(drivers(model)) or scores.attrs["beats_noise"]:
         findings, sections = _explanation(result, scores, held_out, threshold)
     rare = str(scores.attrs["class"])
     shown = scores.rename(index=lambda row: f"{row} for {rare!r}" if row in _RANKING else row)
@@ -365,6 +376,7 @@ def predict_classes(
         labels, known = _positions(model, chosen.y), probabilities[chosen.kept]
         padded = np.pad(known, [(0, 0), (0, max(labels.max() + 1 - known.shape[1], 0))])
         scores = pd.Series(score_chances(labels, padded, np.ones(len(labels)))).rename_axis("score")
+        findings += _flagged(model, labels, known, np.ones(len(labels)), threshold)
         title = f"Scores on {counted(len(labels), 'labelled row')}"
         sections.append(Section(title, table=scores.to_frame("model")))
     draw = picture("plot_map", model, cells[chosen.kept], chosen.y)

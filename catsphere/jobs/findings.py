@@ -22,7 +22,7 @@ def drivers(classifier: DensityMatrixClassifier, top: int = 10) -> "pd.Series[fl
     """The columns and interactions that beat noise on held-back rows, largest first.
 
     Each value is a size: the standard deviation of what the term adds to a class score. The
-    result is empty if nothing predicts the target.
+    result is empty if no term beats noise alone, though many weak ones may do so together.
     """
     check_is_fitted(classifier)
     sizes, p_values = classifier.findings_.sizes, classifier.findings_.p_values

@@ -6,6 +6,7 @@
 __all__ = ['apply_model', 'describe_model']
 
 # %% ../../nbs/jobs/07_models.ipynb #84d34135
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,8 @@ from .classifying import describe_classifier, predict_classes
 from .clustering import describe_clustering, describe_segmentation, predict_clusters
 from .results import Result, Selection, as_cells, cautions_of
 from ..runtime import check_weights, is_lazy
+from ..schema.frames import spell
+from ..schema.targets import read_targets
 from ..sphere import KuramotoClustering, TableSegments
 
 # %% ../../nbs/jobs/07_models.ipynb #9f4a8682
@@ -66,8 +69,22 @@ def _every_row(X: Any, sample_weight: Any) -> Selection:
     return chosen
 
 
+def _of_its_classes(model: DensityMatrixClassifier, chosen: Selection) -> DensityMatrixClassifier:
+    """The model without classes that `partial_fit` only reserved. `y` must hold the others."""
+    model = copy(model)
+    model.classes_ = model.embedding_.classes
+    given = read_targets(chosen.y, len(chosen.kept), chosen.weights, whole=False)[0].classes
+    if odd := sorted(set(map(spell, given)) ^ set(map(spell, model.classes_))):
+        raise ValueError(
+            f"The classes of y and of the model differ in {odd[:10]}. Give it the rows that it "
+            "was fitted on, or use apply_model for new ones."
+        )
+    return model
+
+
 def _describe(model: Any, chosen: Selection, options: dict[str, Any]) -> Result:
     if isinstance(model, DensityMatrixClassifier):
+        model = _of_its_classes(model, chosen)
         return describe_classifier(model, chosen, **{"folds": 5, "threshold": None, **options})
     if len(model.labels_) != len(chosen.kept):
         raise ValueError(

@@ -16,6 +16,7 @@ from sklearn.base import clone
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from ..categorical.estimators import DensityMatrixClassifier
+from ..categorical.findings import HeldBack, informative_axes
 from ..categorical.fitting import read_training
 from ..categorical.rows import FitOptions, Training
 from catsphere.categorical.sampling import (
@@ -60,23 +61,21 @@ def _folds(training: Training, n_folds: int) -> Ints:
 # %% ../../nbs/jobs/01_validation.ipynb #35239b75
 def _cross_validate(
     table: Table, training: Training, kept: Ints, model: Any, n_folds: int
-) -> Floats:
-    """Probabilities for each row of `table`. A row that counts several times gets their mean."""
+) -> tuple[Floats, Floats]:
+    """Probabilities for each observation, and their mean for each row of `table`."""
     targets, folds = training.targets, _folds(training, n_folds)
-    sums, unused = (
-        np.zeros((len(table), targets.n_classes)),
-        np.setdiff1d(np.arange(len(table)), kept),
-    )
+    observed, sums = (np.zeros((n, targets.n_classes)) for n in (len(kept), len(table)))
+    unused = np.setdiff1d(np.arange(len(table)), kept)
     for fold in progress(np.unique(folds), "Cross-validating"):
-        known, fitted = (
-            targets.take(np.flatnonzero(folds != fold)),
-            clone(model).set_params(weight_type="sampling"),
-        )
-        asked = np.concatenate([kept[folds == fold], unused])
+        known, held = targets.take(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+        fitted = clone(model).set_params(weight_type="sampling")
+        asked = np.concatenate([kept[held], unused])
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # once a fold
             fitted.fit(table.take(kept[folds != fold]), known.labels, known.weights, known.groups)
-            np.add.at(sums, np.ix_(asked, fitted.classes_), fitted.predict_proba(table.take(asked)))
-    return np.asarray(sums / sums.sum(axis=1, keepdims=True))
+            found = fitted.predict_proba(table.take(asked))
+        observed[np.ix_(held, fitted.classes_)] = found[: len(held)]
+        np.add.at(sums, np.ix_(asked, fitted.classes_), found)
+    return observed, sums / sums.sum(axis=1, keepdims=True)
 
 # %% ../../nbs/jobs/01_validation.ipynb #069441e9
 def held_out_predictions(
@@ -94,7 +93,7 @@ def held_out_predictions(
     """
     model = DensityMatrixClassifier() if model is None else model
     table, training, kept = _read(X, y, model, groups, sample_weight)
-    found = _cross_validate(table, training, kept, model, folds)
+    _, found = _cross_validate(table, training, kept, model, folds)
     return pd.DataFrame(
         found, X.index if isinstance(X, pd.DataFrame) else None, training.targets.classes
     )
@@ -142,9 +141,14 @@ def score_ranking(
 # %% ../../nbs/jobs/01_validation.ipynb #68c74629
 def respondent_column(training: Training) -> int | None:
     """The binning that most looks like a respondent's id, if any does."""
+    if training.targets.groups is not None:
+        return None
     targets, codes, binnings = training.targets, training.rows.codes, training.reader.binnings
+    if (copies := with_copies_grouped(training).groups) is not None:
+        distinct = np.unique(copies, return_index=True)[1]
+        targets, codes = targets.take(distinct), codes[:, distinct]
     excess = {}
-    for same in training.reader.binnings_by_source() if targets.groups is None else []:
+    for same in training.reader.binnings_by_source():
         for at in (
             at for at in same if binnings[at].kind == "category" and binnings[at].n_levels >= 30
         ):
@@ -189,23 +193,25 @@ def held_out_scores(
         the rarest class, which `attrs["class"]` names. The columns are the `model` and the
         `baseline`. If a column such as `person` seems to name respondents and no `groups` are
         given, a third, `new person`, holds the scores on respondents that were held out whole.
+        `attrs["beats_noise"]` says whether the probabilities follow the labels by four standard
+        errors, which many weak columns can do though none of them is a driver.
     """
     if threshold is not None:
         check_number("threshold", threshold, 0, 1, strict=True)
     model = DensityMatrixClassifier() if model is None else model
     table, training, kept = _read(X, y, model, groups, sample_weight)
     targets = training.targets
-    found = (
-        _cross_validate(table, training, kept, model, folds)
-        if predictions is None
-        else predictions.to_numpy()
-    )
-    candidates = {"model": found[kept], "baseline": np.tile(shares(targets.totals), (len(kept), 1))}
+    # Means over the copies of a counted row would break every tie against the true class.
+    if predictions is None or np.bincount(kept).max() > 1:
+        found, _ = _cross_validate(table, training, kept, model, folds)
+    else:
+        found = predictions.to_numpy()[kept]
+    candidates = {"model": found, "baseline": np.tile(shares(targets.totals), (len(kept), 1))}
     if (at := respondent_column(training)) is not None:
         apart = replace(training, targets=replace(targets, groups=training.rows.codes[at]))
         candidates[f"new {training.reader.binnings[at].name}"] = _cross_validate(
             table, apart, kept, model, folds
-        )[kept]
+        )[0]
     scores = pd.DataFrame(
         {
             name: score_chances(targets.labels, p, targets.weights)
@@ -216,4 +222,6 @@ def held_out_scores(
     scores.loc[["threshold", "recall"], "baseline"] = np.nan  # it rates all rows alike
     scores.loc["precision", "baseline"] = shares(targets.totals).min()
     scores.attrs["class"] = targets.classes[targets.totals.argmin()]
+    held = HeldBack(training.rows, with_copies_grouped(training), found)
+    scores.attrs["beats_noise"] = informative_axes(held, np.eye(targets.n_classes)) > 0
     return scores

@@ -42,6 +42,7 @@ from catsphere.explore.plots.table_maps import (
     segment_map,
     telling_answers,
 )
+from ...jobs.findings import drivers
 from ...runtime import Floats, check_number, one_blas_thread
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #e65ba6da
@@ -209,7 +210,7 @@ def plot_map(
         The most answers to label.
     """
     shown = _with_weight(class_map(model, X, y, sample_weight))
-    if model.n_informative_ == 0 and len(model.classes_) > 1:
+    if model.n_informative_ == 0 and len(model.classes_) > 1 and drivers(model).empty:
         return _draw_no_signal(ax, shown, "No axis beats noise: nothing predicts the target.")
     answers = _answers(model, X, sample_weight, shown, n_categories, regions)
     ax = _draw_map(ax, shown, answers, regions)
