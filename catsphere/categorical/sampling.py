@@ -104,7 +104,7 @@ def shuffled(training: Training, size: int) -> Ints:
         return order
     codes = training.rows.codes
     # The binnings are put in an order of their own too, and a constant one changes nothing.
-    varied = np.flatnonzero(training.reader.n_levels > 1)
+    varied = np.flatnonzero(training.reader.n_levels > 1).tolist()
     by_content = sorted(
         varied, key=lambda at: (codes[at].sum(), (codes[at] * (targets.labels + 1.0)) @ codes[at])
     )
