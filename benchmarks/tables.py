@@ -44,7 +44,7 @@ def evaluate(method, table, labels, seed=0):
 
 def warm_up():
     youth = load_youth_risk().dropna()
-    for table, labels in (load_car(), (youth.iloc[:, 1:], youth.iloc[:, 0].astype(str))):
+    for table, labels in (load_car(), (youth.drop(columns="gender"), youth["gender"])):
         for method in (default, lightgbm):
             evaluate(method, table, labels)
 

@@ -40,7 +40,9 @@ def test_the_first_thing_said_is_whether_the_classes_differ(vote):
     assert "The classes differ" in first[0]
     assert "No contrast between classes is established, by the guarantee or by" in first[1]
     assert "only an estimate, finds 1 contrast" in first[2]
-    assert "guarantee places no contrast" in words(shuffled) and "1 axis" not in words(shuffled)
+    assert "fixes the direction of no contrast" in words(shuffled) and "1 axis" not in words(
+        shuffled
+    )
 
 
 def test_no_vacuous_bound_is_printed_as_a_number():

@@ -80,9 +80,7 @@ def probability_intervals(
 ) -> tuple[Floats, Floats]:
     """The lower and upper ends for rows × classes `probabilities`."""
     unseen, lessened = cell_variances(embedding, model)
-    least = (1 + min(embedding.reader.n_features, 20) / 2) / (
-        embedding.totals * model.sampling_rates
-    )
+    least = (1 + min(embedding.reader.n_features, 20)) / (embedding.totals * model.sampling_rates)
     variances = np.maximum(unseen - embedding.index.project(rows.codes, lessened), least)
     p = np.clip(probabilities, 1e-6, 1 - 1e-6)
     others = ((p**2 * variances).sum(axis=1, keepdims=True) - p**2 * variances) / (1 - p) ** 2

@@ -84,7 +84,7 @@ def _guaranteed(found: "Certificate") -> str:
     if math.isinf(wedin):
         text = f"Nothing about the map: there is no gap after {_axes(r)}, so it is arbitrary."
     elif wedin >= 1:
-        text = "Nothing about the map: the Wedin bound is vacuous."
+        text = f"Nothing about the map on {_axes(r)}: the Wedin bound is vacuous."
     else:
         text = f"The map is within {_angle(wedin)} of the population's, by the Wedin bound."
     return (
@@ -137,8 +137,8 @@ def _advice(found: "Certificate") -> str:
         _contrasts(max(axes - 1, 0)) for axes in (found.trusted_components, found.stable_components)
     )
     text = (
-        f"The guarantee places {proved} to within {_angle(found.tolerance)}, and the estimate "
-        f"places {estimated}. {_forecast(found)}"
+        f"The guarantee fixes the direction of {proved} to within {_angle(found.tolerance)}, "
+        f"and the estimate that of {estimated}. {_forecast(found)}"
     )
     if thin := [name for name, share in found.unrepeated.items() if share > 0.1]:
         text += (
