@@ -208,16 +208,18 @@ def constants(options):
 def outlier_rules(options):
     rows, mixtures = [], [separated_mixture(seed, 0.1) for seed in range(SEED, SEED + 30)]
     for name, change in {
-        "as released": (outliers, "TAIL", outliers.TAIL),
-        "no easing of long tails": (outliers, "TAIL", 1.0),
+        "as released": (outliers, "DEVIATIONS", outliers.DEVIATIONS),
         "no median deviations": (outliers, "DEVIATIONS", 0.0),
         "no test for scattered noise": (outliers, "_is_noise", lambda *_: False),
     }.items():
         with patch.object(*change):
             fit_predict, sets = KuramotoClustering().fit_predict, labelled_sets(options.data)
-            scores = pd.Series({(f, key): score(y, fit_predict(X)) for f, key, X, y in sets})
+            found = {(family, key): (y, fit_predict(X)) for family, key, X, y in sets}
+            scores = pd.Series({key: score(*pair) for key, pair in found.items()})
+            flagged = max(np.mean(labels[y >= 0] < 0) for y, labels in found.values())
             right = np.mean([fit_predict(X).max() == y.max() for X, y in mixtures])
-        rows.append(family_means(scores.to_frame(name))[0] | {"noisy mixtures": f"{right:.0%}"})
+        rows.append(family_means(scores.to_frame(name))[0])
+        rows[-1] |= {"most rows flagged": f"{flagged:.0%}", "noisy mixtures": f"{right:.0%}"}
     show(
         "Without each rule for outliers", "The last column is the share with the right count.", rows
     )
