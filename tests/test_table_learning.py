@@ -242,3 +242,9 @@ def test_dask_labels_from_the_same_parquet_files(tmp_path):
     frame = dd.read_parquet(tmp_path)
     spread, whole = fit(frame.drop(columns="y"), frame["y"]), fit(votes, party)
     assert_allclose(spread.predict_proba(votes), whole.predict_proba(votes), atol=1e-6)
+
+
+def test_effects_list_a_rating_in_its_order(rng):
+    rating = rng.integers(11, size=600)
+    model = fit({"rating": rating}, rng.random(600) < rating / 10)
+    assert list(effects(model).loc["rating"].index) == [str(point) for point in range(11)]

@@ -34,6 +34,7 @@ from .embedding import Embedding
 from .rows import EncodedRows, MatrixReader, TableReader, Training
 from .sampling import shares, with_class_shares
 from ..runtime import Floats, Ints
+from ..schema.parsing import parse_number
 from ..schema.targets import Targets
 
 # %% ../../nbs/categorical/10_findings.ipynb #6edf8f1d
@@ -98,7 +99,9 @@ def _answer_effects(
     binning = training.reader.binnings[at]
     counts = np.bincount(training.rows.codes[at], minlength=binning.n_levels)
     shown = np.sort(np.argsort(-counts, kind="stable")[:30])
-    shown = shown[counts[shown] >= 5]
+    shown, labels = shown[counts[shown] >= 5], binning.labels()
+    if binning.kind == "category":  # sorted as text, in which 10 comes before 2
+        shown = shown[np.argsort([parse_number(labels[at])[0] for at in shown], kind="stable")]
     places = np.full(binning.n_levels, len(shown), np.int32)  # the other levels are pooled
     places[shown] = np.arange(len(shown))
     levels, weights = (
@@ -111,7 +114,6 @@ def _answer_effects(
     effects, variances = against_average(
         *found, shares(np.bincount(levels, weights, len(shown) + 1).astype(float))
     )
-    labels = binning.labels()
     return AnswerEffects(
         binning.name,
         [labels[level] for level in shown],
