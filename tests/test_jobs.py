@@ -1,4 +1,6 @@
 import datetime as dt
+import zipfile
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,7 @@ import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
-from catsphere import DensityMatrixClassifier, KuramotoClustering, TableSegments
+from catsphere import DensityMatrixClassifier, KuramotoClustering, TableSegments, load, save
 from catsphere.datasets import load_vote, make_vmf_mixture
 from catsphere.explore import plot_map
 from catsphere.jobs import (
@@ -34,7 +36,12 @@ WINDS = [10, 20, 170, 175, 90, 45] * 5
         ("degrees", [*WINDS, np.inf], None, "has inf in row 30"),
         ("bearings", np.radians(WINDS), None, "radians.*`period`"),
         ("bearings", [*range(16)] * 3, None, "sectors.*`period`"),
-        ("degrees", [2334, 815, 5, 1200, 1738, 640], 24, "has 2334.*colon"),
+        ("degrees", [2334, 815, 5, 1200, 1738, 640], 24, "hours and minutes.*colon"),
+        ("degrees", 100 * np.arange(6, 22) + 38, 2400, "hours and minutes.*colon"),
+        ("degrees", np.arange(6, 22) + 0.38, 24, "hours and minutes.*colon"),
+        ("degrees", np.linspace(0.1, 0.9, 30), 24, "fractions of a day"),
+        ("degrees", 45_000 + np.arange(30) / 7, 24, "If these are dates"),
+        ("degrees", ["2024-05-01", "2024-05-02"], 24, "no time of day"),
         ("degrees", ["17:38", "06:15"], None, "holds times.*`period`"),
         ("degrees", ["never", "often", "always"], None, "must hold numbers"),
         ("vectors", ["[1, 2]", "[3, 4]", "[5]"], None, "lacks its 2 numbers in row 2"),
@@ -68,6 +75,103 @@ def test_a_model_does_not_doubt_the_unit_of_a_few_new_rows():
     model = cluster(pd.DataFrame({"a": [5, 10, 15, 185, 190, 195] * 20}), "degrees", "a").model
     found = apply_model(model, pd.DataFrame({"a": [10, None]})).results["cluster"]
     assert found.tolist() == [model.labels_[1], pd.NA]
+    with pytest.raises(ValueError, match=r"radians.*the unit that the model was fitted on"):
+        apply_model(model, pd.DataFrame({"a": np.linspace(0, 6, 50)}))
+
+
+def test_letters_give_the_hemisphere():
+    lettered = pd.DataFrame({"lat": ["20.42S", "21.5° S", "3N"], "long": ["178.4W", "W 10", "5 e"]})
+    signed = pd.DataFrame({"lat": [-20.42, -21.5, 3], "long": [-178.4, -10, 5]})
+    found, wanted = (to_directions(t, "latlon", ["lat", "long"])[0] for t in (lettered, signed))
+    assert np.allclose(found, wanted)
+
+
+def test_winds_may_be_weighted_by_their_speed():
+    table = pd.DataFrame({"from": WINDS, "speed": np.arange(30) / 2})
+    result = cluster(table, "bearings", "from", speed="speed", weights="speed")
+    assert result.selection.weights.tolist() == table["speed"][1:].tolist()
+
+
+def test_a_row_with_only_an_id_gets_no_segment():
+    votes = load_vote()[0].assign(id=lambda table: np.arange(len(table)))
+    votes.iloc[:5, :-1] = None
+    result = segment(votes)
+    for found in (result, apply_model(result.model, votes)):
+        assert found.results["cluster"][:5].isna().all()
+        assert found.results["cluster"][5:100].notna().all()
+
+
+def loans(n_rows=600):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"debt": rng.normal(size=n_rows).round(2)})
+    return table.assign(y=np.where(table["debt"] + rng.normal(size=n_rows) > 1, "bad", "good"))
+
+
+def test_a_mistyped_label_takes_neither_the_threshold_nor_the_log_loss():
+    table = loans()
+    table.loc[0, "y"] = "good."
+    scores = held_out_scores(table[["debt"]], table["y"])
+    assert scores.attrs["class"] == "bad"
+    assert scores["model"]["log-loss"] < scores["baseline"]["log-loss"] - 0.1
+    assert (classify(table, "y", threshold=0.2).results["prediction"] == "bad").mean() > 0.3
+
+
+def test_a_saved_model_keeps_its_threshold(tmp_path):
+    model = classify(table := loans(), "y", threshold=0.2).model
+    save(model, tmp_path / "model")
+    found = apply_model(load(tmp_path / "model"), table).results
+    assert (found["prediction"] == "bad").equals(found["p(bad)"] >= 0.2)
+
+
+def test_true_labels_are_matched_as_answers_are():
+    model = classify(table := loans(), "y").model
+    titled, other = table["y"].str.title(), table["y"].replace("bad", "default")
+    scores = apply_model(model, table.assign(y=titled), target="y").sections[0].table
+    assert scores["model"]["accuracy"] == model.score(table[["debt"]], table["y"])
+    assert "no class 'default'" in apply_model(model, table.assign(y=other), target="y").cautions[0]
+
+
+def test_respondents_numbered_in_the_order_of_their_labels_do_not_predict():
+    person = np.arange(200).repeat(4)
+    table = loans(800)[["debt"]].assign(person=person)
+    scores = held_out_scores(table, person >= 120)
+    assert scores["new person"]["AUC"] < 0.6
+
+
+def test_a_saved_model_lists_no_respondent_of_a_panel(tmp_path):
+    person = np.arange(200).repeat(4)
+    table = pd.DataFrame(
+        {"mail": [f"user{at}@example.org" for at in person], "wave": [*"abcd"] * 200}
+    )
+    save(model := DensityMatrixClassifier().fit(table, person % 2), tmp_path / "model")
+    with zipfile.ZipFile(tmp_path / "model") as archive:
+        assert not any(b"example.org" in archive.read(name) for name in archive.namelist())
+    assert np.allclose(load(tmp_path / "model").predict_proba(table), model.predict_proba(table))
+
+
+def test_codes_that_lost_their_leading_zero_are_still_known():
+    codes = pd.DataFrame({"zip": ["01234", "02345", "55555"] * 40})
+    model = DensityMatrixClassifier().fit(codes, codes["zip"] == "01234")
+    assert np.allclose(model.predict_proba(codes.astype(int)), model.predict_proba(codes))
+
+
+def test_a_dotted_date_is_not_read_month_first_unasked():
+    days = pd.Series(pd.date_range("2020-01-01", periods=366))
+    american = pd.DataFrame({"day": days.dt.strftime("%m/%d/%Y")})
+    model = DensityMatrixClassifier().fit(american, days.dt.month > 6)
+    with pytest.raises(ValueError, match="day or the month first"):
+        model.predict(pd.DataFrame({"day": ["01.12.2020"]}))
+
+
+@pytest.mark.parametrize("spelt", [int, str, "row {}".format])
+def test_row_numbers_do_not_hide_a_table_of_counts(spelt):
+    table = pd.DataFrame(product("ab", "uvw", "xy", "pq"), columns=[*"ijky"])
+    table["n"] = 20 + np.arange(24) + 80 * ((table["i"] == "a") == (table["y"] == "p"))
+    plain = classify(table, "y", weights="n")
+    exported = classify(table.assign(row=list(map(spelt, range(1, 25)))), "y", weights="n")
+    assert np.allclose(exported.results["p(p)"], plain.results["p(p)"], atol=1e-4)
+    assert np.allclose(*(one.model.predict_proba(table) for one in (exported, plain)))
+    assert any("read as counts" in section.note for section in exported.sections)
 
 
 def test_results_follow_the_frames_own_index_and_replace_no_column():
@@ -182,6 +286,6 @@ def test_a_class_that_a_stream_only_reserved_is_not_the_rarest():
     model = DensityMatrixClassifier().partial_fit(table, labels, classes=[0, 1, 2])
     assert "2 classes" in describe_model(model, table, labels, folds=2).findings[-1]
     scored = apply_model(model, table.assign(y=labels), target="y", threshold=0.01)
-    assert "A threshold of 0.01 flags 100% of the rows" in scored.findings[1]
+    assert "A threshold of 0.01 for '0' flags 100% of the rows" in scored.findings[1]
     with pytest.raises(ValueError, match=r"differ in \['2'\]"):
         describe_model(model, table, labels + (np.arange(200) < 20))

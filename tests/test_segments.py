@@ -108,6 +108,38 @@ def test_an_unrelated_income_does_not_split_three_groups(rng, n_rows):
     assert np.array_equal(model.predict(table), model.labels_)
 
 
+def with_repeats(rng, table):
+    table = table.join(people(rng, len(table)))
+    opened = pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(10**7, size=len(table)), "s")
+    sent = opened + pd.to_timedelta(rng.integers(900, size=len(table)), "s")
+    codes = table["region"].str[0].str.upper()
+    return table.assign(code=codes, born=2024 - table["age"], opened=opened, sent=sent, stored=sent)
+
+
+@pytest.mark.parametrize("n_groups", [1, 3])
+def test_a_fact_given_twice_is_no_segment(rng, n_groups):
+    model = TableSegments().fit(with_repeats(rng, planted(rng, n_groups=n_groups)[0]))
+    assert model.n_segments_ == n_groups
+    assert model.columns_.loc["code", "note"] == "it follows from 'region'"
+
+
+def test_columns_that_all_agree_are_segments(rng):
+    table, groups = planted(rng, n_columns=4, typical=1)
+    assert ari(groups, TableSegments().fit_predict(table.join(people(rng, len(table))))) == 1
+
+
+def test_copied_rows_are_no_evidence(rng):
+    table = planted(rng, 500, 5, 4, typical=0)[0].join(people(rng, 500))
+    for columns in (table, table.iloc[:, :4]):
+        assert TableSegments().fit(pd.concat([columns] * 5)).n_segments_ == 1
+    assert TableSegments().fit(table, sample_weight=rng.integers(1, 10, 500)).n_segments_ == 1
+
+
+def test_two_columns_cannot_settle_the_count(rng):
+    with pytest.warns(UserWarning, match="rest on .*q0.*q1.* alone"):
+        TableSegments().fit(planted(rng, n_columns=2)[0])
+
+
 def test_those_who_stop_halfway_stay_in_their_groups(rng):
     table, groups = planted(rng, n_columns=12)
     table.loc[(stopped := rng.random(len(table)) < 0.4), "q6":] = None

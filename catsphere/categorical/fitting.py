@@ -8,7 +8,7 @@ __all__ = ['Plan', 'Fit', 'METHODS', 'Counter', 'Method', 'fit_pipeline', 'encod
 
 # %% ../../nbs/categorical/05_fitting.ipynb #f9125f52
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -70,8 +70,13 @@ def encode_for(table: Table, targets: Targets, options: FitOptions) -> tuple[Enc
     return encoder, codes
 
 
-def table_training(table: Table, targets: Targets, options: FitOptions) -> Training:
-    encoder, codes = encode_for(table, targets, options)
+def table_training(
+    table: Table, targets: Targets, options: FitOptions, originals: Ints | None = None
+) -> Training:
+    """Encode a table. Rows with the same of the `originals` were expanded from one count."""
+    # An id that only repeats because its row was expanded is still an id.
+    units = replace(targets, groups=originals) if targets.groups is None else targets
+    encoder, codes = encode_for(table, units, options)
     reader = fit_reader(encoder, table)
     return Training(reader, EncodedRows(codes, reader.read_words(table)), targets, targets.totals)
 
@@ -95,7 +100,7 @@ def read_training(
     table = as_table(X)
     check_size(len(table), len(table.names))
     targets, kept = read_observations(table, y, sample_weight, groups, options.weight_type)
-    return table_training(table if kept is None else table.take(kept), targets, options), kept
+    return table_training(table if kept is None else table.take(kept), targets, options, kept), kept
 
 # %% ../../nbs/categorical/05_fitting.ipynb #6aa2f1e5
 def fit_training(training: Training, options: FitOptions) -> Fit:

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['MAX_WORDS', 'Reader', 'MAX_EXPANDED', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
-           'count_words', 'TableReader', 'fit_reader', 'read_observations', 'as_whole', 'Training', 'FitOptions']
+           'count_words', 'TableReader', 'fit_reader', 'weights_are_counts', 'read_observations', 'as_whole',
+           'Training', 'FitOptions']
 
 # %% ../../nbs/categorical/02_rows.ipynb #2551674e
 import re
@@ -16,13 +17,13 @@ from typing import Any, TypeAlias
 import numpy as np
 from scipy import sparse
 
-from .counts import number_cells
 from ..runtime import Floats, Ints, Record, check_choice, name_rows
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values, as_table
+from ..schema.ids import twins_in
 from ..schema.targets import Targets, check_classes, read_targets
-from ..schema.weights import WEIGHT_TYPES, are_counts, kish_scaled, twin_probability
+from ..schema.weights import WEIGHT_TYPES, are_counts, kish_scaled
 
 # %% ../../nbs/categorical/02_rows.ipynb #6581e03e
 @dataclass(frozen=True)
@@ -184,11 +185,15 @@ def fit_reader(encoder: Encoder, table: Table) -> TableReader:
 MAX_EXPANDED = 1_000_000
 
 
-def _twins(table: Table | None, labels: Ints) -> tuple[bool, float]:
-    if table is None:
-        return True, 0.0
-    columns = [labels, *(table.values(at).index for at in range(len(table.names)))]
-    return number_cells(columns)[1] < len(labels), twin_probability(columns)
+def weights_are_counts(data: Any, targets: Targets, kept: Ints, weight_type: str) -> bool:
+    """Whether the weights of the `kept` rows of a table or sparse matrix count rows."""
+
+    def twins() -> tuple[bool, float]:
+        return (
+            (True, 0.0) if sparse.issparse(data) else twins_in(as_table(data), kept, targets.labels)
+        )
+
+    return are_counts(targets.weights, weight_type, twins)
 
 
 def _copies(counts: Floats) -> Ints:
@@ -213,8 +218,7 @@ def read_observations(
     if sample_weight is not None:
         targets, kept = read_targets(y, n_rows, sample_weight, groups, whole=False)
         kept = np.arange(n_rows) if kept is None else kept
-        table = data.take(kept) if isinstance(data, Table) else None
-        if are_counts(targets.weights, weight_type, lambda: _twins(table, targets.labels)):
+        if weights_are_counts(data, targets, kept, weight_type):
             copies = _copies(targets.weights)
             targets = replace(targets, weights=targets.weights / copies).take(
                 np.arange(len(kept)).repeat(copies)

@@ -69,7 +69,11 @@ def _add_shared(parser: ArgumentParser, results: str) -> None:
     )
     add("--report", metavar="HTML", help="write the findings, tables and pictures to this page")
     add("--plot", help="draw the map in this .png, .svg or .pdf file")
-    add("--save", metavar="MODEL", help="keep the fitted model in this file")
+    add(
+        "--save",
+        metavar="MODEL",
+        help="keep the fitted model in this file; one of directions holds them",
+    )
     _add_reading(parser)
 
 

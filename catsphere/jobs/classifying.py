@@ -6,6 +6,7 @@
 __all__ = ['select_labelled', 'split_target', 'describe_classifier', 'classify', 'predict_classes']
 
 # %% ../../nbs/jobs/05_classifying.ipynb #83dfa01e
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,8 @@ import numpy as np
 import pandas as pd
 
 from ..categorical.estimators import DensityMatrixClassifier
+from ..categorical.rows import weights_are_counts
+from ..categorical.sampling import rarest_class
 from ..files import Cells
 from .findings import drivers, effects
 from catsphere.jobs.results import (
@@ -35,9 +38,10 @@ from catsphere.jobs.results import (
 )
 from .validation import held_out_predictions, held_out_scores, score_chances
 from ..runtime import Array, Floats, Ints, check_number, check_weights
+from ..schema.answers import UNSEEN, Vocabulary
 from ..schema.frames import spell
 from ..schema.kinds import parse_column
-from ..schema.targets import unlabelled
+from ..schema.targets import read_targets, unlabelled
 from ..schema.typed import type_columns
 
 # %% ../../nbs/jobs/05_classifying.ipynb #e0986dd9
@@ -78,7 +82,8 @@ def split_target(
 # %% ../../nbs/jobs/05_classifying.ipynb #93427ece
 def _rarest(model: DensityMatrixClassifier) -> int:
     """The rarest class, among those that the model has met."""
-    return int(np.where(model.class_prior_ > 0, model.class_prior_, np.inf).argmin())
+    embedding = model.embedding_
+    return int(np.searchsorted(model.classes_, embedding.classes[rarest_class(embedding.totals)]))
 
 
 def _decide(model: Any, probabilities: Floats, threshold: float | None) -> Ints:
@@ -97,8 +102,15 @@ def _predictions(model: Any, probabilities: Floats, threshold: float | None) -> 
 def _positions(model: DensityMatrixClassifier, y: Any) -> Ints:
     """Each label's place among the classes. Those that the model lacks come after them."""
     index, distinct = pd.factorize(np.asarray(y, object).ravel())
-    places = pd.factorize(np.array([*map(spell, model.classes_), *map(spell, distinct)], object))[0]
-    return np.asarray(places[len(model.classes_) :][index])
+    known = Vocabulary(list(map(spell, model.classes_)))
+    places = np.array([known.find(spell(label)) for label in distinct])
+    if (new := places == UNSEEN).any():
+        warnings.warn(
+            f"The model has no class {', '.join(map(repr, map(spell, distinct[new][:5])))}, so it "
+            f"gets those rows wrong. Its classes are {', '.join(map(repr, known.words[:8]))}.",
+            stacklevel=2,
+        )
+    return np.asarray(np.where(new, len(model.classes_) + np.cumsum(new) - 1, places)[index])
 
 # %% ../../nbs/jobs/05_classifying.ipynb #8e4c1203
 def _in_top_tenth(scores: Floats, members: Array, weights: Floats) -> float:
@@ -109,11 +121,10 @@ def _in_top_tenth(scores: Floats, members: Array, weights: Floats) -> float:
 
 # %% ../../nbs/jobs/05_classifying.ipynb #a0e34266
 def _performance(
-    model: Any, labels: Ints, probabilities: Floats, weights: Floats, threshold: float | None
+    model: Any, labels: Ints, probabilities: Floats, weights: Floats, accuracy: float
 ) -> list[str]:
     shares, rare = np.bincount(labels, weights) / weights.sum(), _rarest(model)
     members, name = labels == rare, repr(str(model.classes_[rare]))
-    accuracy = np.average(probabilities.argmax(axis=1) == labels, weights=weights)
     said = [
         f"On rows that it had not seen, the model is right {percent(accuracy)} of the time. "
         f"Always guessing the commonest class is right {percent(shares.max())} of the time."
@@ -126,7 +137,7 @@ def _performance(
             f"without having seen them. That tenth holds {percent(top)} of the class."
         )
         said = [ranking, *said * bool(accuracy > shares.max() + 0.005)]
-    return said + _flagged(model, labels, probabilities, weights, threshold)
+    return said
 
 
 def _flagged(
@@ -137,10 +148,11 @@ def _flagged(
     rare = _rarest(model)
     members, flagged = labels == rare, _decide(model, probabilities, threshold) == rare
     hits, size = weights[flagged & members].sum(), weights[flagged].sum()
-    said = f"A threshold of {threshold:g} flags {percent(size / weights.sum())} of the rows."
+    name, share = repr(str(model.classes_[rare])), percent(size / weights.sum())
+    said = f"A threshold of {threshold:g} for {name} flags {share} of the rows."
     if size and members.any():
         said += (
-            f" Of those, {percent(hits / size)} are {str(model.classes_[rare])!r}, and they "
+            f" Of those, {percent(hits / size)} are {name}, and they "
             f"include {percent(hits / weights[members].sum())} of the class."
         )
     return [said]
@@ -190,10 +202,7 @@ _EFFECTS = (
     "What an answer adds to the class score, beside the other columns, with its 95% interval. "
     "These are associations, and need not be causes."
 )
-_MAP = (
-    "Rows that lie together get the same probabilities, and each answer is drawn amid the rows "
-    "that gave it."
-)
+_MAP = "Rows with like probabilities lie together. Each answer is drawn amid those who gave it."
 _RELIABILITY = (
     "Held-out rows are grouped by the probability that they were given. Where the points lie on "
     "the diagonal, a probability can be taken at its word."
@@ -219,7 +228,7 @@ def _driver_sections(terms: "pd.Series[float]", found: pd.DataFrame) -> list[Sec
 
 def _uncertainty(model: Any, labels: Ints, held_out: pd.DataFrame, chosen: Selection) -> Section:
     sizes = np.bincount(labels, minlength=len(model.classes_))
-    rarest = f"The smallest class, {str(model.classes_[sizes.argmin()])!r}, has "
+    rarest = f"The class with the fewest rows, {str(model.classes_[sizes.argmin()])!r}, has "
     note = (
         f"{rarest}{counted(sizes.min(), 'row')}. The scores hold for rows like these: another time "
         f"or population may differ. {_RELIABILITY}"
@@ -235,12 +244,15 @@ def _explanation(
     model, chosen = result.model, result.selection
     labels, terms, found = _positions(model, chosen.y), drivers(model), effects(model)
     weights = check_weights(chosen.weights, len(labels))
-    findings = _performance(model, labels, held_out.to_numpy(), weights, threshold)
+    rows = labels, held_out.to_numpy(), weights
+    findings = _performance(model, *rows, scores["model"]["accuracy"])
+    findings += _flagged(model, *rows, threshold)
     people = [name.removeprefix("new ") for name in scores.columns[2:]]
     for name in people:
         findings.append(
             f"{name!r} seems to name respondents who have several rows. For new ones, the model "
-            f"is right {percent(scores[f'new {name}']['accuracy'])} of the time."
+            f"is right {percent(scores[f'new {name}']['accuracy'])} of the time. Give that column "
+            "as the groups, or the model learns each respondent's label."
         )
     found = found[found.index.isin(terms.index.difference(people), level="column")]
     sections = _driver_sections(terms, found) if len(terms) else []
@@ -279,6 +291,7 @@ def describe_classifier(
         findings, sections = _explanation(result, scores, held_out, threshold)
     rare = str(scores.attrs["class"])
     shown = scores.rename(index=lambda row: f"{row} for {rare!r}" if row in _RANKING else row)
+    chosen.weight_type = _weight_type(model, chosen)
     first = Section("Held-out scores", _SCORES.format(folds=folds), shown.rename_axis("score"))
     return replace(
         result,
@@ -296,6 +309,18 @@ def _basis(model: DensityMatrixClassifier, chosen: Selection) -> str:
     rows = counted(chosen.kept.sum(), "row" if chosen.weights is None else "weighted row")
     columns = counted(model.n_features_in_, "column")
     return f"This rests on {rows}, {columns} and {len(model.classes_):,} classes: {classes}."
+
+
+def _weight_type(model: DensityMatrixClassifier, chosen: Selection) -> str:
+    if chosen.weights is None:
+        return ""
+    targets, kept = read_targets(chosen.y, len(chosen.weights), chosen.weights, whole=False)
+    rows = np.arange(len(targets)) if kept is None else kept
+    return (
+        "frequency"
+        if weights_are_counts(chosen.X, targets, rows, model.weight_type)
+        else "sampling"
+    )
 
 
 def _check_options(folds: int, threshold: float | None) -> None:
@@ -332,7 +357,8 @@ def classify(
         As for `DensityMatrixClassifier`.
     folds : int, default=5
     threshold : float, optional
-        Predict the rarest class wherever its probability is at least this.
+        Predict the rarest class wherever its probability is at least this. The model keeps it
+        for `apply_model`.
 
     Returns
     -------
@@ -353,6 +379,8 @@ def classify(
         model.fit(chosen.X, chosen.y, chosen.weights, chosen.groups)
         result = describe_classifier(model, chosen, folds, threshold)
     remember_marks(model, chosen)
+    if threshold is not None:
+        model.threshold_ = threshold
     return replace(result, cautions=cautions)
 
 # %% ../../nbs/jobs/05_classifying.ipynb #e6015117
@@ -364,16 +392,18 @@ def predict_classes(
 ) -> Result:
     """The result of a fitted classifier on new rows."""
     _check_options(2, threshold)
+    threshold = threshold or getattr(model, "threshold_", None)
     chosen = Selection.of(table) if target is None else select_labelled(table, target)
     cells = chosen.cells.table
     with cautions_of(chosen) as cautions:
         probabilities = model.predict_proba(cells)
+        labels = None if target is None else _positions(model, chosen.y)
     results, sections = _predictions(model, probabilities, threshold), []
     counts = results["prediction"].value_counts().head(8)
     listed = joined([f"{count:,} as {str(label)!r}" for label, count in counts.items()])
     findings = [f"Of {counted(len(cells), 'row')}, the model predicts {listed}."]
-    if target is not None:
-        labels, known = _positions(model, chosen.y), probabilities[chosen.kept]
+    if labels is not None:
+        known = probabilities[chosen.kept]
         padded = np.pad(known, [(0, 0), (0, max(labels.max() + 1 - known.shape[1], 0))])
         scores = pd.Series(score_chances(labels, padded, np.ones(len(labels)))).rename_axis("score")
         findings += _flagged(model, labels, known, np.ones(len(labels)), threshold)

@@ -98,7 +98,12 @@ def _labels(chosen: Selection, labels: Array, membership: Array | None, names: A
 
 
 def _alone(noun: str, rows: str) -> str:
-    return f"No groups stand apart: the {rows} form one {noun}."
+    return f"No groups stand apart: there is one {noun}, of {rows}."
+
+
+def _holds(row: "pd.Series[Any]") -> str:
+    doubt = ", but is unreliable" if row.get("verdict") == "unreliable" else ""
+    return f"holds {percent(row['share'])}{doubt}"
 
 # %% ../../nbs/jobs/06_clustering.ipynb #f94b62be
 _READ_AS = {
@@ -153,11 +158,12 @@ def _amount(value: float, unit: str) -> str:
 
 
 def _cluster_sentence(label: Any, row: "pd.Series[Any]", unit: str, axial: bool) -> str:
-    name = f" ({row['name']})" if "name" in row else ""
-    doubt = ", but is unreliable" if row.get("verdict") == "unreliable" else ""
-    said = f"Cluster {label}{name} holds {percent(row['share'])}{doubt}."
+    name = f" ({row['name']})" if row.get("name", f"cluster {label}") != f"cluster {label}" else ""
+    said = f"Cluster {label}{name} {_holds(row)}."
     if not row.index.isin(["bearing", "latitude", "angle"]).any():
         return said
+    if row["margin"] > row["spread"] > 0 and row["rows"] >= 10:
+        return f"{said} Its rows are too scattered to have a centre."
     centre = _centre(row, unit) + " or its opposite" * axial
     spread = _amount(row["spread"], unit)
     return f"{said} Its centre is {centre}, and a typical row is {spread} from it."
@@ -213,6 +219,7 @@ def describe_clustering(
     )
     note = _CLUSTERS.format(weighted=", by weight" * (weights is not None), unit=unit)
     sections[:0] = [Section("The clusters", note, found), Section("The map", draw=draw, size=size)]
+    chosen.weight_type = model.weight_type_
     sections += reading_sections(chosen, _columns_read(conversion))
     results = _labels(chosen, model.labels_, model.membership_, model.cluster_names_)
     findings = _cluster_findings(model, found, unit) + left_out_sentences(chosen)
@@ -287,7 +294,8 @@ def cluster(
     """
     check_choice("kind", kind, list(_READ_AS))
     chosen = Selection.of(table)
-    names = _candidates(chosen, columns, drop, speed=speed, weights=weights, text=text)
+    roles = {"speed": speed, "weights": None if weights == speed else weights, "text": text}
+    names = _candidates(chosen, columns, drop, **roles)
     conversion = {"kind": kind, "columns": names, "speed": speed, "period": period}
     model = KuramotoClustering(
         coupling, n_clusters=n_clusters, outliers=outliers, axial=axial, weight_type=weight_type
@@ -312,11 +320,15 @@ _PROFILES = "Each segment's most distinctive answers, with their share in it and
 _SEGMENT_MAP = "Rows that lie together answered alike. An answer is drawn amid those who gave it."
 
 
-def _segment_sentence(label: Any, share: float, traits: pd.DataFrame) -> str:
+def _segment_sentence(label: Any, row: "pd.Series[Any]", traits: pd.DataFrame) -> str:
     top = traits[traits["segment"] == label].head(3).itertuples()
     marks = [f"{trait.column} {trait.answer!r} ({trait.share:.0%})" for trait in top]
     typical = f" Typical of it: {joined(marks)}." if marks else ""
-    return f"Segment {label} holds {percent(share)}.{typical}"
+    return f"Segment {label} {_holds(row)}.{typical}"
+
+
+def _used_columns(model: TableSegments) -> list[str]:
+    return list(model.encoder_.by_column)
 
 
 def _segment_sizes(model: TableSegments, weights: Array | None) -> pd.DataFrame:
@@ -332,12 +344,15 @@ def describe_segmentation(model: TableSegments, chosen: Selection) -> Result:
     if model.n_segments_ > 1:
         found = _segment_sizes(model, weights)
         found = _with_stability(found, model, chosen)
-        traits = describe_segments(X, model.labels_, 4, model.categorical, weights)
+        traits = describe_segments(
+            X, model.labels_, model.n_features_in_, model.categorical, weights
+        )
+        traits = traits[traits["column"].isin(_used_columns(model))].groupby("segment").head(4)
         profiles = traits[["segment", "column", "answer", "share", "elsewhere"]]
         findings = [
             f"The {rows} fall into {model.n_segments_} segments.",
             _stability_sentence(found, "segment"),
-            *(_segment_sentence(*item, traits) for item in found["share"].nlargest(6).items()),
+            *(_segment_sentence(*item, traits) for item in found.nlargest(6, "share").iterrows()),
         ]
         sections = [
             Section("The segments", "A share is by weight." * (weights is not None), found),
@@ -345,10 +360,22 @@ def describe_segmentation(model: TableSegments, chosen: Selection) -> Result:
             Section("The map", _SEGMENT_MAP, draw=draw, size=(8, 6.5)),
             _uncertainty(found, model.membership_, "segment"),
         ]
+    chosen.weight_type = model.weight_type_
     sections += reading_sections(chosen, model.columns_)
     results = _labels(chosen, model.labels_, model.membership_, None)
     findings += left_out_sentences(chosen)
     return Result(model, "Segments of the table", findings, sections, results, chosen, draw)
+
+# %% ../../nbs/jobs/06_clustering.ipynb #02dec517
+def _leave_out_silent(
+    chosen: Selection, names: list[str], reason: str = "no answer that tells segments apart"
+) -> bool:
+    """Whether any more rows were left out."""
+    silent = chosen.cells.table[names].isna().all(axis=1).to_numpy() & chosen.kept & bool(names)
+    chosen.leave_out(silent, reason)
+    if not chosen.kept.any():
+        raise ValueError(f"Every row is blank in {names[:5]}.")
+    return bool(silent.any())
 
 # %% ../../nbs/jobs/06_clustering.ipynb #7180d4db
 def segment(
@@ -381,16 +408,18 @@ def segment(
     if not (names := _candidates(chosen, columns, drop, weights=weights)):
         raise ValueError("No column is left to segment the rows by.")
     check_columns(answers := chosen.cells.table[names], categorical)
-    chosen.leave_out(answers.isna().all(axis=1).to_numpy(), "no answer at all")
-    if not chosen.kept.any():
-        raise ValueError(f"Every row is blank in {names[:5]}.")
-    chosen.weights = read_weights(chosen, weights)
-    chosen.X = answers[chosen.kept]
     model = TableSegments(
         n_segments, categorical=list(categorical) or None, weight_type=weight_type
     )
     with cautions_of(chosen) as cautions:
-        result = describe_segmentation(model.fit(chosen.X, sample_weight=chosen.weights), chosen)
+        _leave_out_silent(chosen, names, "no answer at all")
+        while True:  # only a fit tells which columns count, and so who said nothing in them
+            chosen.weights = read_weights(chosen, weights)
+            chosen.X = answers[chosen.kept]
+            model.fit(chosen.X, sample_weight=chosen.weights)
+            if not _leave_out_silent(chosen, _used_columns(model)):
+                break
+        result = describe_segmentation(model, chosen)
     remember_marks(result.model, chosen)
     return replace(result, cautions=cautions)
 
@@ -402,18 +431,15 @@ def predict_clusters(
     chosen, names = Selection.of(table), getattr(model, "cluster_names_", None)
     with cautions_of(chosen) as cautions:
         if isinstance(model, TableSegments):
-            chosen.X, noun, columns = chosen.cells.table, "segment", model.columns_
+            table, noun, columns = chosen.cells.table, "segment", model.columns_
+            _leave_out_silent(chosen, [name for name in _used_columns(model) if name in table])
+            chosen.X = table[chosen.kept]
             probabilities = model.predict_proba(chosen.X)
             labels, membership = probabilities.argmax(axis=1), probabilities.max(axis=1)
             draw, used = picture("plot_segments", model, chosen.X), list(columns.index)
         else:
             conversion, noun, membership = model.conversion_, "cluster", None
-            settled = conversion["period"] or {
-                "degrees": 360,
-                "bearings": 360,
-                "radians": math.tau,
-            }.get(conversion["kind"])
-            _select_directions(chosen, conversion | {"period": settled})
+            _select_directions(chosen, conversion | {"fitted": True})
             labels, columns = model.predict(chosen.X), _columns_read(conversion)
             draw, used = (
                 _map(model, chosen, labels, conversion),
@@ -425,7 +451,7 @@ def predict_clusters(
     sizes = pd.Series(labels).value_counts().sort_index().rename(index={-1: "none"})
     found = pd.DataFrame({"rows": sizes, "share": sizes / len(labels)}).rename_axis(noun)
     findings = [
-        f"Of {counted(len(chosen.kept), 'row')}, {np.sum(labels >= 0):,} fall into a {noun}."
+        f"A {noun} was found for {np.sum(labels >= 0):,} of {counted(len(chosen.kept), 'row')}."
     ]
     sections = [Section(f"The {noun}s", table=found), Section("The map", draw=draw)]
     sections += reading_sections(chosen, columns)

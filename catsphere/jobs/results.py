@@ -79,6 +79,7 @@ class Selection:
     X: Any = None
     y: Any = None
     weights: Floats | None = None
+    weight_type: str = ""  # how the model read them
     groups: Any = None
     texts: Any = None
 
@@ -178,6 +179,10 @@ def _ranges(numbers: Ints) -> str:
 
 # %% ../../nbs/jobs/00_results.ipynb #8d92a12c
 COLUMNS_READ = "How the columns were read"
+_WEIGHTS_READ = {
+    "frequency": "The weights were read as counts of identical rows, not as sampling weights.",
+    "sampling": "The weights were read as sampling weights, not as counts of identical rows.",
+}
 
 
 def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Section]:
@@ -186,7 +191,10 @@ def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Sectio
     unused = pd.DataFrame({"read as": "(left out)", "note": pd.Series(selection.unused, dtype=str)})
     unused.loc[unused["note"].str.startswith("used as"), "read as"] = ""
     described = pd.concat([columns[["read as", "note"]], unused]).rename_axis("column")
-    sections = [Section(COLUMNS_READ, " ".join(cells.notes), described)]
+    notes = list(cells.notes)
+    if selection.weights is not None and selection.weight_type:
+        notes.append(_WEIGHTS_READ[selection.weight_type])
+    sections = [Section(COLUMNS_READ, " ".join(notes), described)]
     if not kept.all():
         lines = np.arange(1, len(kept) + 1) if cells.lines is None else cells.lines.to_numpy()
         groups = pd.Series(lines[~kept]).groupby(selection.reasons[~kept], sort=False)

@@ -18,18 +18,30 @@ from sklearn.metrics import precision_recall_curve, roc_auc_score
 from ..categorical.estimators import DensityMatrixClassifier
 from ..categorical.findings import HeldBack, informative_axes
 from ..categorical.fitting import read_training
-from ..categorical.rows import FitOptions, Training
+from ..categorical.rows import FitOptions, TableReader, Training
 from catsphere.categorical.sampling import (
     label_correlation,
+    rarest_class,
     shares,
     stratified_folds,
     with_copies_grouped,
 )
 from ..runtime import Floats, Ints, check_number, progress
-from ..schema.frames import Table, as_table, spell
+from ..schema.frames import Table, as_table, read_values, spell
 from ..schema.targets import Targets
 
 # %% ../../nbs/jobs/01_validation.ipynb #96947283
+def _without_ids(table: Table, training: Training) -> Table:
+    """Blank the ids. A fold of expanded counts repeats each, and would take it for an answer."""
+    assert isinstance(training.reader, TableReader)
+    schema, blank = training.reader.encoder.schema, read_values(np.full(len(table), np.nan))
+    columns = [
+        blank if schema[name].kind == "id" else table.values(at)
+        for at, name in enumerate(table.names)
+    ]
+    return replace(table, columns=columns, rows=None)
+
+
 def _read(
     X: Any, y: Any, model: Any, groups: Any, sample_weight: Any
 ) -> tuple[Table, Training, Ints]:
@@ -39,14 +51,17 @@ def _read(
             f"model must be a DensityMatrixClassifier; got {type(model).__name__}. "
             "To compare other models, give each to scikit-learn's cross_validate."
         )
-    table, options = as_table(X), FitOptions(n_jobs=model.n_jobs, weight_type=model.weight_type)
+    table = as_table(X)
+    options = FitOptions(
+        categorical=model.categorical, n_jobs=model.n_jobs, weight_type=model.weight_type
+    )
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # a fit gives them
         training, kept = read_training(table, y, options, sample_weight, groups)
     if training.targets.n_classes < 2:
         raise ValueError(
             f"Every row has the class {spell(training.targets.classes[0])!r}; two are needed."
         )
-    return table, training, np.arange(len(table)) if kept is None else kept
+    return _without_ids(table, training), training, np.arange(len(table)) if kept is None else kept
 
 
 def _folds(training: Training, n_folds: int) -> Ints:
@@ -73,8 +88,11 @@ def _cross_validate(
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # once a fold
             fitted.fit(table.take(kept[folds != fold]), known.labels, known.weights, known.groups)
             found = fitted.predict_proba(table.take(asked))
-        observed[np.ix_(held, fitted.classes_)] = found[: len(held)]
-        np.add.at(sums, np.ix_(asked, fitted.classes_), found)
+        # A class that the fold lacks keeps its share, as it does for the baseline.
+        full = np.tile(priors := shares(targets.totals), (len(asked), 1))
+        full[:, fitted.classes_] = found * priors[fitted.classes_].sum()
+        observed[held] = full[: len(held)]
+        np.add.at(sums, asked, full)
     return observed, sums / sums.sum(axis=1, keepdims=True)
 
 # %% ../../nbs/jobs/01_validation.ipynb #069441e9
@@ -127,7 +145,7 @@ def score_ranking(
     targets: Targets, probabilities: Floats, threshold: float | None
 ) -> dict[str, float]:
     """How well the rarest class is found."""
-    rarest, weights = targets.totals.argmin(), targets.weights
+    rarest, weights = rarest_class(targets.totals), targets.weights
     members, own = targets.labels == rarest, probabilities[:, rarest]
     threshold = _best_threshold(members, own, weights) if threshold is None else threshold
     flagged, found = weights @ (own >= threshold), weights @ (members & (own >= threshold))
@@ -220,8 +238,8 @@ def held_out_scores(
         }
     )
     scores.loc[["threshold", "recall"], "baseline"] = np.nan  # it rates all rows alike
-    scores.loc["precision", "baseline"] = shares(targets.totals).min()
-    scores.attrs["class"] = targets.classes[targets.totals.argmin()]
+    scores.loc["precision", "baseline"] = shares(targets.totals)[rarest_class(targets.totals)]
+    scores.attrs["class"] = targets.classes[rarest_class(targets.totals)]
     held = HeldBack(training.rows, with_copies_grouped(training), found)
     scores.attrs["beats_noise"] = informative_axes(held, np.eye(targets.n_classes)) > 0
     return scores

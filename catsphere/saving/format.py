@@ -238,7 +238,8 @@ def save(model: Any, path: FilePath, *, resumable: bool = False) -> None:
     """Write a fitted estimator to one file, which appears whole or not at all.
 
     The file holds the model's parameters and what it learned. Settings that scikit-learn keeps
-    apart, such as those of `set_output`, are not saved.
+    apart, such as those of `set_output`, are not saved. A `KuramotoClustering` labels new rows by
+    their nearest training direction, so its file holds those directions. Share it with care.
 
     Parameters
     ----------

@@ -26,6 +26,8 @@ def answer_key(text: str) -> str:
     if not (isnan(number) or text.isdigit()) and unit in ("", *SIGNS):
         # Seven digits are all that survive a trip through float32.
         return spell(number) if number.is_integer() else f"{number:.7g}"
+    if text.isdigit():  # a spreadsheet drops the zero of 01234
+        return text.lstrip("0") or "0"
     if text[4:5] == "-" and not isnan((moment := parse_moment(text))[0]):
         return spell(np.datetime64(round(1e6 * (moment[0] - np.nan_to_num(moment[1]))), "us"))
     # "nan" is what NumPy makes of a blank in an array of text.
@@ -160,7 +162,7 @@ def in_order(answers: Sequence[str]) -> list[str]:
 # %% ../../nbs/schema/02_answers.ipynb #6255a115
 def split_options(text: str, separators: str) -> list[str]:
     """The options in a cell."""
-    parts = re.split(f"[{separators}]", text) if separators else [text]
+    parts = re.split(rf"[{separators}](?![^()]*\))", text) if separators else [text]
     return [option for option in map(str.strip, parts) if option]
 
 # %% ../../nbs/schema/02_answers.ipynb #a63a5f5f

@@ -91,7 +91,7 @@ class Binning(Record):
     words: list[str]
     answers: list[str] = field(default_factory=list)  # the ordered answers, or the one option
     unit: str = ""  # for the labels
-    rare: list[str] = field(default_factory=list)  # the words and answers that only one row holds
+    rare: list[str] = field(default_factory=list)  # the words and answers that may name a person
 
     @property
     def n_bins(self) -> int:
@@ -133,11 +133,12 @@ class Binning(Record):
         if len(spelt) == 0:
             return replace(self, words=[])
         words = values.texts_at(spelt)
-        rare = [*compress(words, values.counts[spelt] == 1), *set(self.rare) & set(self.answers)]
+        few = values.counts[spelt] < (5 if len(words) > 50 else 2)
+        rare = [*compress(words, few), *set(self.rare) & set(self.answers)]
         return self.with_words(words, rare)
 
     def with_hashes(self) -> "Binning":
-        """The same binning, with nothing readable that only one row holds."""
+        """The same binning, with nothing readable that is `rare`."""
         rare = set(self.rare)
         words, answers = (
             [hashed(t) if t in rare else t for t in ts] for ts in (self.words, self.answers)

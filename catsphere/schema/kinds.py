@@ -27,7 +27,13 @@ from catsphere.schema.answers import (
     split_options,
 )
 from .frames import Table, Values, as_table, spell
-from .ids import are_codes, are_too_long, once_a_group, why_numbers_are_ids
+from catsphere.schema.ids import (
+    are_codes,
+    are_too_long,
+    name_respondents,
+    once_a_group,
+    why_numbers_are_ids,
+)
 from .parsing import SECONDS, SIGNS, parse_clock
 from catsphere.schema.quantities import (
     decimal_mark,
@@ -360,7 +366,7 @@ class Options(Column):
 
     def ticks(self, values: Values) -> list[set[int]]:
         """The positions of the options in each value, with −1 for any other part."""
-        separators = "".join(set(";|,") - set("".join(self.options)))
+        separators = "".join(set(";|,") - set(re.sub(r"\(.*?\)", "", "".join(self.options))))
         return [set(map(self.positions.find, split_options(t, separators))) for t in values.texts]
 
     def magnitudes(self, values: Values, table: Table, name: str) -> Floats:
@@ -466,6 +472,8 @@ def infer_column(
         once, rows = once_a_group(values, rows)
         if reason := why_numbers_are_ids(parsed.magnitudes, once, rows):
             return Ignored(reason=reason).read(values, table, name)
+        if name_respondents(parsed.magnitudes, values):
+            return Column().read(values, table, name)
     return replace(parsed, column=column.covering(parsed))
 
 # %% ../../nbs/schema/03_kinds.ipynb #0483989f

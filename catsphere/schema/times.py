@@ -72,9 +72,10 @@ def date_order(sample: Values, table: Table, name: str, known: str) -> str:
     undecided = texts[np.abs(dmy - mdy) > 0]
     if lead and (abs(lead) >= len(undecided) / 10 or not known):
         return "dmy" if lead > 0 else "mdy"
-    if len(undecided) and "." in undecided[0][:3]:
+    dotted = len(undecided) > 0 and "." in undecided[0][:3]
+    if dotted and known != "mdy":
         return known or "dmy"
-    if known or sample.are_strays(undecided):
+    if not dotted and (known or sample.are_strays(undecided)):
         return known
     raise ValueError(
         f"{undecided[0]!r} in column {name!r} may have the day or the month first. "

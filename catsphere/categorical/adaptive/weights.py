@@ -38,27 +38,27 @@ def residuals(probabilities: Floats, targets: Targets) -> Floats:
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _factor(
     features: Floats, free: Ints, rows: Ints, probabilities: Floats, weights: Floats
-) -> Floats:
-    """Z for the `free` features and then the intercepts, on some rows."""
+) -> tuple[Floats, Floats]:
+    """On some rows, Z for the `free` features, and their covariances with each class."""
     n_contrasts, mass = features.shape[1], probabilities[0].copy()
-    out = np.empty((len(free) + n_contrasts, n_contrasts, len(rows)), np.float32)
-    means, values = np.zeros((len(out), len(rows)), np.float32), np.empty(len(rows), np.float32)
+    out = np.empty((len(free), n_contrasts, len(rows)), np.float32)
+    means, values = np.zeros((len(free), len(rows)), np.float32), np.empty(len(rows), np.float32)
+    weighted, cross = probabilities[1:] * weights, np.empty((len(free), n_contrasts), np.float32)
     for contrast in range(n_contrasts):
         share = probabilities[contrast + 1] / (mass + probabilities[contrast + 1])
         scale = np.sqrt(weights * share * mass)
         mass += probabilities[contrast + 1]
-        for at in range(len(out)):
-            if at < len(free):
-                feature = features[free[at], contrast]
-                for place, row in enumerate(rows):
-                    values[place] = feature[np.uint32(row)]
-            else:
-                values[:] = at - len(free) == contrast
+        for at in range(len(free)):
+            feature, total = features[free[at], contrast], np.float32(0)
+            for place, row in enumerate(rows):
+                values[place] = feature[np.uint32(row)]
             for place in range(len(rows)):
                 gap = values[place] - means[at, place]
                 out[at, contrast, place] = gap * scale[place]
                 means[at, place] += gap * share[place]
-    return out.reshape(len(out), -1)
+                total += values[place] * weighted[contrast, place]
+            cross[at, contrast] = total
+    return out.reshape(len(free), n_contrasts * len(rows)), cross - means @ weighted.T
 
 # %% ../../../nbs/categorical/adaptive/02_weights.ipynb #4f49b806
 def _hessian(features: Floats, free: Ints, probabilities: Floats, weights: Floats) -> Floats:
@@ -68,10 +68,13 @@ def _hessian(features: Floats, free: Ints, probabilities: Floats, weights: Float
         running = np.cumsum(weights * doubt)
         rows = np.searchsorted(running, (np.arange(size) + 0.5) * running[-1] / size)
         weights = running[-1] / size / doubt[rows]
-    factor = _factor(
-        features, free, rows, probabilities.take(rows, axis=1), weights.astype(np.float32)
-    )
-    return np.asarray(factor @ factor.T)
+    p, weights, n = probabilities.take(rows, axis=1), weights.astype(np.float32), len(free)
+    factor, cross = _factor(features, free, rows, p, weights)
+    hessian = np.empty((n + len(p) - 1,) * 2)
+    hessian[:n, :n], hessian[:n, n:], hessian[n:, :n] = factor @ factor.T, cross, cross.T
+    weighted = p[1:] * weights.astype(float)
+    hessian[n:, n:] = np.diag(weighted.sum(axis=1)) - weighted @ p[1:].T
+    return hessian
 
 # %% ../../../nbs/categorical/adaptive/02_weights.ipynb #f98f3f86
 @njit(cache=True, nogil=True, fastmath=True)

@@ -29,7 +29,7 @@ from catsphere.categorical.estimators import (
     posterior,
 )
 from ..rows import EncodedRows, TableReader, read_observations
-from ..sampling import shares
+from ..sampling import rarest_class, shares
 from catsphere.categorical.stability.bootstrap import (
     check_resampling,
     over_resamples,
@@ -130,7 +130,7 @@ def _decisions(
         probabilities = posterior(embedding, density, scores, model.rule)
         if threshold is None:
             return np.asarray(probabilities.argmax(axis=1))
-        return np.asarray(probabilities[:, model.embedding_.totals.argmin()] >= threshold)
+        return np.asarray(probabilities[:, rarest_class(model.embedding_.totals)] >= threshold)
 
     return embedding.apply(decide, queries, 1)
 
@@ -354,7 +354,7 @@ def bootstrap_model(
         usual_means, usual_decisions = recounted(rows.weights)
         resamples = over_resamples(moved, rows, n_resamples, random_state, model.n_jobs)
     shifts, changed = zip(*resamples, strict=True)
-    rarest = embedding.classes.tolist()[embedding.totals.argmin()]
+    rarest = embedding.classes.tolist()[rarest_class(embedding.totals)]
     with warnings.catch_warnings(action="ignore"):  # the model itself has given these
         n_refits = min(max(n_resamples // 10, 8), 20)
         refits, extra = zip(*over_resamples(refitted, rows, n_refits, random_state, 1), strict=True)
