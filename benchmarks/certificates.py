@@ -112,7 +112,8 @@ def regions(options):
             sample = population.sample(1000, seed)
             model = DensityMatrixEmbedding(method=method).fit(*sample)
             found = bootstrap_model(model, *sample, n_resamples=99).categories
-            places, true = found.filter(like="z").to_numpy(), centres.loc[found.index]
+            places = found.filter(like="z").to_numpy()
+            true = centres.loc[found.index]
             misses = np.linalg.norm(aligned(true.to_numpy(), places) - places, axis=1)
             inside.append(misses <= found["radius"])
         rows.append({"method": method, "regions that cover": f"{np.mean(inside):.1%}"})

@@ -63,7 +63,8 @@ def word_counts(n_rows, n_topics=50):
 def answers(n_rows):
     """One-hot rows of 20 questions with five answers each, from five groups."""
     rng = np.random.default_rng(0)
-    groups, typical = rng.integers(5, size=n_rows), rng.integers(5, size=(5, 20))
+    groups = rng.integers(5, size=n_rows)
+    typical = rng.integers(5, size=(5, 20))
     given = np.where(
         rng.random((n_rows, 20)) < 0.6, typical[groups], rng.integers(5, size=(n_rows, 20))
     )
@@ -84,10 +85,13 @@ def peers(options):
     def evoc(X):
         return EVoC().fit_predict(X)
 
-    name, (texts, intents) = "simulated, 10,003 × 384", embeddings(10_003, 77)
+    name = "simulated, 10,003 × 384"
+    texts, intents = embeddings(10_003, 77)
     if options.data:
         with np.load(options.data / "directions" / "banking77.npz") as file:
-            name, texts, intents = "banking77, 10,003 × 384", file["X"].astype("f4"), file["y"]
+            name = "banking77, 10,003 × 384"
+            texts = file["X"].astype("f4")
+            intents = file["y"]
     rows = []
     for work, (X, truth), peer_name, peer, repeats in [
         ("1,000,000 × 3, ten groups", directions(1_000_000), "fast_hdbscan", hdbscan, 1),

@@ -126,7 +126,8 @@ def peer_labels(peer, X, n_classes):
 def corpus(options):
     peer, scores = Memory(options.cache, verbose=0).cache(peer_labels), {}
     for family, name, X, y in labelled_sets(options.data):
-        model, n_classes = KuramotoClustering().fit(X), len(np.unique(y[y >= 0]))
+        model = KuramotoClustering().fit(X)
+        n_classes = len(np.unique(y[y >= 0]))
         found = {"catsphere": model.labels_, "catsphere, told the count": model.cut(n_classes)}
         unit = normalize(X.astype(float))
         found |= {key: peer(key, unit, n_classes) for key in PEERS * options.peers}
@@ -139,7 +140,8 @@ def word_counts(options):
     texts = load_banking_messages()[0].rename(columns={"intent": "category"})
     if options.data:
         texts = pd.read_csv(options.data / "directions" / "banking77_text.csv.gz")
-    intents, rows = np.random.default_rng(SEED + 12).permutation(np.unique(texts["category"])), []
+    intents = np.random.default_rng(SEED + 12).permutation(np.unique(texts["category"]))
+    rows = []
     for count in (12, len(intents)):
         some = texts[texts["category"].isin(intents[:count])]
         words = TfidfVectorizer(sublinear_tf=True).fit_transform(some["text"])
@@ -171,7 +173,8 @@ def cloud(seed, kind, low=30, high=3000):
     size = int(np.exp(rng.uniform(np.log(low), np.log(high))))
     if kind == "uniform":
         return rng.normal(size=(size, dim)), np.zeros(size, int)
-    offsets, widths = rng.normal(size=(size, dim - 1)), np.full(dim - 1, 0.2 / np.sqrt(dim - 1))
+    offsets = rng.normal(size=(size, dim - 1))
+    widths = np.full(dim - 1, 0.2 / np.sqrt(dim - 1))
     if kind == "skewed":
         shape = rng.choice([1, 2, 4])
         offsets = (rng.gamma(shape, size=offsets.shape) - shape) / np.sqrt(shape)
@@ -207,7 +210,8 @@ def rounded_modes(seed, steps, count):
 
 def rounded_places(seed):
     rng = np.random.default_rng(seed)
-    count, size = int(rng.integers(1, 5)), int(np.exp(rng.uniform(np.log(300), np.log(20_000))))
+    count = int(rng.integers(1, 5))
+    size = int(np.exp(rng.uniform(np.log(300), np.log(20_000))))
     which = rng.integers(count, size=size)
     latitude = rng.normal(rng.uniform(-60, 60, count)[which], 3)
     longitude = rng.normal(40 * which, 4)

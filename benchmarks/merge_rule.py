@@ -99,7 +99,8 @@ def merit(table, merges):
     for a, b in merges:
         table[a] += table[b]
         table[b] = 0
-    ours, truth = np.sum(table.sum(axis=1) ** 2) - total, np.sum(table.sum(axis=0) ** 2) - total
+    ours = np.sum(table.sum(axis=1) ** 2) - total
+    truth = np.sum(table.sum(axis=0) ** 2) - total
     if table.shape[1] == 1:
         return 0.6 * (ours == truth) + 0.4 * ours / truth
     chance = ours * truth / (total * (total - 1))
@@ -123,10 +124,8 @@ def search(cases, start=START, fixed=(), generations=36, size=12):
             merit(cases[at].table, m) for at, m in zip(batch, merges, strict=True)
         ]
 
-    rng, weights = (
-        np.random.default_rng(0),
-        np.array(start._replace(**dict.fromkeys(fixed, 0)), float),
-    )
+    rng = np.random.default_rng(0)
+    weights = np.array(start._replace(**dict.fromkeys(fixed, 0)), float)
     covariance = np.diag(np.square(STEPS._replace(**dict.fromkeys(fixed, 0))))
     ranks = np.log(size / 3 + 0.5) - np.log(np.arange(1, size // 3 + 1))
     ranks, visited = ranks / ranks.sum(), []
@@ -156,7 +155,9 @@ def fit(options):
 
 
 def validate(options):
-    cases, sets, scores = make_cases(options.data), list(labelled_sets(options.data)), {}
+    cases = make_cases(options.data)
+    sets = list(labelled_sets(options.data))
+    scores = {}
     for fold in range(N_FOLDS):
         rule = fitted([c for c in cases if c.source < 0 or c.source % N_FOLDS != fold])
         for family, name, X, y in sets[fold::N_FOLDS]:
@@ -168,7 +169,8 @@ def validate(options):
 
 def refitted(name, cases, without=()):
     """A row of results for a short search from the released weights, less those left out."""
-    rule, families = merging.RULE._replace(**dict.fromkeys(without, 0)), [c.family for c in cases]
+    rule = merging.RULE._replace(**dict.fromkeys(without, 0))
+    families = [c.family for c in cases]
 
     def results(rule):
         merits = [merit(c.table, merge_pieces(c.summaries, rule=rule)[0]) for c in cases]
@@ -206,14 +208,16 @@ def constants(options):
 
 
 def outlier_rules(options):
-    rows, mixtures = [], [separated_mixture(seed, 0.1) for seed in range(SEED, SEED + 30)]
+    rows = []
+    mixtures = [separated_mixture(seed, 0.1) for seed in range(SEED, SEED + 30)]
     for name, change in {
         "as released": (outliers, "DEVIATIONS", outliers.DEVIATIONS),
         "no median deviations": (outliers, "DEVIATIONS", 0.0),
         "no test for scattered noise": (outliers, "_is_noise", lambda *_: False),
     }.items():
         with patch.object(*change):
-            fit_predict, sets = KuramotoClustering().fit_predict, labelled_sets(options.data)
+            fit_predict = KuramotoClustering().fit_predict
+            sets = labelled_sets(options.data)
             found = {(family, key): (y, fit_predict(X)) for family, key, X, y in sets}
             scores = pd.Series({key: score(*pair) for key, pair in found.items()})
             flagged = max(np.mean(labels[y >= 0] < 0) for y, labels in found.values())

@@ -22,7 +22,8 @@ from catsphere.output import write_report
 def survey(n_rows):
     """Twelve answers and four numbers that follow three hidden groups, and a label."""
     rng = np.random.default_rng(0)
-    group, words = rng.integers(3, size=n_rows), np.array(["red", "green", "blue", "grey", "white"])
+    group = rng.integers(3, size=n_rows)
+    words = np.array(["red", "green", "blue", "grey", "white"])
     typical = rng.integers(5, size=(3, 12))[group]
     answers = np.where(
         rng.random(typical.shape) < 0.4, typical, rng.integers(5, size=typical.shape)

@@ -58,7 +58,8 @@ def labelled_tables(data):
 def real(options):
     rows = []
     for name, (table, truth) in labelled_tables(options.data).items():
-        model, told = TableSegments().fit(table), TableSegments(truth.nunique()).fit(table)
+        model = TableSegments().fit(table)
+        told = TableSegments(truth.nunique()).fit(table)
         rows.append(
             {
                 "table": name,

@@ -57,10 +57,8 @@ def survey(rng, n_people, n_waves=1, intercept=0.0, correlation=0.0):
         + 0.8 * (table["q2"] == table["q3"])
         - 0.65
     )
-    table, truth = (
-        table.loc[table.index.repeat(n_waves)],
-        expit(log_odds.to_numpy()).repeat(n_waves),
-    )
+    table = table.loc[table.index.repeat(n_waves)]
+    truth = expit(log_odds.to_numpy()).repeat(n_waves)
     return table, truth, rng.random(n_people).repeat(n_waves) < truth
 
 
@@ -120,7 +118,8 @@ def intervals(options):
 
 
 def sets(options):
-    rng, found = np.random.default_rng(0), {"as they are": [], "in three waves, with groups": []}
+    rng = np.random.default_rng(0)
+    found = {"as they are": [], "in three waves, with groups": []}
     for _, _, path in corpus_tables(options.data):
         train, test, labels, truth = split(*read_labelled(path), 0)
         waves = np.arange(min(len(train), 1500)).repeat(3)

@@ -88,8 +88,10 @@ def main_table(options):
     one_row = [timed(m.predict_proba, new[:1], repeats=200)[0] for m in (model, peer)]
     rows.append(compared("one row", one_row[0], "LightGBM", one_row[1]))
 
-    embedding, known = classic.embedding_, read_targets(labels, len(labels))[0]
-    codes, blocks = embedding.reader.read(table).codes, [(at,) for at in range(20)]
+    embedding = classic.embedding_
+    known = read_targets(labels, len(labels))[0]
+    codes = embedding.reader.read(table).codes
+    blocks = [(at,) for at in range(20)]
     ours, _ = timed(count_blocks, codes, embedding.encoder.n_levels, blocks, known, 1, repeats=5)
     bare, counts = timed(bare_count, codes, labels, repeats=5)
     rows.append(compared("counting alone, one thread", ours, "a bare loop", bare))
@@ -119,7 +121,8 @@ def shapes(options):
     table, labels, new, truth = tables()
     strings = table.astype(object), labels, new.astype(object), truth
     rows = [race("object strings", *strings, lambda table: table.astype("category"))]
-    rng, names = np.random.default_rng(0), pd.Index([f"u{at}" for at in range(1_000_000)])
+    rng = np.random.default_rng(0)
+    names = pd.Index([f"u{at}" for at in range(1_000_000)])
     table, new = (
         part.assign(user=pd.Categorical.from_codes(rng.integers(10**6, size=10**6), names))
         for part in (table, new)
@@ -177,7 +180,8 @@ def everyday(options):
     rows = []
     for n_rows in (1_000, 100_000):
         table, labels, new, _ = tables(n_rows, (8,) * 12)
-        model, peer = DensityMatrixClassifier().fit(table, labels), LightGBM().fit(table, labels)
+        model = DensityMatrixClassifier().fit(table, labels)
+        peer = LightGBM().fit(table, labels)
         some, batches = new[:1_000], np.array_split(range(n_rows), 10)
         ours = [
             timed(model.predict_proba, new[:1], repeats=200)[0],

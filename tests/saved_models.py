@@ -60,7 +60,8 @@ def form(n_rows=120):
 def examples():
     """Each model's name, the fitted model, and the kind of input that it takes."""
     table, labels = survey()
-    words, vectors = inputs()["words"], make_vmf_mixture((40, 40, 40), n_noise=4)[0]
+    words = inputs()["words"]
+    vectors = make_vmf_mixture((40, 40, 40), n_noise=4)[0]
     topics = np.arange(words.shape[0]) % 3
     for method in ("adaptive", "classic"):
         for name, kind in (

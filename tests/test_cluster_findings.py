@@ -119,7 +119,8 @@ def test_counts_are_summarized_as_the_expanded_rows():
 
 def test_axes_and_sparse_rows_are_summarized_like_plain_ones(rng):
     vectors, _ = make_vmf_mixture((200, 100), dim=5, centers=np.eye(5)[:2], concentration=100)
-    columns, options = ["share", "spread", "margin"], {"n_clusters": 2, "outliers": False}
+    columns = ["share", "spread", "margin"]
+    options = {"n_clusters": 2, "outliers": False}
     expected = describe_clusters(KuramotoClustering(**options).fit(vectors))[columns]
     flipped = vectors * rng.choice([-1, 1], (300, 1))
     for rows, axial in ((flipped, True), (sparse.csr_array(vectors), False)):
@@ -130,7 +131,8 @@ def test_axes_and_sparse_rows_are_summarized_like_plain_ones(rng):
 def test_a_sampled_model_gives_the_margins_of_its_sample():
     vectors, _ = make_vmf_mixture((3000, 1000), dim=8, concentration=80)
     model = KuramotoClustering(max_samples=1000).fit(vectors)
-    held, whole = describe_clusters(model), describe_clusters(model, vectors=vectors)
+    held = describe_clusters(model)
+    whole = describe_clusters(model, vectors=vectors)
     assert np.allclose(held["share"], [0.75, 0.25], atol=0.04)
     assert np.allclose(held["margin"] / whole["margin"], 2, rtol=0.15)
 

@@ -37,7 +37,8 @@ def test_the_page_has_an_entry_for_every_exported_name():
 
 
 def test_a_page_keeps_the_introduction_under_its_title(tmp_path):
-    source, target = NBS / "tutorials" / "02_wind.ipynb", tmp_path / "page.ipynb"
+    source = NBS / "tutorials" / "02_wind.ipynb"
+    target = tmp_path / "page.ipynb"
     title, _, introduction = read_nb(source).cells[0].source.split("\n\n", 2)
     assert process(source, target)["title"] == title.removeprefix("# ")
     assert read_nb(target).cells[1].source == introduction

@@ -125,7 +125,8 @@ def test_a_saved_model_keeps_its_threshold(tmp_path):
 
 def test_true_labels_are_matched_as_answers_are():
     model = classify(table := loans(), "y").model
-    titled, other = table["y"].str.title(), table["y"].replace("bad", "default")
+    titled = table["y"].str.title()
+    other = table["y"].replace("bad", "default")
     scores = apply_model(model, table.assign(y=titled), target="y").sections[0].table
     assert scores["model"]["accuracy"] == model.score(table[["debt"]], table["y"])
     assert "no class 'default'" in apply_model(model, table.assign(y=other), target="y").cautions[0]

@@ -87,7 +87,8 @@ def test_the_tint_under_a_row_is_the_class_that_gains_on_the_average(ax, method,
 def tints(ax, x, y=0):
     """The class whose tint lies at each place."""
     [image] = ax.images
-    pixels, (left, right, low, high) = image.get_array(), image.get_extent()
+    pixels = image.get_array()
+    left, right, low, high = image.get_extent()
     across = np.asarray((x - left) / (right - left) * pixels.shape[1]).astype(int)
     up = np.asarray((y - low) / (high - low) * pixels.shape[0]).astype(int)
     palette = np.array([to_rgb(color) for color in PALETTE])
@@ -336,7 +337,8 @@ def test_regions_surround_their_answers_and_every_mark_has_a_key(ax, n_classes):
 
 
 def test_ordered_answers_keep_their_order():
-    rng, order = np.random.default_rng(0), ["never", "rarely", "often", "always"]
+    rng = np.random.default_rng(0)
+    order = ["never", "rarely", "often", "always"]
     ranks = rng.integers(4, size=3000)
     table = pd.DataFrame({"how": pd.Categorical.from_codes(ranks, order, ordered=True)})
     risky = rng.random(3000) < np.array([0.1, 0.3, 0.7, 0.9])[ranks]

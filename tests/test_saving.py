@@ -45,7 +45,8 @@ def rewrite(path, contents):
 def test_permanent_file_gives_its_recorded_outputs(file):
     record = json.loads(file.with_name("expected.json").read_text())
     kind, expected = (record["models"][file.stem][key] for key in ("input", "outputs"))
-    model, X = load(file), saved_models.from_json(kind, record["inputs"][kind])
+    model = load(file)
+    X = saved_models.from_json(kind, record["inputs"][kind])
     for method, wanted in expected.items():
         found = saved_models.to_json(getattr(model, method)(X))
         if method == "predict":
@@ -129,7 +130,8 @@ def test_labels_keep_their_type(classes, path):
 
 
 def test_unusual_parameters(path):
-    table, vectors = saved_models.survey(40)[0], saved_models.inputs()["vectors"]
+    table = saved_models.survey(40)[0]
+    vectors = saved_models.inputs()["vectors"]
     for categorical in (table.columns[3:], {"age"}, range(2), {3: True}):
         save(model := TableSphere(categorical).fit(table), path)
         assert np.array_equal(load(path).fit_transform(table), model.transform(table))

@@ -239,7 +239,8 @@ def test_long_numbers_are_ids_unless_they_tell_the_class(rng):
 def test_times_with_a_zone_are_read_on_the_local_clock(rng):
     utc = pd.Timestamp("2023-01-01", tz="UTC") + pd.to_timedelta(rng.integers(8000, size=N), "h")
     local = utc.tz_convert("America/New_York")
-    model, as_text = fit(local, local.hour < 12), fit(local.astype(str), local.hour < 12)
+    model = fit(local, local.hour < 12)
+    as_text = fit(local.astype(str), local.hour < 12)
     assert model.score(column(local), local.hour < 12) > 0.99
     for other in (local.tz_localize(None), utc, local.astype(str), list(local)):
         assert_same(model, local, other)

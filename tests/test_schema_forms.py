@@ -163,7 +163,8 @@ def test_batches_may_differ_in_form():
 
 def test_a_large_frame_is_typed_as_its_values_say():
     rng = np.random.default_rng(0)
-    whole, fractions = rng.integers(-99, 99, 6000), rng.normal(0, 9, 6000).round(2)
+    whole = rng.integers(-99, 99, 6000)
+    fractions = rng.normal(0, 9, 6000).round(2)
     cells = {
         "whole": whole,
         "fractions": fractions,

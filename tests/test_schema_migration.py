@@ -72,7 +72,8 @@ def inputs():
 @pytest.mark.parametrize("name", ["adaptive", "classic", "sphere"])
 def test_a_version_1_model_answers_as_it_did(name):
     folder = Path(__file__).with_name("saved_schemas")
-    model, expected = load(folder / f"{name}.catsphere"), np.load(folder / "expected.npz")
+    model = load(folder / f"{name}.catsphere")
+    expected = np.load(folder / "expected.npz")
     answer = model.transform if name == "sphere" else model.predict_proba
     for form, table in inputs():
         found = answer(table)

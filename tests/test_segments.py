@@ -50,7 +50,9 @@ def people(rng, n_rows):
 def test_the_e_step_matches_numpy(seed):
     rng = np.random.default_rng(seed)
     levels = rng.integers(7, size=(20, 3)).astype(np.uint32)
-    weights, shares, lifts = rng.random(20), rng.dirichlet([1] * 3), rng.normal(0, 9, (7, 3))
+    weights = rng.random(20)
+    shares = rng.dirichlet([1] * 3)
+    lifts = rng.normal(0, 9, (7, 3))
     joint = np.log(shares) + lifts[levels].sum(axis=1)
     expected = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
     probabilities, counts, log_likelihood = expect(levels, weights, shares, lifts)
@@ -170,7 +172,8 @@ def test_answers_lie_on_the_map_amid_their_rows(rng):
     table, groups = planted(rng)
     table["days"], weights = 2 * groups + rng.integers(3, size=1200), rng.random(1200)
     model = TableSegments().fit(table)
-    place, rows = model.category_coordinates(table, weights).loc["days", "6"], table["days"] == 6
+    place = model.category_coordinates(table, weights).loc["days", "6"]
+    rows = table["days"] == 6
     mean = np.average(model.transform(table)[rows], axis=0, weights=weights[rows])
     assert np.allclose(place, [*mean, rows.sum()])
 
@@ -198,7 +201,8 @@ def test_counts_give_the_model_of_the_expanded_rows(rng):
     table["age"] = np.round(rng.normal(30 + 8 * groups, 5))
     counted = table.value_counts().reset_index()
     counts = counted.pop("count")
-    model, expanded = TableSegments().fit(counted, sample_weight=counts), TableSegments().fit(table)
+    model = TableSegments().fit(counted, sample_weight=counts)
+    expanded = TableSegments().fit(table)
     assert model.weight_type_ == "frequency" and model.n_segments_ == 3
     assert np.allclose(model.predict_proba(table), expanded.predict_proba(table))
     assert np.allclose(model.shares_, expanded.shares_)

@@ -67,7 +67,8 @@ def test_only_zero_rows_fail_scikit_learns_checks(estimator):
 def test_count_and_noise_in_separated_mixtures(dim, count):
     rng = np.random.default_rng(dim)
     centers = np.vstack([np.eye(dim), -np.eye(dim)])[:count]
-    sizes, kappas = rng.integers(40, 200, count), rng.uniform(100, 300, count) * dim
+    sizes = rng.integers(40, 200, count)
+    kappas = rng.uniform(100, 300, count) * dim
     X, truth = make_vmf_mixture(sizes, dim, kappas, centers, n_noise=sizes.sum() // 20)
     model = KuramotoClustering().fit(X)
     assert model.n_clusters_ == count

@@ -61,7 +61,8 @@ def test_a_globe_is_the_same_with_columns_of_zeros():
 def test_near_copies_are_as_exact_copies(dim, sizes, rng):
     X = np.tile(make_vmf_mixture(sizes, dim, 20 * dim, np.eye(dim)[: len(sizes)])[0], (5, 1))
     jittered = X + rng.normal(0, 1e-4, X.shape)
-    exact, near = fitted(X, outliers=False), fitted(jittered, outliers=False)
+    exact = fitted(X, outliers=False)
+    near = fitted(jittered, outliers=False)
     assert near.n_clusters_ == len(sizes) and ari(exact.labels_, near.labels_) == 1
     assert np.array_equal(near.predict(jittered), near.labels_)
     assert near.trajectory().positions.shape[1] == len(X)
@@ -69,8 +70,10 @@ def test_near_copies_are_as_exact_copies(dim, sizes, rng):
 
 @pytest.mark.parametrize("factor", [1, 4, 5, 100])
 def test_counts_on_eight_bearings_are_the_expanded_rows(factor):
-    X, counts = from_bearings(45 * np.arange(8)), factor * np.tile([9, 2, 1, 2], 2)
-    model, expanded = fitted(X, counts), fitted(np.repeat(X, counts, axis=0))
+    X = from_bearings(45 * np.arange(8))
+    counts = factor * np.tile([9, 2, 1, 2], 2)
+    model = fitted(X, counts)
+    expanded = fitted(np.repeat(X, counts, axis=0))
     assert model.weight_type_ == "frequency"
     assert np.array_equal(np.repeat(model.labels_, counts), expanded.labels_)
     assert np.allclose(model.cluster_centers_, expanded.cluster_centers_)

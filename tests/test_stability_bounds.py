@@ -52,10 +52,8 @@ def test_no_deterministic_bound_is_violated(seed, n_levels, n_classes, evenness,
         values,
         class_eigenvalues(counts, "count"),
     )
-    epsilon, error = (
-        np.linalg.norm(sample - psi),
-        np.linalg.norm(sample @ sample.T - psi @ psi.T, 2),
-    )
+    epsilon = np.linalg.norm(sample - psi)
+    error = np.linalg.norm(sample @ sample.T - psi @ psi.T, 2)
     assert epsilon <= guarantee.amplitudes() + ROUNDING
     assert error <= operator_bound(epsilon) + ROUNDING
     assert np.abs(values - class_eigenvalues(law, operator)).max() <= error + ROUNDING
@@ -63,7 +61,8 @@ def test_no_deterministic_bound_is_violated(seed, n_levels, n_classes, evenness,
         bounds = [wedin_bound(values, r, epsilon), davis_kahan_bound(values, r, error)]
         bounds += [guarantee.wedin(r), guarantee.davis_kahan(r)]
         assert sin_theta(psi, sample, r) <= np.min(bounds) + ROUNDING
-    true, (low, high) = class_eigenvalues(law, operator), guarantee.intervals().T
+    true = class_eigenvalues(law, operator)
+    low, high = guarantee.intervals().T
     assert np.all((low - ROUNDING <= true) & (true <= high + ROUNDING))
 
 
@@ -85,7 +84,8 @@ def test_a_search_for_the_worst_error_reaches_wedin_and_cannot_pass_it(r, share)
 
 
 def test_the_stepped_prices_round_the_theorem_upwards():
-    counts, means = np.array([[1.0, 2], [0, 7], [40, 900]]), np.geomspace(1e-6, 1500, 1500)
+    counts = np.array([[1.0, 2], [0, 7], [40, 900]])
+    means = np.geomspace(1e-6, 1500, 1500)
     distances = (np.sqrt(counts[counts > 0])[:, None] - np.sqrt(means)) ** 2
     prices = cell_price(means)
     exact = min(
@@ -146,10 +146,13 @@ def test_each_probable_bound_covers(copies):
 )
 def test_certificates_cover_a_known_population(design, copies, operator, r):
     codes, labels, law = dependent_population(copies)
-    psi, rng = amplitudes(true_counts(codes, labels, law), operator), np.random.default_rng(1)
+    psi = amplitudes(true_counts(codes, labels, law), operator)
+    rng = np.random.default_rng(1)
     # A weighted survey reaches some kinds of row five times as easily, and weighs them down.
     ease = np.where((codes[:, 0] == 0) & (design == "weighted"), 5.0, 1.0)
-    estimated, guaranteed, values = [], [], np.linalg.svd(psi, compute_uv=False) ** 2
+    estimated = []
+    guaranteed = []
+    values = np.linalg.svd(psi, compute_uv=False) ** 2
     for seed in range(100):
         drawn = rng.choice(len(law), 800, p=law * ease / (law @ ease))
         groups = np.repeat(np.arange(800), rng.integers(1, 5, 800) if design == "grouped" else 1)
@@ -159,7 +162,8 @@ def test_certificates_cover_a_known_population(design, copies, operator, r):
             codes[drawn], labels[drawn], r, n_resamples=39, random_state=seed, **options
         )
         sample = amplitudes(true_counts(codes[drawn], labels[drawn], 1 / ease[drawn]), operator)
-        sine, error = sin_theta(psi, sample, r), np.linalg.norm(sample @ sample.T - psi @ psi.T, 2)
+        sine = sin_theta(psi, sample, r)
+        error = np.linalg.norm(sample @ sample.T - psi @ psi.T, 2)
         estimated.append(sine <= found.bootstrap)
         if design == "plain":
             low, high = found.eigenvalue_intervals.T
@@ -175,10 +179,8 @@ def test_unrelated_labels_seldom_show_a_contrast(design, n_columns, n_levels, n_
     rng, claims = np.random.default_rng(0), []
     groups = np.repeat(np.arange(400), 3 if design == "grouped" else 1)
     for _ in range(40):
-        codes, labels = (
-            rng.integers(n_levels, size=(400, n_columns)),
-            rng.integers(n_classes, size=400),
-        )
+        codes = rng.integers(n_levels, size=(400, n_columns))
+        labels = rng.integers(n_classes, size=400)
         weights = rng.gamma(2, size=400) if design == "weighted" else None
         found = certify(
             codes[groups], labels[groups], sample_weight=weights, groups=groups, n_resamples=19

@@ -79,7 +79,8 @@ def test_counts_stand_for_their_rows():
     rows = VOTES.iloc[:, :3].fillna("?").assign(party=PARTY)
     table = rows.value_counts().reset_index()
     X, y, counts = table.iloc[:, :3], table["party"], table["count"]
-    whole, counted = certify(rows.iloc[:, :3], PARTY), certify(X, y, sample_weight=counts)
+    whole = certify(rows.iloc[:, :3], PARTY)
+    counted = certify(X, y, sample_weight=counts)
     assert counted.n_rows == 435 and counted.wedin == pytest.approx(whole.wedin)
     assert counted.bootstrap == pytest.approx(whole.bootstrap, rel=0.15)
     assert certify(X, y, sample_weight=counts, weight_type="sampling").wedin is None
@@ -182,7 +183,8 @@ def test_bad_input_names_the_cause(options, message):
 
 def test_a_column_of_amounts_is_named_and_binning_it_helps():
     table = VOTES.assign(amount=np.random.default_rng(0).integers(1000, size=435))
-    raw, binned = certify(table, PARTY), certify(table, PARTY, categorical={"amount": False})
+    raw = certify(table, PARTY)
+    binned = certify(table, PARTY, categorical={"amount": False})
     assert "Many values of 'amount'" in words(raw) and "Many values" not in words(binned)
     assert binned.wedin < raw.wedin / 2 and binned.bootstrap < raw.bootstrap / 2
 
@@ -198,7 +200,8 @@ def test_users_text_stays_text():
 
 def test_memory_follows_the_counts_and_not_their_square():
     rng = np.random.default_rng(0)
-    table, labels = rng.integers(5000, size=(20_000, 4)), rng.integers(3, size=20_000)
+    table = rng.integers(5000, size=(20_000, 4))
+    labels = rng.integers(3, size=20_000)
     certify(table[:50], labels[:50], n_resamples=19)
     tracemalloc.start()
     certify(table, labels, n_resamples=19)
@@ -217,7 +220,8 @@ def test_regions_cover_the_populations_categories(method):
         sample = population.sample(800, seed)
         model = DensityMatrixEmbedding(method=method).fit(*sample)
         found = bootstrap_model(model, *sample, n_resamples=59)
-        places, ellipses = found.categories.filter(like="z").to_numpy(), found.ellipses()
+        places = found.categories.filter(like="z").to_numpy()
+        ellipses = found.ellipses()
         misses = aligned(truth.filter(like="z").to_numpy(), places) - places
         in_ball.append(np.linalg.norm(misses, axis=1) <= found.categories["radius"])
         turned = (misses[:, :2] @ [1, 1j]) * np.exp(-1j * np.radians(ellipses["angle"].to_numpy()))
@@ -266,10 +270,8 @@ def test_a_weighted_model_is_left_as_it_was(method):
 
 def test_a_rare_class_shows_in_the_ranking_and_at_a_threshold():
     population = block_model((4,) * 8, 5, 0.2, priors=(55, 1))
-    samples, new = (
-        [population.sample(4000, seed) for seed in range(5)],
-        population.sample(2000, 9)[0],
-    )
+    samples = [population.sample(4000, seed) for seed in range(5)]
+    new = population.sample(2000, 9)[0]
     models = [DensityMatrixClassifier().fit(*sample) for sample in samples]
     tops = np.array([top_tenth(model.predict_proba(new)[:, 1]) for model in models])
     fresh = np.mean(~np.roll(tops, 1, axis=0)[tops]) / np.sqrt(2)  # both models are noisy
@@ -286,14 +288,16 @@ def test_ellipses_in_any_plane():
     sample = block_model((4,) * 3, 3, 0.5).sample(500)
     model = DensityMatrixEmbedding(method="classic").fit(*sample)
     found = bootstrap_model(model, *sample, n_resamples=19)
-    plain, turned = found.ellipses((1, 2)), found.ellipses([[0, 0], [0, 1], [-1, 0]])
+    plain = found.ellipses((1, 2))
+    turned = found.ellipses([[0, 0], [0, 1], [-1, 0]])
     assert np.allclose(turned[["y", "width", "height"]], plain[["x", "width", "height"]])
     assert np.allclose(turned["angle"], (plain["angle"] + 90) % 180)
 
 
 def test_changes_match_refitting_by_hand():
     X, y = block_model((3,) * 4, 3, 0.5).sample(300)
-    model, rng = DensityMatrixClassifier(method="classic").fit(X, y), np.random.default_rng(0)
+    model = DensityMatrixClassifier(method="classic").fit(X, y)
+    rng = np.random.default_rng(0)
     refits = [
         DensityMatrixClassifier(method="classic").fit(X.iloc[rows], y[rows]).predict(X[:80])
         for rows in rng.integers(300, size=(100, 300))

@@ -139,7 +139,8 @@ def test_row_order_and_threads_do_not_change_the_model(method):
 @pytest.mark.parametrize("n_classes", [2, 3, 8])
 def test_compression_changes_at_most_one_prediction_in_a_thousand(method, n_classes):
     population = block_model((12,) * 8, 6, 0.4, (1,) * n_classes)
-    train, (table, _) = population.sample(40_000), population.sample(4_000, seed=1)
+    train = population.sample(40_000)
+    table, _ = population.sample(4_000, seed=1)
     auto, exact = (
         DensityMatrixClassifier(method=method, kde=kde).fit(*train) for kde in ("auto", "exact")
     )

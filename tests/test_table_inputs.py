@@ -239,13 +239,15 @@ def test_skewed_and_tied_numbers_keep_their_information(fit, rng):
 @pytest.mark.parametrize("n_people", [4, 200])
 def test_repeated_respondents_give_no_false_confidence(rng, n_people):
     people = pd.DataFrame(rng.integers(6, size=(n_people + 500, 8)))
-    labels, waves = np.arange(len(people)) % 2, np.repeat(np.arange(n_people), 3)
+    labels = np.arange(len(people)) % 2
+    waves = np.repeat(np.arange(n_people), 3)
     model = DensityMatrixClassifier().fit(people.iloc[waves], labels[waves], groups=waves)
     assert log_loss(labels[n_people:], model.predict_proba(people[n_people:])) < np.log(2) + 0.03
 
 
 def test_weights_count_in_proportion(fit):
-    table, labels = column(["a"] * 300), np.tile(["two", "one", "none"], 100)
+    table = column(["a"] * 300)
+    labels = np.tile(["two", "one", "none"], 100)
     model = fit(table, labels, np.tile([2, 1, 0], 100))
     assert model.classes_.tolist() == ["one", "two"]
     assert_allclose(model.predict_proba(table[:1]), [[1 / 3, 2 / 3]], atol=1e-3)

@@ -36,8 +36,10 @@ def titanic():
 
 def test_counts_give_the_model_of_the_expanded_rows():
     table, survived, counts = titanic()
-    rows, lady = table.index.repeat(counts), {"Age": "Adult", "Sex": "Female", "Class": "1st"}
-    counted, expanded = fit(table, survived, counts), fit(table.loc[rows], survived[rows])
+    rows = table.index.repeat(counts)
+    lady = {"Age": "Adult", "Sex": "Female", "Class": "1st"}
+    counted = fit(table, survived, counts)
+    expanded = fit(table.loc[rows], survived[rows])
     assert_allclose(counted.predict_proba(table), expanded.predict_proba(table), atol=1e-6)
     assert counted.predict_proba(lady)[0, 1] > 0.93
     assert fit(table, survived, counts, weight_type="sampling").predict_proba(lady)[0, 1] < 0.8
@@ -48,7 +50,8 @@ def test_counts_give_the_model_of_the_expanded_rows():
 
 @pytest.mark.parametrize("digits", [0, 2])
 def test_survey_weights_in_the_thousands_make_a_row_one_observation(rng, digits):
-    table, coins = pd.DataFrame(rng.integers(4, size=(400, 9))), rng.integers(2, size=400)
+    table = pd.DataFrame(rng.integers(4, size=(400, 9)))
+    coins = rng.integers(2, size=400)
     model = fit(table, coins, rng.uniform(1000, 5000, 400).round(digits))
     assert model.embedding_.totals.sum() < 400
     found = model.predict_proba(table.apply(rng.permutation))
@@ -57,7 +60,8 @@ def test_survey_weights_in_the_thousands_make_a_row_one_observation(rng, digits)
 
 @pytest.mark.parametrize(("n_columns", "times"), [(12, 2), (5, 2), (8, 3)])
 def test_pasted_noise_is_still_noise(rng, n_columns, times):
-    table, coins = pd.DataFrame(rng.integers(4, size=(400, n_columns))), rng.integers(2, size=400)
+    table = pd.DataFrame(rng.integers(4, size=(400, n_columns)))
+    coins = rng.integers(2, size=400)
     pasted, labels = pd.concat([table] * times), np.tile(coins, times)
     assert held_out_scores(pasted, labels, folds=3).loc["accuracy", "model"] < 0.58
     model = fit(pasted, labels)
@@ -193,7 +197,8 @@ def test_shuffled_labels_of_many_small_classes_give_no_axis(rng):
 @pytest.mark.parametrize("n_waves", [1, 3])
 def test_sets_cover_as_stated(n_waves):
     population = block_model((5,) * 6, 4, 0.35, (3, 2, 1))
-    (table, labels), (new, truth) = population.sample(1500), population.sample(4000, seed=1)
+    table, labels = population.sample(1500)
+    new, truth = population.sample(4000, seed=1)
     waves = np.arange(1500).repeat(n_waves)
     sets = fit(table.iloc[waves], labels[waves], groups=waves).predict_set(new, confidence=0.9)
     assert sets.any(axis=1).all()
@@ -240,7 +245,8 @@ def test_dask_labels_from_the_same_parquet_files(tmp_path):
             tmp_path / f"{number}.parquet", index=False
         )
     frame = dd.read_parquet(tmp_path)
-    spread, whole = fit(frame.drop(columns="y"), frame["y"]), fit(votes, party)
+    spread = fit(frame.drop(columns="y"), frame["y"])
+    whole = fit(votes, party)
     assert_allclose(spread.predict_proba(votes), whole.predict_proba(votes), atol=1e-6)
 
 

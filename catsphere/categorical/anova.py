@@ -40,7 +40,8 @@ def sum_by(cells: Ints, n_cells: int, values: Floats) -> Floats:
 @njit(cache=True, nogil=True, fastmath=True)
 def main_effects(levels: Ints, weights: Floats, rest: Floats, effects: Floats) -> None:
     """Move the main effects of classes × cells `rest` into classes × levels `effects`."""
-    masses, sums = np.full(effects.shape[1], 1e-300), np.empty(effects.shape[1])
+    masses = np.full(effects.shape[1], 1e-300)
+    sums = np.empty(effects.shape[1])
     for own in levels:
         for cell, level in enumerate(own):
             masses[level] += weights[cell] / min(1, 1.5 / len(levels))
@@ -65,7 +66,8 @@ def split_block(
 ) -> tuple[list[Floats], Floats]:
     """Each binning's classes × levels effects, and what they leave of classes × cells `scores`."""
     ends = np.cumsum(n_levels)
-    rest, effects = np.array(scores, float, order="C"), np.zeros((len(scores), ends[-1]))
+    rest = np.array(scores, float, order="C")
+    effects = np.zeros((len(scores), ends[-1]))
     main_effects(np.ascontiguousarray(cells + (ends - n_levels)[:, None]), weights, rest, effects)
     return [
         effects[:, end - size : end]
@@ -75,7 +77,9 @@ def split_block(
 # %% ../../nbs/categorical/09_anova.ipynb #aecd3217
 def split_model(embedding: Embedding) -> tuple[dict[int, Floats], dict[tuple[int, ...], float]]:
     """The effects of each binning, and the size of each tuple's remainder."""
-    effects, remainders, n_levels = dict[int, Floats](), {}, embedding.reader.n_levels
+    effects = dict[int, Floats]()
+    remainders = {}
+    n_levels = embedding.reader.n_levels
     for table, start in zip(embedding.tables, embedding.index.starts.tolist(), strict=False):
         parts = [embedding.cell_scores[start : start + len(table.counts)].T]
         if len(table.block) > 1:
@@ -97,7 +101,8 @@ def cell_moments(cells: Ints, n_cells: int, probabilities: Floats, targets: Targ
     variances = probabilities * (1 - probabilities) * targets.weights**2
     if targets.groups is not None:
         units, n_units = number_cells([cells, targets.groups])
-        errors, variances = sum_by(units, n_units, errors), sum_by(units, n_units, variances)
+        errors = sum_by(units, n_units, errors)
+        variances = sum_by(units, n_units, variances)
         cells = cells[representatives(units, n_units)]
     squares = errors**2
     variances = variances * (squares.sum() / (variances.sum() + 1e-12))  # what groups add, too
@@ -126,8 +131,11 @@ def level_effects(
     sums = sum_by(
         levels, n_levels, np.concatenate([own, probabilities, doubt], dtype=float) * weights
     )
-    means, expected, doubts = sums[:n_classes], sums[n_classes:-1], sums[-1]
-    totals, observed = expected.sum(axis=0) + 1e-12, np.maximum(expected + errors, 0)
+    means = sums[:n_classes]
+    expected = sums[n_classes:-1]
+    doubts = sums[-1]
+    totals = expected.sum(axis=0) + 1e-12
+    observed = np.maximum(expected + errors, 0)
     left = np.clip(
         doubts / np.maximum(totals - np.square(expected).sum(axis=0) / totals, 1e-9), 0.1, 1
     )
@@ -142,10 +150,8 @@ def against_average(
 ) -> tuple[Floats, Floats]:
     """Centre over the classes and over the rows, and carry the variances along."""
     k = len(estimates)
-    estimates, variances = (
-        centred(estimates.T),
-        ((1 - 2 / k) * variances + variances.sum(axis=0) / k**2).T,
-    )
+    estimates = centred(estimates.T)
+    variances = ((1 - 2 / k) * variances + variances.sum(axis=0) / k**2).T
     variances = (1 - 2 * level_shares[:, None]) * variances + level_shares**2 @ variances
     return estimates - level_shares @ estimates, np.maximum(variances, 0)
 

@@ -126,10 +126,8 @@ def count_block(
             block, levels, count_cells(codes[block[0]] + 1, levels.size + 1, *weighed)[1:]
         )
     cells, levels = tuple_cells(codes, n_levels, np.array(block))
-    counts, seen = (
-        count_cells(cells, levels.shape[1], *weighed),
-        np.flatnonzero(levels.min(axis=0) >= 0),
-    )
+    counts = count_cells(cells, levels.shape[1], *weighed)
+    seen = np.flatnonzero(levels.min(axis=0) >= 0)
     kept = seen[_populous(counts.sum(axis=1)[seen], targets.n_classes)]
     return ContingencyTable(block, levels.take(kept, axis=1), counts[kept])
 
@@ -178,7 +176,8 @@ def _find_cells(
         first_digit, last_digit, first_slot, bits = layouts[block]
         wanted[:] = 0
         for digit in range(first_digit, last_digit):
-            code, radix = codes[digits[digit, 0], start : start + n_rows], digits[digit, 1]
+            code = codes[digits[digit, 0], start : start + n_rows]
+            radix = digits[digit, 1]
             for row in range(n_rows):
                 wanted[row] = wanted[row] * radix + code[row] + 1
         own, found, mask = slots[first_slot:], out[block], (1 << bits) - 1
@@ -215,7 +214,9 @@ class CellIndex:
     def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
         self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
         digits: list[tuple[int, int]] = []
-        layouts, slots, keys = [], [np.zeros(0, np.int32)], [np.zeros(1, np.int64)]
+        layouts = []
+        slots = [np.zeros(0, np.int32)]
+        keys = [np.zeros(1, np.int64)]
         n_slots = 0
         for table, start in zip(tables, self.starts, strict=False):
             # An odd radix keeps keys well mixed even if they should overflow 64 bits.
@@ -247,7 +248,8 @@ class CellIndex:
 
     def project(self, codes: Ints, vectors: Floats, n_jobs: int | None = 1) -> Floats:
         """For each row, the sum of `vectors` over its cells. `vectors[0]` stands for unseen."""
-        codes, vectors = np.ascontiguousarray(codes), np.ascontiguousarray(vectors)
+        codes = np.ascontiguousarray(codes)
+        vectors = np.ascontiguousarray(vectors)
         out = np.zeros((codes.shape[1], vectors.shape[1]))
         blocks = row_blocks(len(out), max(1024, 300_000 // len(self.starts)))
         map_threads(lambda b: _add_vectors(self.find(codes, b), vectors, out[b]), blocks, n_jobs)

@@ -486,7 +486,8 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         The sets hold the true class for about `confidence` of new rows, and are never empty.
         """
         check_number("confidence", confidence, 0, 1, strict=True)
-        rows, thresholds = self._read(X), getattr(self, "set_thresholds_", None)
+        rows = self._read(X)
+        thresholds = getattr(self, "set_thresholds_", None)
         if thresholds is None:
             raise ValueError(
                 'Prediction sets need a model that this release fitted with method="adaptive".'

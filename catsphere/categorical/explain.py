@@ -76,7 +76,8 @@ def explain_words(embedding: Embedding, X: Any, names: Sequence[str] | None) -> 
     assert isinstance(reader, MatrixReader)
     if names is not None and len(names) != reader.n_features:
         raise ValueError(f"Got {len(names)} feature_names for {reader.n_features} words.")
-    words, rows = [f"x{at}" if names is None else names[at] for at in reader.words], reader.read(X)
+    words = [f"x{at}" if names is None else names[at] for at in reader.words]
+    rows = reader.read(X)
     return _as_frame(embedding, len(rows), _word_parts(embedding, rows, words))
 
 # %% ../../nbs/categorical/08_explain.ipynb #946741e8
@@ -102,7 +103,8 @@ def explain_table(embedding: Embedding, X: Any) -> pd.DataFrame:
     encoded, positions = reader.read(table), reader.encoder.locate(table)
     values = {name: table.values(positions[name]) for name in reader.encoder.by_column}
     words = [f"{name}: {word}" for name, words in reader.vocabularies.items() for word in words]
-    cells, parts = embedding.index.find(encoded.codes), _word_parts(embedding, encoded, words)
+    cells = embedding.index.find(encoded.codes)
+    parts = _word_parts(embedding, encoded, words)
     for names, tables in blocks.items():
         rows = np.flatnonzero(cells[tables].any(axis=0))
         vectors = embedding.cell_scores[cells[tables][:, rows]].sum(axis=0)
@@ -130,7 +132,9 @@ def category_means(
 ) -> pd.DataFrame:
     """For each level of each column's first binning: its `rows`, and their mean point."""
     weights = np.ones(len(points)) if weights is None else weights
-    summed, names, parts = np.vstack([points.T * weights, weights, np.ones(len(points))]), [], []
+    summed = np.vstack([points.T * weights, weights, np.ones(len(points))])
+    names = []
+    parts = []
     for first, *_ in embedding.reader.binnings_by_source():
         binning = embedding.encoder.binnings[first]
         sums = sum_by(codes[first] + 1, binning.n_levels + 1, np.ascontiguousarray(summed))[:, 1:].T
@@ -138,7 +142,8 @@ def category_means(
         parts.append(sums[sums[:, -2] > 0])
     if not parts:
         raise ValueError("The model reads no column, so there are no categories to place.")
-    sums, index = np.vstack(parts), pd.MultiIndex.from_tuples(names, names=["column", "level"])
+    sums = np.vstack(parts)
+    index = pd.MultiIndex.from_tuples(names, names=["column", "level"])
     return (
         pd.DataFrame(sums[:, :-2] / sums[:, [-2]], index)
         .add_prefix("z")

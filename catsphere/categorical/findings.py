@@ -104,10 +104,8 @@ def _answer_effects(
         shown = shown[np.argsort([parse_number(labels[at])[0] for at in shown], kind="stable")]
     places = np.full(binning.n_levels, len(shown), np.int32)  # the other levels are pooled
     places[shown] = np.arange(len(shown))
-    levels, weights = (
-        places[held.rows.codes[at]],
-        with_class_shares(held.targets, training.totals).weights,
-    )
+    levels = places[held.rows.codes[at]]
+    weights = with_class_shares(held.targets, training.totals).weights
     found = level_effects(
         levels, len(shown) + 1, own * (held.scores is not None), probabilities, held.targets
     )
@@ -124,13 +122,15 @@ def _answer_effects(
 
 # %% ../../nbs/categorical/10_findings.ipynb #457593f2
 def _word_cells(scores: Floats) -> tuple[Ints, int]:
-    favoured, lead = scores.argmax(axis=0), scores.max(axis=0) - scores.mean(axis=0)
+    favoured = scores.argmax(axis=0)
+    lead = scores.max(axis=0) - scores.mean(axis=0)
     terciles = np.searchsorted(np.quantile(lead, [1 / 3, 2 / 3]), lead)
     return (3 * favoured + terciles).astype(np.int32), 3 * len(scores)
 
 
 def _column_p_value(training: Training, held: HeldBack, firsts: list[int], own: Floats) -> float:
-    partitions, without = [] if firsts else [_word_cells(own)], held.probabilities(own)
+    partitions = [] if firsts else [_word_cells(own)]
+    without = held.probabilities(own)
     for at in firsts:
         codes, binning = held.rows.codes[at], training.reader.binnings[at]
         partitions.append((codes, binning.n_levels))
@@ -204,25 +204,25 @@ def _test_interactions(
     candidates: list[tuple[int, ...]],
     weights: Floats,
 ) -> tuple[ByTerm, ByTerm]:
-    sizes, p_values, absent, reader = ByTerm(), ByTerm(), pool.copy(), embedding.reader
+    sizes = ByTerm()
+    p_values = ByTerm()
+    absent = pool.copy()
+    reader = embedding.reader
     probabilities = held.probabilities(absent)
     for block in candidates:
         cells, levels = tuple_cells(held.rows.codes, reader.n_levels, np.array(block))
-        split, n_cells = partial(split_block, levels, reader.n_levels[list(block)]), levels.shape[1]
+        split = partial(split_block, levels, reader.n_levels[list(block)])
+        n_cells = levels.shape[1]
         masses = np.bincount(cells, weights, n_cells).astype(float)
         own = split(masses, sum_by(cells, n_cells, pool * weights) / masses)[1]
         pool = pool - own.take(cells, axis=1)
         moments = cell_moments(cells, n_cells, probabilities, held.targets)
         variances = moments[2].sum(axis=0) + 1e-9
         moments[0] = variances * split(variances, moments[0] / variances)[1]
-        names, n_tried = (
-            column_names(embedding, block),
-            comb(max(reader.n_features, len(block)), len(block)),
-        )
-        sizes[names], p_values[names] = (
-            size_of(own, masses),
-            _BINNINGS_TRIED * n_tried * p_value(moments),
-        )
+        names = column_names(embedding, block)
+        n_tried = comb(max(reader.n_features, len(block)), len(block))
+        sizes[names] = size_of(own, masses)
+        p_values[names] = _BINNINGS_TRIED * n_tried * p_value(moments)
         if p_values[names] < SIGNIFICANCE:
             absent -= np.clip(moments[0] / (moments[2] + 0.5) * (1 - 1 / len(own)), -3, 3).take(
                 cells, axis=1
@@ -239,11 +239,10 @@ def measure_findings(
 ) -> Findings:
     """Size up and test the columns and interactions of a fitted embedding."""
     held = held.at_most(max(100_000 // held.targets.n_classes, 2_000))
-    (effects, remainders), weights = (
-        split_model(embedding),
-        with_class_shares(held.targets, training.totals).weights,
-    )
-    pool, alone = embedding.index.project(held.rows.codes, embedding.cell_scores).T.copy(), {}
+    effects, remainders = split_model(embedding)
+    weights = with_class_shares(held.targets, training.totals).weights
+    pool = embedding.index.project(held.rows.codes, embedding.cell_scores).T.copy()
+    alone = {}
     for name in [*column_names(embedding, tuple(sorted(effects))), *held.word_scores]:
         alone[name] = size_of(own := _contribution(training, held, effects, name), weights)
         pool -= own * (name not in held.word_scores)

@@ -114,7 +114,8 @@ def thinned(sample: Sample, capacity: int | None) -> Sample:
     """The rows of lowest priority in each class, in arrays of their own."""
     order = np.argsort(sample.priorities)
     kept = np.sort(class_capped_sample(sample.targets.labels, order, capacity or len(order)))
-    table, targets = compact_table(sample.table.take(kept)), sample.targets.take(kept)
+    table = compact_table(sample.table.take(kept))
+    targets = sample.targets.take(kept)
     return replace(sample, table=table, targets=targets, priorities=sample.priorities[kept])
 
 # %% ../../nbs/categorical/06_streaming.ipynb #f9fff1af
@@ -139,7 +140,8 @@ def merge_samples(parts: Sequence[Sample]) -> Sample:
         totals[np.searchsorted(targets.classes, part.targets.classes)] += part.totals
     table = join_tables([part.table for part in parts])
     priorities = np.concatenate([part.priorities for part in parts])
-    n_seen, squares = sum(p.n_seen for p in parts), sum(p.squared_weights for p in parts)
+    n_seen = sum(p.n_seen for p in parts)
+    squares = sum(p.squared_weights for p in parts)
     return Sample(table, targets, priorities, n_seen, totals, squares)
 
 # %% ../../nbs/categorical/06_streaming.ipynb #bfe4b771
@@ -153,7 +155,8 @@ def with_counts(
     sample: Sample, reader: TableReader, counted: Counted, n_jobs: int | None
 ) -> tuple[Training, list[ContingencyTable]]:
     """The sample and the tables of all rows, in the same codes and the same unit of weight."""
-    reader, totals = replace(reader, encoder=counted.encoder), sample.totals * sample.scale
+    reader = replace(reader, encoder=counted.encoder)
+    totals = sample.totals * sample.scale
     rows = reader.read(sample.table, n_jobs, warn=False)
     tables = [replace(table, counts=table.counts * sample.scale) for table in counted.tables]
     return Training(reader, rows, sample.scaled_targets, totals, sample.complete), tables
@@ -212,7 +215,8 @@ def advance(
     ):
         return _start(sample, options, capacity)
     new = count_part(old.counted.encoder, old.plan.blocks, batch.table, targets, options.n_jobs)
-    counted, sample = merge_counts([old.counted, new]), thinned(sample, capacity)
+    counted = merge_counts([old.counted, new])
+    sample = thinned(sample, capacity)
     plan, learnt_at = (old.plan.stale(), sample.totals) if due else (old.plan, old.learnt_at)
     fit = plan.fit(*with_counts(sample, old.reader, counted, options.n_jobs), options)
     return Stream(old.method, sample, old.reader, counted, fit.plan, learnt_at), fit

@@ -51,7 +51,8 @@ def _influence(counts: Floats, priors: Floats) -> Floats:
 
 def cell_variances(embedding: Embedding, model: AdditiveModel) -> tuple[Floats, Floats]:
     """The variance of a row whose cells are all unseen, and what each cell takes off it."""
-    rates, priors = model.sampling_rates, shares(embedding.totals * model.sampling_rates)
+    rates = model.sampling_rates
+    priors = shares(embedding.totals * model.sampling_rates)
     unseen = 1 / (embedding.totals * rates) + model.smooth_variance
     lessened = np.zeros_like(embedding.cell_scores)
     places = {
@@ -59,10 +60,8 @@ def cell_variances(embedding: Embedding, model: AdditiveModel) -> tuple[Floats, 
         for t, start in zip(embedding.tables, embedding.index.starts, strict=False)
     }
     for term, weight in zip(model.terms, model.weights, strict=True):
-        (table, start), most = (
-            places[term.block],
-            weight * _influence(np.zeros(len(priors)), priors),
-        )
+        table, start = places[term.block]
+        most = weight * _influence(np.zeros(len(priors)), priors)
         own = _influence(table.counts * rates, priors)
         if term.added >= 0:
             own -= _influence(parent_counts(term, table) * rates, priors)

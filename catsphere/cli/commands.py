@@ -169,10 +169,12 @@ def classify(args: Namespace) -> None:
     _check_classify(args)
     check_outputs(args)
     if args.model:
-        model, cells = _load(args.model, True), _read(args.file or args.predict, args)
+        model = _load(args.model, True)
+        cells = _read(args.file or args.predict, args)
         result = predicted = jobs.apply_model(model, cells, **_given(args, "target threshold"))
     else:
-        cells, new = _read(args.file, args), args.predict and _read(args.predict, args)
+        cells = _read(args.file, args)
+        new = args.predict and _read(args.predict, args)
         if new:
             jobs.check_columns(cells.table, [args.target])
             _check_new(cells, new, args)

@@ -42,7 +42,8 @@ def count_titles(rows: Sequence[Row], numbers: Sequence[int]) -> int:
     """How many of the first non-empty `rows` stand above the table."""
     width = int(np.median([_reach(row) for row in rows[len(rows) // 2 :]]))
     for at in range(1, min(len(rows) - 1, 30)):
-        names, above = _filled(rows[at]), max(len(_filled(row)) for row in rows[:at])
+        names = _filled(rows[at])
+        above = max(len(_filled(row)) for row in rows[:at])
         gap, figures = numbers[at] > numbers[at - 1] + 1, _figures(names)
         if max(map(_reach, rows[:at])) >= max(width, _reach(rows[at]), 2):
             break
@@ -131,7 +132,8 @@ def _count_label_rows(rows: Sequence[Row], numbers: Sequence[int]) -> int:
 # %% ../../nbs/files/03_layout.ipynb #cb2a6aba
 def name_columns(header: Sequence[Row]) -> list[str]:
     """A name for each column, from the rows of the header. It is empty where they give none."""
-    first, second = header[0], header[1] if len(header) > 1 else [""] * len(header[0])
+    first = header[0]
+    second = header[1] if len(header) > 1 else [""] * len(header[0])
     spans = [bool(option and not name) for name, option in zip(first, second, strict=True)]
     grouping = all(any(spans[at : at + 2]) for at, name in enumerate(first) if name or second[at])
     if grouping and len(set(_filled(second))) == _reach(second) > 0:

@@ -54,10 +54,8 @@ def select_labelled(
 ) -> Selection:
     """The rows that have a label, and the columns to predict it from."""
     chosen = Selection.of(table)
-    cells, columns = (
-        chosen.cells.table,
-        set_aside(chosen, drop, target=target, groups=groups, weights=weights),
-    )
+    cells = chosen.cells.table
+    columns = set_aside(chosen, drop, target=target, groups=groups, weights=weights)
     if not columns:
         raise ValueError(f"No column is left to predict {target!r} from.")
     blank = unlabelled(cells[target])
@@ -123,7 +121,8 @@ def _in_top_tenth(scores: Floats, members: Array, weights: Floats) -> float:
 def _performance(
     model: Any, labels: Ints, probabilities: Floats, weights: Floats, accuracy: float
 ) -> list[str]:
-    shares, rare = np.bincount(labels, weights) / weights.sum(), _rarest(model)
+    shares = np.bincount(labels, weights) / weights.sum()
+    rare = _rarest(model)
     members, name = labels == rare, repr(str(model.classes_[rare]))
     said = [
         f"On rows that it had not seen, the model is right {percent(accuracy)} of the time. "
@@ -146,9 +145,11 @@ def _flagged(
     if threshold is None:
         return []
     rare = _rarest(model)
-    members, flagged = labels == rare, _decide(model, probabilities, threshold) == rare
+    members = labels == rare
+    flagged = _decide(model, probabilities, threshold) == rare
     hits, size = weights[flagged & members].sum(), weights[flagged].sum()
-    name, share = repr(str(model.classes_[rare])), percent(size / weights.sum())
+    name = repr(str(model.classes_[rare]))
+    share = percent(size / weights.sum())
     said = f"A threshold of {threshold:g} for {name} flags {share} of the rows."
     if size and members.any():
         said += (
@@ -176,7 +177,8 @@ def _effect_sentence(column: str, sure: pd.DataFrame, two_classes: bool) -> str:
 
 
 def _driver_sentences(terms: "pd.Series[float]", found: pd.DataFrame, n_classes: int) -> list[str]:
-    names, sure = [str(name) for name in terms.index[:3]], _established(found).reset_index()
+    names = [str(name) for name in terms.index[:3]]
+    sure = _established(found).reset_index()
     first = "The strongest drivers are" if len(terms) > 1 else "The one clear driver is"
     return [f"{first} {joined(list(map(repr, names)))}."] + [
         _effect_sentence(name, answers, n_classes == 2)
@@ -242,7 +244,9 @@ def _explanation(
 ) -> tuple[list[str], list[Section]]:
     """The findings and sections of a model that beats noise."""
     model, chosen = result.model, result.selection
-    labels, terms, found = _positions(model, chosen.y), drivers(model), effects(model)
+    labels = _positions(model, chosen.y)
+    terms = drivers(model)
+    found = effects(model)
     weights = check_weights(chosen.weights, len(labels))
     rows = labels, held_out.to_numpy(), weights
     findings = _performance(model, *rows, scores["model"]["accuracy"])
@@ -267,7 +271,8 @@ def _explanation(
 
 # %% ../../nbs/jobs/05_classifying.ipynb #ae224a90
 def _for_every_row(model: Any, chosen: Selection, held_out: pd.DataFrame) -> Floats:
-    probabilities, kept = np.empty((len(chosen.kept), len(model.classes_))), chosen.kept
+    probabilities = np.empty((len(chosen.kept), len(model.classes_)))
+    kept = chosen.kept
     probabilities[kept] = held_out.to_numpy()
     if not kept.all():
         probabilities[~kept] = model.predict_proba(chosen.cells.table.loc[~kept, chosen.X.columns])

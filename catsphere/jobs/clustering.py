@@ -76,7 +76,8 @@ def _stability_sentence(found: pd.DataFrame, noun: str) -> str:
 
 # %% ../../nbs/jobs/06_clustering.ipynb #affa3449
 def _uncertainty(found: pd.DataFrame, membership: Array, noun: str) -> Section:
-    fewest, most = min(found.attrs["n_clusters"]), max(found.attrs["n_clusters"])
+    fewest = min(found.attrs["n_clusters"])
+    most = max(found.attrs["n_clusters"])
     note = (
         f"In {RESAMPLES} subsamples of the rows, the search found "
         f"{f'{fewest} to ' * (fewest < most)}{counted(most, noun)}. Stability is how well a {noun} "
@@ -176,7 +177,8 @@ _CLUSTERS = (
 
 
 def _cluster_findings(model: KuramotoClustering, found: pd.DataFrame, unit: str) -> list[str]:
-    rows, outliers = counted(len(model.labels_), "row"), int(np.sum(model.labels_ < 0))
+    rows = counted(len(model.labels_), "row")
+    outliers = int(np.sum(model.labels_ < 0))
     first = f"The {rows} fall into {counted(len(found), 'cluster')}."
     if len(found) == 1 and model.n_clusters is None:
         first = _alone("cluster", rows)
@@ -199,7 +201,8 @@ def describe_clustering(
 ) -> Result:
     """The result for a model that was fitted on the `chosen` rows."""
     X, weights, sections = chosen.X, chosen.weights, []
-    kind, period = conversion["kind"], conversion.get("period") if _turn(conversion) else None
+    kind = conversion["kind"]
+    period = conversion.get("period") if _turn(conversion) else None
     found = describe_clusters(model, kind, period, vectors=X, sample_weight=weights)
     unit, found = found.attrs["unit"], found.drop(columns="firmness")
     model = copy.copy(model)  # the names belong to this level alone
@@ -213,10 +216,8 @@ def describe_clustering(
     if len(found) > 1:
         found = _with_stability(found, model, chosen)
         sections.append(_uncertainty(found, model.membership_[model.labels_ >= 0], "cluster"))
-    draw, size = (
-        _map(model, chosen, model.labels_, conversion),
-        (11, 8) if len(found) > 20 else (8, 6),
-    )
+    draw = _map(model, chosen, model.labels_, conversion)
+    size = (11, 8) if len(found) > 20 else (8, 6)
     note = _CLUSTERS.format(weighted=", by weight" * (weights is not None), unit=unit)
     sections[:0] = [Section("The clusters", note, found), Section("The map", draw=draw, size=size)]
     chosen.weight_type = model.weight_type_
@@ -338,7 +339,9 @@ def _segment_sizes(model: TableSegments, weights: Array | None) -> pd.DataFrame:
 # %% ../../nbs/jobs/06_clustering.ipynb #6e55ed7f
 def describe_segmentation(model: TableSegments, chosen: Selection) -> Result:
     """The result for segments that were fitted on the `chosen` rows."""
-    X, weights, rows = chosen.X, chosen.weights, counted(len(model.labels_), "row")
+    X = chosen.X
+    weights = chosen.weights
+    rows = counted(len(model.labels_), "row")
     draw = picture("plot_segments", model, X, sample_weight=weights)
     findings, sections = [_alone("segment", rows)], []
     if model.n_segments_ > 1:
@@ -428,23 +431,24 @@ def predict_clusters(
     model: KuramotoClustering | TableSegments, table: pd.DataFrame | Cells
 ) -> Result:
     """The result of a fitted clustering, or of segments, on new rows."""
-    chosen, names = Selection.of(table), getattr(model, "cluster_names_", None)
+    chosen = Selection.of(table)
+    names = getattr(model, "cluster_names_", None)
     with cautions_of(chosen) as cautions:
         if isinstance(model, TableSegments):
             table, noun, columns = chosen.cells.table, "segment", model.columns_
             _leave_out_silent(chosen, [name for name in _used_columns(model) if name in table])
             chosen.X = table[chosen.kept]
             probabilities = model.predict_proba(chosen.X)
-            labels, membership = probabilities.argmax(axis=1), probabilities.max(axis=1)
-            draw, used = picture("plot_segments", model, chosen.X), list(columns.index)
+            labels = probabilities.argmax(axis=1)
+            membership = probabilities.max(axis=1)
+            draw = picture("plot_segments", model, chosen.X)
+            used = list(columns.index)
         else:
             conversion, noun, membership = model.conversion_, "cluster", None
             _select_directions(chosen, conversion | {"fitted": True})
             labels, columns = model.predict(chosen.X), _columns_read(conversion)
-            draw, used = (
-                _map(model, chosen, labels, conversion),
-                [*conversion["columns"], conversion["speed"]],
-            )
+            draw = _map(model, chosen, labels, conversion)
+            used = [*conversion["columns"], conversion["speed"]]
     chosen.unused = {
         name: "not in the model" for name in chosen.cells.table.columns if name not in used
     }

@@ -29,10 +29,12 @@ def degrees_of_freedom(
     across = as_dense(points[some] @ points[some].T) - np.outer(cosines[some], cosines[some])
     pairs = np.sqrt(np.outer(shares[some], shares[some]))
     np.fill_diagonal(pairs, shares[some] * np.sqrt(1 - 1 / np.maximum(counts[some], 1)))
-    squares, cubes = np.sum((terms := pairs * across) ** 2), np.sum(terms @ terms * terms)
+    squares = np.sum((terms := pairs * across) ** 2)
+    cubes = np.sum(terms @ terms * terms)
     if squares <= 0:
         return 1.0, 1.0
-    first, second = np.average(across.diagonal(), weights=shares[some]), squares / np.sum(pairs**2)
+    first = np.average(across.diagonal(), weights=shares[some])
+    second = squares / np.sum(pairs**2)
     nu = float(np.clip(first**2 / second, 1, points.shape[1] - 1))
     mu = second**3 * (np.sum(pairs @ pairs * pairs) / cubes) ** 2 if cubes > 0 else nu
     return nu, float(np.clip(mu, 1, nu))
@@ -87,14 +89,13 @@ def _measure(
         center = group_centers(members, weights[at], zeros, model.axial)
         cosines = alignment(members, center, zeros).clip(-1, 1)
         if model.axial:  # turn each axis towards the centre
-            members, cosines = sparse.diags_array(np.sign(cosines)) @ members, np.abs(cosines)
+            members = sparse.diags_array(np.sign(cosines)) @ members
+            cosines = np.abs(cosines)
             center *= np.copysign(1, center[0] @ centers[cluster])
         spread = np.sqrt(np.average(np.arccos(cosines) ** 2, weights=weights[at]))
         margin = cone(members, cosines, weights[at], counts[at], confidence)
-        centers[cluster], records[cluster] = (
-            center[0],
-            (weights[at].sum() / weights.sum(), spread, margin),
-        )
+        centers[cluster] = center[0]
+        records[cluster] = weights[at].sum() / weights.sum(), spread, margin
     found = pd.DataFrame.from_dict(records, "index", float, ["share", "spread", "margin"])
     return found.reindex(range(len(centers))).fillna({"share": 0}), centers
 
@@ -161,7 +162,8 @@ def describe_clusters(
 def word_scores(holds: sparse.csr_array, inside: Any) -> Floats:
     """How well each word sets the texts `inside` apart. `holds` is texts × words, of 0 and 1."""
     here, everywhere = inside @ holds, holds.sum(axis=0)
-    p, q = here / inside.sum(), (everywhere - here + 0.5) / (np.sum(~inside) + 1)
+    p = here / inside.sum()
+    q = (everywhere - here + 0.5) / (np.sum(~inside) + 1)
     return np.where(here >= 2, p * np.log(np.maximum(p / q, 1)) ** 2, 0)
 
 # %% ../../nbs/jobs/04_clusters.ipynb #0496624a

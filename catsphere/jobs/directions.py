@@ -131,7 +131,8 @@ def _circle(
     period: float | None,
     fitted: bool,
 ) -> Floats:
-    turn, compass = period or (math.tau if kind == "radians" else 360), kind == "bearings"
+    turn = period or (math.tau if kind == "radians" else 360)
+    compass = kind == "bearings"
     words = (lambda word: _compass(word, turn)) if compass else None
     angles, held = read_numbers(selection.cells.table, name, words)
     if held in ("time", "duration", "date"):

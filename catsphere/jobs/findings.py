@@ -57,10 +57,8 @@ def effects(classifier: DensityMatrixClassifier, confidence: float = 0.95) -> pd
     if classifier.findings_.p_values is None:
         raise ValueError("This model has format version 1, which holds no effects. Fit it again.")
     classes, totals = classifier.embedding_.classes, classifier.embedding_.totals
-    shown, reach = (
-        [int(totals.argmin())] if len(classes) == 2 else range(len(classes)),
-        ndtri((1 + confidence) / 2),
-    )
+    shown = [int(totals.argmin())] if len(classes) == 2 else range(len(classes))
+    reach = ndtri((1 + confidence) / 2)
     records = [
         (
             one.column,

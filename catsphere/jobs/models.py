@@ -118,11 +118,8 @@ def describe_model(
     if X is None or (y is None) == isinstance(model, DensityMatrixClassifier):
         raise ValueError("Give the X that the model was fitted on, and y only for a classifier.")
     chosen = _every_row(X, sample_weight)
-    chosen.y, chosen.groups, chosen.texts = (
-        y,
-        options.pop("groups", None),
-        options.pop("texts", None),
-    )
+    chosen.y = y
+    chosen.groups, chosen.texts = options.pop("groups", None), options.pop("texts", None)
     with cautions_of(chosen) as cautions:
         result = _describe(model, chosen, options)
     return replace(result, cautions=cautions)

@@ -101,7 +101,8 @@ class Selection:
 # %% ../../nbs/jobs/00_results.ipynb #f6cb76f6
 def set_aside(selection: Selection, drop: Sequence[str] = (), **roles: str | None) -> list[str]:
     """Note the columns that are dropped or have a role, and return the others."""
-    table, given = selection.cells.table, {r: name for r, name in roles.items() if name is not None}
+    table = selection.cells.table
+    given = {r: name for r, name in roles.items() if name is not None}
     check_columns(table, [*drop, *given.values()])
     if len(set(given.values())) < len(given):
         raise ValueError(f"The {' and the '.join(given)} must be different columns.")

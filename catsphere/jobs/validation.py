@@ -34,7 +34,8 @@ from ..schema.targets import Targets
 def _without_ids(table: Table, training: Training) -> Table:
     """Blank the ids. A fold of expanded counts repeats each, and would take it for an answer."""
     assert isinstance(training.reader, TableReader)
-    schema, blank = training.reader.encoder.schema, read_values(np.full(len(table), np.nan))
+    schema = training.reader.encoder.schema
+    blank = read_values(np.full(len(table), np.nan))
     columns = [
         blank if schema[name].kind == "id" else table.values(at)
         for at, name in enumerate(table.names)
@@ -82,7 +83,8 @@ def _cross_validate(
     observed, sums = (np.zeros((n, targets.n_classes)) for n in (len(kept), len(table)))
     unused = np.setdiff1d(np.arange(len(table)), kept)
     for fold in progress(np.unique(folds), "Cross-validating"):
-        known, held = targets.take(np.flatnonzero(folds != fold)), np.flatnonzero(folds == fold)
+        known = targets.take(np.flatnonzero(folds != fold))
+        held = np.flatnonzero(folds == fold)
         fitted = clone(model).set_params(weight_type="sampling")
         asked = np.concatenate([kept[held], unused])
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # once a fold
@@ -120,7 +122,8 @@ def held_out_predictions(
 def score_chances(labels: Ints, chances: Floats, weights: Floats) -> dict[str, float]:
     """Score class probabilities, given the position of each row's true class."""
     right = chances.argmax(axis=1) == labels
-    totals, hits = np.bincount(labels, weights), np.bincount(labels, weights * right)
+    totals = np.bincount(labels, weights)
+    hits = np.bincount(labels, weights * right)
     truth = np.maximum(chances[np.arange(len(labels)), labels], 1e-15)
     return {
         "accuracy": float(hits.sum() / totals.sum()),
@@ -148,7 +151,8 @@ def score_ranking(
     rarest, weights = rarest_class(targets.totals), targets.weights
     members, own = targets.labels == rarest, probabilities[:, rarest]
     threshold = _best_threshold(members, own, weights) if threshold is None else threshold
-    flagged, found = weights @ (own >= threshold), weights @ (members & (own >= threshold))
+    flagged = weights @ (own >= threshold)
+    found = weights @ (members & (own >= threshold))
     return {
         "AUC": float(roc_auc_score(members, own, sample_weight=weights)),
         "threshold": threshold,

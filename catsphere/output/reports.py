@@ -130,7 +130,8 @@ def section_html(section: "Section", pictures: bool = True) -> str:
 
 def report_html(result: "Result", title: str | None = None) -> str:
     """The whole page for a job's result."""
-    sections, version = map(section_html, result.sections), catsphere.__version__
+    sections = map(section_html, result.sections)
+    version = catsphere.__version__
     page = _template(_PAGE)
     return str(
         page.render(result=result, title=title or result.title, sections=sections, version=version)

@@ -234,7 +234,8 @@ def as_bins(name: str, values: Parsed, scale: Scale, n_bins: int, closed: bool =
     timed = scale.kind in ("date", "time", "duration")
     binning = bins_at(name, values, scale, quantile_cuts(scale.points, scale.counts, n_bins, timed))
     if closed and len(scale.points) > 1 and np.isfinite(scale.points).all():
-        (first, last), gap = scale.points[[0, -1]].tolist(), float(np.diff(scale.points).min())
+        first, last = scale.points[[0, -1]].tolist()
+        gap = float(np.diff(scale.points).min())
         binning.edges[[0, -1]] = (
             _round_between(first - gap, first),
             _round_between(last, last + gap),

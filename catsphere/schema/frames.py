@@ -59,7 +59,8 @@ def _given_numbers(distinct: Array) -> Floats:
     if distinct.dtype.kind in "iuf":
         numbers[:-1] = distinct
     elif distinct.dtype == object and not _is_text(distinct):
-        kinds, others = int | float | Decimal | np.number, bool | np.timedelta64
+        kinds = int | float | Decimal | np.number
+        others = bool | np.timedelta64
         at = [isinstance(cell, kinds) and not isinstance(cell, others) for cell in distinct]
         numbers[:-1][at] = distinct[at]
     return numbers
@@ -287,7 +288,8 @@ def as_table(data: Any) -> Table:
         return data
     data, notation = _as_frame(data), {}
     if isinstance(data, pd.DataFrame):
-        names, columns = [str(name) for name in data.columns], [c for _, c in data.items()]
+        names = [str(name) for name in data.columns]
+        columns = [c for _, c in data.items()]
         notation = {key: data.attrs[key] for key in _NOTATION if data.attrs.get(key)}
     elif is_lazy(data):
         raise TypeError("This needs rows in memory; compute some first, such as with X.head().")

@@ -225,7 +225,8 @@ class Duration(Column):
     def guess(cls, sample: Values, table: Table, name: str) -> Column | None:
         if not len(sample.written[0]):
             return cls()
-        colons, seconds = _clock_forms(sample), durations_of(sample, sample.counts > 0)
+        colons = _clock_forms(sample)
+        seconds = durations_of(sample, sample.counts > 0)
         short, long = seconds[colons == 1], seconds[colons == 2]
         both = len(short) > 1 and len(long) > 1
         return cls(
@@ -432,7 +433,8 @@ def _is_most(sample: Values, read: Array) -> bool:
     given = np.append(np.ones(len(sample.distinct), bool), False)
     at, texts = sample.written
     given[at] = [bool(text.strip()) for text in texts]
-    n_read, most_rows = np.sum(read & given), sample.counts[given].sum() / 2
+    n_read = np.sum(read & given)
+    most_rows = sample.counts[given].sum() / 2
     return bool(
         2 * n_read > given.sum() or (n_read > 1 and sample.counts[read & given].sum() > most_rows)
     )

@@ -58,7 +58,8 @@ def _joined(parts: Sequence[Values]) -> Values:
     numbers, distinct = pd.factorize(np.concatenate(cells))
     pieces = np.split(numbers, np.cumsum([len(part.distinct) for part in parts[:-1]], dtype=int))
     index = [np.append(piece, -1)[part.index] for piece, part in zip(pieces, parts, strict=True)]
-    order, zone = max((part.order for part in parts), key=len), parts[0].zone if alike else ""
+    order = max((part.order for part in parts), key=len)
+    zone = parts[0].zone if alike else ""
     return Values(np.concatenate(index, dtype=np.int32), distinct, order, zone)
 
 

@@ -111,7 +111,8 @@ def parse_duration(text: str) -> float:
     rest = (text[1:].replace("T", "") if re.match(r"PT?\d", text) else text).lower()
     total = 0.0
     while (found := _SPAN.match(rest)) and found[2] in SECONDS:
-        total, rest = total + float(found[1]) * SECONDS[found[2]], rest[found.end() :]
+        total = total + float(found[1]) * SECONDS[found[2]]
+        rest = rest[found.end() :]
     return total + parse_clock(rest) if rest or not text else total
 
 # %% ../../nbs/schema/01_parsing.ipynb #8739c716

@@ -20,7 +20,8 @@ from .times import durations_of
 # %% ../../nbs/schema/11_quantities.ipynb #9152a0b4
 def numbers_of(values: Values, mark: str) -> tuple[Floats, Array]:
     """Each value's number and unit."""
-    numbers, units = values.numbers.copy(), np.full(len(values.distinct) + 1, "", object)
+    numbers = values.numbers.copy()
+    units = np.full(len(values.distinct) + 1, "", object)
     at, texts = values.written
     numbers[at], units[at] = parse_numbers(texts, mark)
     return numbers, units
@@ -33,7 +34,8 @@ def _marks_shown(sample: Values) -> tuple[Counter[str], list[str]]:
     """The votes for each mark, and the cells that depend on it."""
     texts = np.array([t for t in sample.written[1] if "." in t or "," in t], object)
     point = parse_numbers(texts, ".")[0]
-    comma, grouped = point.copy(), [bool(_GROUP.search(text)) for text in texts]
+    comma = point.copy()
+    grouped = [bool(_GROUP.search(text)) for text in texts]
     comma[grouped] = parse_numbers(texts[grouped], ",")[0]
     last_marks = (re.findall(r"[.,](?=\d)", text) for text in texts[point == comma])
     # A mark that occurs twice, as in 1.234.567, separates thousands.
@@ -56,7 +58,8 @@ def _has_hundreds(sample: Values) -> bool:
 
 # %% ../../nbs/schema/11_quantities.ipynb #077b6152
 def _mark_from_clues(sample: Values, table: Table, name: str, example: str) -> str:
-    clues, delimiter = _marks_of_others(table, name), table.notation.get("delimiter")
+    clues = _marks_of_others(table, name)
+    delimiter = table.notation.get("delimiter")
     clues = clues if len(clues) == 1 else set()
     if _has_hundreds(sample) or re.search("[$£].*,", example):
         clues.add("," if "." in example else ".")
@@ -165,7 +168,8 @@ def _bare_factor(numbers: Floats, counts: Ints, bare: Array) -> float:
 
 # %% ../../nbs/schema/11_quantities.ipynb #70ca0d19
 def doubt_scale(numbers: Floats, counts: Ints, orders: list[float], name: str) -> str:
-    (small, typical, large), (logs, rows) = orders, log_sizes(numbers, counts)
+    small, typical, large = orders
+    logs, rows = log_sizes(numbers, counts)
     if len(logs) == 0 or abs(gap := logs @ rows / rows.sum() - typical) < 1:
         return ""
     message = (

@@ -91,7 +91,8 @@ def _lost(values: Parsed) -> tuple[str, bool]:
 
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
-    table, sample = as_table(frame), as_table(frame.iloc[:: len(frame) // 200 + 1])
+    table = as_table(frame)
+    sample = as_table(frame.iloc[:: len(frame) // 200 + 1])
     typed, lost = {name: cells.array for name, cells in frame.items()}, {}
     for position, (name, cells) in enumerate(frame.items()):
         if cells.dtype.kind not in "OU" or getattr(cells.dtype, "ordered", False):

@@ -253,7 +253,8 @@ class VonMisesFisherMixture(_Restarted):
         """Estimate the mixture."""
         rows = unit_rows(X)
         best = self._best_run(rows, check_weights(sample_weight, rows.shape[0]), _expect_maximize)
-        kappas, shares = np.asarray(best.concentrations), np.asarray(best.shares)
+        kappas = np.asarray(best.concentrations)
+        shares = np.asarray(best.shares)
         labels = _log_joint(_cosines(rows, best.centers), rows.shape[1], kappas, shares).argmax(
             axis=1
         )

@@ -110,7 +110,8 @@ def _bearings(bearings: Any, blanks: bool) -> Floats:
 def has_bearing(bearings: Any, speeds: Any, calm: float = 0.0) -> Array:
     """A mask of the readings that have a direction: not blank, and faster than `calm`."""
     check_number("calm", calm, 0)
-    degrees, speed = _bearings(bearings, blanks=True), _column("speeds", speeds, blanks=True)
+    degrees = _bearings(bearings, blanks=True)
+    speed = _column("speeds", speeds, blanks=True)
     if len(degrees) != len(speed):
         raise ValueError(f"There are {len(degrees)} bearings but {len(speed)} speeds.")
     if (faulty := speed < 0).any():
@@ -147,7 +148,8 @@ def to_bearings(vectors: Any) -> Floats:
 # %% ../../nbs/sphere/01_directions.ipynb #d943d199
 def from_latlon(latitude: Any, longitude: Any) -> Floats:
     """Turn latitudes and longitudes, in degrees, into unit vectors of shape (n, 3)."""
-    north, east = _column("latitude", latitude), _column("longitude", longitude)
+    north = _column("latitude", latitude)
+    east = _column("longitude", longitude)
     if len(north) != len(east):
         raise ValueError(f"There are {len(north)} latitudes but {len(east)} longitudes.")
     if (faulty := np.abs(north) > 90).any():

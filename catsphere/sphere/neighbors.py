@@ -136,7 +136,8 @@ def _scan(
     points = reference.points
     single = single and not sparse.issparse(points) and points.shape[1] > FEW_DIMENSIONS
     cast = queries.astype(np.float32 if single else np.float64, copy=False)
-    best, found = np.full((cast.shape[0], k), -np.inf), np.zeros((cast.shape[0], k), np.int64)
+    best = np.full((cast.shape[0], k), -np.inf)
+    found = np.zeros((cast.shape[0], k), np.int64)
     for rows, columns in _tiles(reference, queries):
         tile = _take(points, columns).astype(cast.dtype, copy=False)
         if points.dtype == np.float32 and not single:
@@ -170,14 +171,14 @@ def search(
     """
     points, axial = reference.points, reference.axial
     (n_points, dim), n_queries = points.shape, queries.shape[0]
-    tree, size = (
-        None,
-        512 if reference.cells is None else int(np.clip(n_queries // 2 + 1, 2048, 2**14)),
-    )
+    tree = None
+    size = 512 if reference.cells is None else int(np.clip(n_queries // 2 + 1, 2048, 2**14))
     if dim <= FEW_DIMENSIONS and n_points > 256 and n_queries > 32:
         points = as_dense(points)
-        tree, size = KDTree(np.vstack([points, -points]) if axial else points), 8192
-    chords, found = np.empty((n_queries, k)), np.empty((n_queries, k), np.int64)
+        tree = KDTree(np.vstack([points, -points]) if axial else points)
+        size = 8192
+    chords = np.empty((n_queries, k))
+    found = np.empty((n_queries, k), np.int64)
 
     def fill(at: slice) -> None:
         if sparse.issparse(points):

@@ -49,7 +49,8 @@ def _left_out_sums(
         step / bandwidths[0]
     )
     pooled = pool(sparse.csr_array(masses), cells, n_cells).toarray().astype(np.float32)
-    halves, n_first = np.square(nodes).sum(axis=1) / 2, cells[:n_asked].max() + 1
+    halves = np.square(nodes).sum(axis=1) / 2
+    n_first = cells[:n_asked].max() + 1
     exponents = np.minimum(nodes[:n_first] @ nodes.T - halves - halves[:n_first, None], 0)
     rows, mates = (
         (np.arange(n_asked),) * 2
@@ -78,16 +79,15 @@ def choose_kernel(
     )
     asked, k = targets.take(slice(sums.shape[2])), targets.n_classes
     softmax = (masses[: len(asked), k:].T / asked.weights).astype(np.float32, order="C") + 1e-30
-    strengths, losses = [max(100.0, float(targets.weights.sum())), 100.0, 20.0, 4.0, 1.0], []
+    strengths = [max(100.0, float(targets.weights.sum())), 100.0, 20.0, 4.0, 1.0]
+    losses = []
     for strength in strengths:
         odds = softmax * (sums[:, :k] + strength) / (sums[:, k:] + strength)
         losses.append(
             -np.log(odds[:, asked.labels, np.arange(len(asked))] / odds.sum(axis=1)) @ asked.weights
         )
-    mildest, best = (
-        (0, min(1, len(bandwidths) - 1)),
-        np.unravel_index(np.argmin(losses), np.shape(losses)),
-    )
+    mildest = (0, min(1, len(bandwidths) - 1))
+    best = np.unravel_index(np.argmin(losses), np.shape(losses))
     row, column = best if np.min(losses) < losses[0][mildest[1]] - 2 else mildest
     return float(bandwidths[column]), strengths[row]
 
@@ -114,7 +114,9 @@ def adaptive_density(
     chosen = np.random.default_rng(0).permutation(len(targets))[
         : np.clip(150_000 // targets.n_classes, 500, 8_000)
     ]
-    scores, points, targets = scores[chosen], points[chosen], targets.take(chosen)
+    scores = scores[chosen]
+    points = points[chosen]
+    targets = targets.take(chosen)
     expected = apply_rule(scores, targets.totals) * targets.weights[:, None]
     masses = np.hstack([class_masses(targets).toarray(), expected])
     if bandwidth == "scott":

@@ -82,11 +82,9 @@ def sample_size(training: Training) -> int:
 
 def draw_sample(training: Training, far_end: bool = False) -> tuple[Ints, Targets, Floats]:
     """The positions and targets of the sample, and each class's sampling rate."""
-    targets, size, deflation = (
-        training.targets,
-        sample_size(training),
-        design_effect(training.targets),
-    )
+    targets = training.targets
+    size = sample_size(training)
+    deflation = design_effect(training.targets)
     order = shuffled(training, size)
     chosen = class_capped_sample(targets.labels, order[::-1] if far_end else order, size)
     sample = replace(targets.take(chosen), weights=targets.weights[chosen] / deflation)
@@ -135,7 +133,9 @@ def _search_folds(
     targets, folds = sample.targets, stratified_folds(sample.targets, 4)
     affordable = 400_000 // (len(targets) * targets.n_classes)
     n_searches = min(folds.max() + 1, 4 if affordable >= 4 else 2 if affordable >= 2 else 1)
-    capacity, searches, held = term_capacity(n_searches * len(targets), targets.n_classes), [], []
+    capacity = term_capacity(n_searches * len(targets), targets.n_classes)
+    searches = []
+    held = []
     for fold in range(n_searches):
         order = np.lexsort(([] if targets.groups is None else [targets.groups]) + [folds == fold])
         held.append(order[folds[order] == fold])
@@ -160,7 +160,8 @@ def fit_smooth(training: Training, chosen: Ints, sample: Targets, rates: Floats)
     rows, targets = training.rows, training.targets
     linear = fit_linear(training.reader.binnings, rows.codes.take(chosen, axis=1), sample)
     left_out, fitted = ([*linear.left_out], [*linear.fitted]) if linear else ([], [])
-    counted, words = replace(targets, weights=targets.weights * rates[targets.labels]), {}
+    counted = replace(targets, weights=targets.weights * rates[targets.labels])
+    words = {}
     for name, columns in training.reader.word_slices.items():
         assert rows.words is not None
         words[name], held_out = fit_words(own := rows.words[:, columns], counted, chosen)
@@ -186,10 +187,8 @@ def _with_smooth(
     for (name, one), weight, scores in zip(
         smooth.words.items(), of_words, smooth.left_out[len(of_linear) :], strict=True
     ):
-        words[name], word_scores[name] = (
-            replace(one, weights=weight * one.weights),
-            weight * with_first_class(scores).T,
-        )
+        words[name] = replace(one, weights=weight * one.weights)
+        word_scores[name] = weight * with_first_class(scores).T
     model = replace(weighed.model, linear_weights=of_linear, words=words, smooth_variance=variance)
     linear = smooth.linear.level_scores(of_linear) if smooth.linear and of_linear.any() else {}
     return replace(weighed, model=model, linear=linear, word_scores=word_scores)
@@ -214,10 +213,8 @@ def stack(
             -1, *others.shape[1:]
         )
         penalty, centre = 3 * np.eye(len(features)), np.zeros(len(features))
-        penalty[:n_rounds, :n_rounds], centre[:n_rounds] = (
-            2 + 4.5 * np.eye(n_rounds),
-            1 / max(n_rounds, 1),
-        )
+        penalty[:n_rounds, :n_rounds] = 2 + 4.5 * np.eye(n_rounds)
+        centre[:n_rounds] = 1 / max(n_rounds, 1)
         start = np.append(centre, np.zeros(len(priors) - 1))
         return weigh(LogisticProblem(features, targets, priors, penalty, centre), start)
 
@@ -252,7 +249,8 @@ def _averaged(
 # %% ../../../nbs/categorical/adaptive/07_ensemble.ipynb #b5dc716f
 def search(training: Training, provisional: bool, n_jobs: int | None) -> Weighed:
     """Learn the additive model from the rows in memory."""
-    (chosen, sample, rates), (usable, sources) = draw_sample(training), _searchable(training)
+    chosen, sample, rates = draw_sample(training)
+    usable, sources = _searchable(training)
     priors, n_contrasts = shares(sample.totals), sample.n_classes - 1
     if n_contrasts == 0 or not stratified_folds(sample, 2).any():
         nothing = AdditiveModel([], np.zeros(0), np.zeros(len(priors)), rates)
@@ -272,10 +270,8 @@ def search(training: Training, provisional: bool, n_jobs: int | None) -> Weighed
         if provisional
         else fit_smooth(training, chosen, sample, rates)
     )
-    smooth, targets = (
-        replace(smooth, left_out=smooth.left_out[..., held], fitted=smooth.fitted[..., held]),
-        sample.take(held),
-    )
+    smooth = replace(smooth, left_out=smooth.left_out[..., held], fitted=smooth.fitted[..., held])
+    targets = sample.take(held)
     n_rounds, found = stack(
         [np.hstack([one.held_scores for one in r]) for r in history],
         smooth.left_out,
@@ -288,7 +284,8 @@ def search(training: Training, provisional: bool, n_jobs: int | None) -> Weighed
         weights.update(
             {term: 0.0 for log in (False, True) if (term := Term((at,), log=log)) not in weights}
         )
-    terms = [renumbered(term, numbers) for numbers in [usable.tolist()] for term in weights]
+    numbers = usable.tolist()
+    terms = [renumbered(term, numbers) for term in weights]
     model = AdditiveModel(
         terms, np.array(list(weights.values())), _intercepts(intercepts + shift), rates
     )
@@ -323,11 +320,9 @@ def _weigh_sparsely(features: Floats, targets: Targets, priors: Floats, start: F
     found = weigh(
         LogisticProblem(features, targets, priors, np.eye(len(features))), start, tolerance=0.5
     )
-    noise, point, p = (
-        noise_level(found.probabilities, targets),
-        found.point.copy(),
-        found.probabilities[1:],
-    )
+    noise = noise_level(found.probabilities, targets)
+    point = found.point.copy()
+    p = found.probabilities[1:]
     for at in np.flatnonzero(point[: len(features)]):
         variances = (p * features[at] ** 2).sum(axis=0) - (p * features[at]).sum(axis=0) ** 2
         if point[at] ** 2 * (variances @ targets.weights) < 4 * noise:
@@ -345,7 +340,8 @@ def reweigh(
 ) -> Weighed:
     """Fit a model's weights to `training`: some or all of the ungrouped rows behind `tables`."""
     chosen, sample, rates = draw_sample(training, far_end=True)
-    priors, smooth = shares(sample.totals), fit_smooth(training, chosen, sample, rates)
+    priors = shares(sample.totals)
+    smooth = fit_smooth(training, chosen, sample, rates)
     kept = np.argsort(-old.weights, kind="stable")[: term_capacity(len(sample), len(priors))]
     features = np.empty(
         (len(kept) + len(smooth.left_out), len(priors) - 1, len(sample)), np.float32
@@ -356,7 +352,8 @@ def reweigh(
     )
     _features_on_all_counts([old.terms[at] for at in kept], tables, rows, rates, features, n_jobs)
     start = np.append(old.weights[kept], np.zeros(len(smooth.left_out) + len(priors) - 1))
-    found, weights = _weigh_sparsely(features, sample, priors, start), np.zeros(len(old.terms))
+    found = _weigh_sparsely(features, sample, priors, start)
+    weights = np.zeros(len(old.terms))
     weights[kept], others, intercepts = np.split(found.point, [len(kept), len(features)])
     model = AdditiveModel(old.terms, weights, _intercepts(intercepts), rates)
     weighed = Weighed(model, chosen, sample, _held_scores(found, priors))

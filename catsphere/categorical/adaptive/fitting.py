@@ -46,7 +46,8 @@ def counted_scores(
     model: AdditiveModel, tables: list[ContingencyTable], totals: Floats
 ) -> dict[tuple[int, ...], Floats]:
     """For each block, cells × classes."""
-    rates, by_block = model.sampling_rates, {table.block: table for table in tables}
+    rates = model.sampling_rates
+    by_block = {table.block: table for table in tables}
     sums = {table.block: np.zeros_like(table.counts) for table in tables}
     for (added, log), positions in by_kind(model.terms).items():
         terms = [model.terms[at] for at in positions]
@@ -56,15 +57,13 @@ def counted_scores(
             if added
             else None
         )
-        values, start = (
-            term_values(
-                own.T.copy(),
-                None if parents is None else parents.T.copy(),
-                shares(totals * rates),
-                log,
-            ).T,
-            0,
-        )
+        values = term_values(
+            own.T.copy(),
+            None if parents is None else parents.T.copy(),
+            shares(totals * rates),
+            log,
+        ).T
+        start = 0
         for term, weight in zip(terms, model.weights[positions], strict=True):
             sums[term.block] += weight * values[start : (start := start + len(sums[term.block]))]
     return sums
@@ -134,10 +133,8 @@ def principal_axes(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     basis = helmert(n_classes, full=True).T / np.sqrt(n_classes)
     points = (scores - shares(weights) @ scores) @ basis[:, 1:]
     variances, turn = np.linalg.eigh(points.T @ (points * shares(weights)[:, None]))
-    axes, variances = (
-        np.column_stack([basis[:, 1:] @ turn[:, ::-1], basis[:, 0]]),
-        np.maximum(variances[::-1], 0),
-    )
+    axes = np.column_stack([basis[:, 1:] @ turn[:, ::-1], basis[:, 0]])
+    variances = np.maximum(variances[::-1], 0)
     return axes * fixed_signs(axes), variances / (1 + variances.sum())
 
 # %% ../../../nbs/categorical/adaptive/09_fitting.ipynb #7ebc6abb
@@ -154,7 +151,9 @@ def _with_binnings(
     training: Training, reader: TableReader, kept: list[int], model: AdditiveModel
 ) -> Training:
     """The rows in the `kept` binnings, and with the words that have weight."""
-    codes, words, encoder = training.rows.codes, training.rows.words, reader.encoder.keep(kept)
+    codes = training.rows.codes
+    words = training.rows.words
+    encoder = reader.encoder.keep(kept)
     for to, source in enumerate(kept):  # in place, as the codes may be large
         codes[to] = codes[source]
     used = {name: own for name, own in reader.word_slices.items() if name in model.words}
@@ -231,7 +230,8 @@ def _measure(embedding: Embedding, training: Training, weighed: Weighed) -> Meas
     rows, targets = training.rows.take(weighed.rows), weighed.targets
     words = {name: weighed.word_scores[name] for name in training.reader.word_slices}
     held = HeldBack(rows, targets, weighed.scores, words)
-    scores, weights = embedding.scores(rows), with_class_shares(targets, training.totals).weights
+    scores = embedding.scores(rows)
+    weights = with_class_shares(targets, training.totals).weights
     axes, eigenvalues = principal_axes(scores, weights)
     findings = measure_findings(embedding, training, held, shares(weights) @ scores @ axes)
     return Measured(
@@ -261,7 +261,8 @@ class AdaptivePlan:
     ) -> "AdaptiveFit":
         weighed, measured, totals = self.weighed, self.measured, training.totals
         if self.provisional or len(totals) > weighed.targets.n_classes:
-            weighed, measured = reweigh(weighed.model, training, tables, options.n_jobs), None
+            weighed = reweigh(weighed.model, training, tables, options.n_jobs)
+            measured = None
         elif any(len(s) != training.reader.n_levels[at] for at, s in weighed.linear.items()):
             weighed = replace(weighed, linear=_linear_scores(weighed.model, training))  # new levels
         model, linear, training, tables = _pruned(weighed.model, weighed.linear, training, tables)
@@ -292,7 +293,8 @@ def cross_fitted(
     folds = stratified_folds(targets, 5)
     points = np.tile(embedding.offset @ embedding.axes[:, :n_axes], (len(folds), 1))
     for fold in np.unique(folds) if folds.any() else []:
-        inside, outside = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        inside = np.flatnonzero(folds == fold)
+        outside = np.flatnonzero(folds != fold)
         others = embedding.recount(rows.take(outside), targets.take(outside), n_jobs)
         # A fold's own class shares, and so its offset, would tell of the rows that it lacks.
         others = replace(others, offset=embedding.offset)

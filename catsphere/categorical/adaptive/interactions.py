@@ -71,10 +71,8 @@ class Search:
 def _append_features(search: Search, new: list[Term]) -> None:
     n_old, n_fit = len(search.terms), search.features.shape[2]
     for part in row_blocks(len(new), max(2, 200_000 // search.probabilities.size)):
-        features, places = (
-            search.everyone.features(new[part]),
-            slice(n_old + part.start, n_old + part.stop),
-        )
+        features = search.everyone.features(new[part])
+        places = slice(n_old + part.start, n_old + part.stop)
         search.features[places], search.held[places] = features[..., :n_fit], features[..., n_fit:]
     search.point = np.concatenate([search.point[:n_old], np.zeros(len(new)), search.point[n_old:]])
     search.terms = search.terms + new
@@ -86,15 +84,10 @@ def _drop_weightless(search: Search) -> None:
     n_terms = len(search.terms)
     useful = search.point[:n_terms] > 1e-6
     order = np.arange(np.count_nonzero(useful))
-    gaps, last = (
-        np.flatnonzero(~useful[: len(order)]),
-        len(order) + np.flatnonzero(useful[len(order) :]),
-    )
-    order[gaps], search.features[gaps], search.held[gaps] = (
-        last,
-        search.features[last],
-        search.held[last],
-    )
+    gaps = np.flatnonzero(~useful[: len(order)])
+    last = len(order) + np.flatnonzero(useful[len(order) :])
+    order[gaps] = last
+    search.features[gaps], search.held[gaps] = search.features[last], search.held[last]
     search.terms = [search.terms[at] for at in order.tolist()]
     search.point = np.concatenate([search.point[order], search.point[n_terms:]])
 
@@ -102,16 +95,15 @@ def _drop_weightless(search: Search) -> None:
 def admit(search: Search, new: list[Term]) -> Round:
     """Add terms, weigh all again, and drop those of weight 0."""
     _append_features(search, new)
-    rows, ridge = search.fitted, penalty(search.terms, search.sources, search.noise)
+    rows = search.fitted
+    ridge = penalty(search.terms, search.sources, search.noise)
     problem = LogisticProblem(
         search.features[: len(search.terms)], rows.targets, rows.priors, ridge
     )
     found = weigh(problem, search.point, max_steps=3 if search.n_rounds else 6, tolerance=1)
     search.point, search.probabilities = found.point, found.probabilities
-    search.n_rounds, search.noise = (
-        search.n_rounds + 1,
-        noise_level(found.probabilities, rows.targets),
-    )
+    search.n_rounds += 1
+    search.noise = noise_level(found.probabilities, rows.targets)
     _drop_weightless(search)
     weights, intercepts = np.split(search.point.astype(np.float32), [len(search.terms)])
     held = np.einsum("b,bkn->kn", weights, search.held[: len(weights)]) + intercepts[:, None]
@@ -121,7 +113,8 @@ def admit(search: Search, new: list[Term]) -> Round:
 def _ranks_within(order: Ints, sources: Ints) -> Ints:
     """For each binning in `order`, how many of the same column come before it."""
     by_source = np.argsort(sources[order], kind="stable")
-    ranks, ordered = np.empty(len(order), np.int64), sources[order][by_source]
+    ranks = np.empty(len(order), np.int64)
+    ordered = sources[order][by_source]
     ranks[by_source] = np.arange(len(order)) - np.searchsorted(ordered, ordered)
     return ranks
 
@@ -132,10 +125,8 @@ def _single_terms(search: Search, n_jobs: int | None) -> list[Term]:
         search.fitted, search.probabilities, padded([()]), singles, 1.0, n_jobs
     )
     order = np.argsort(-search.alone, kind="stable")
-    best, room = (
-        order[_ranks_within(order, search.sources) < 4].tolist(),
-        len(search.features) * 2 // 3,
-    )
+    best = order[_ranks_within(order, search.sources) < 4].tolist()
+    room = len(search.features) * 2 // 3
     forms = (False, True) if 2 * len(best) <= min(room, 120) else (True,)
     return [Term((at,), log=log) for at in best for log in forms][:room]
 
@@ -151,12 +142,14 @@ def _strengths(search: Search) -> dict[tuple[int, ...], float]:
 
 def _offered(search: Search, strengths: dict[tuple[int, ...], float]) -> tuple[Ints, Ints]:
     """Each column's best binning, and all binnings on offer, from the strongest column down."""
-    sources, own = search.sources, (1e-4 * np.maximum(search.alone, 0)).tolist()
+    sources = search.sources
+    own = (1e-4 * np.maximum(search.alone, 0)).tolist()
     for block, strength in strengths.items():
         for at in block:
             own[at] += strength / len(block)
     order = np.lexsort([np.negative(own), sources, -np.bincount(sources, own)[sources]])
-    ranks, n_others = _ranks_within(order, sources), np.bincount(sources)[sources[order]] - 1
+    ranks = _ranks_within(order, sources)
+    n_others = np.bincount(sources)[sources[order]] - 1
     turn = (ranks - 1 - (search.n_rounds - 1) * 2) % np.maximum(n_others, 1) < 2
     return order[ranks == 0], order[(ranks == 0) | turn]
 
@@ -182,15 +175,12 @@ def _extensions(search: Search) -> list[tuple[tuple[int, ...], Ints]]:
         (20 if turn else 40) * min(max(len(best), 10), 40),
         MAX_TESTED_CELLS // search.probabilities.size + 40,
     )
-    tuples = sorted((b for b in strengths if 1 < len(b) < MAX_ORDER), key=strengths.__getitem__)[
-        ::-1
-    ][:10]
+    rising = sorted((b for b in strengths if 1 < len(b) < MAX_ORDER), key=strengths.__getitem__)
+    tuples = rising[::-1][:10]
     width = max(8, budget * 3 // 5 // max(len(tuples), 1))
     jobs = [(block, _rotated(offered, width, turn * 10 + at)) for at, block in enumerate(tuples)]
-    budget, offered = (
-        budget - sum(len(new) for _, new in jobs),
-        _rotated(offered, budget // 4, turn),
-    )
+    offered = _rotated(offered, budget // 4, turn)
+    budget -= sum(len(new) for _, new in jobs)
     singles = _rotated(best, max(2, budget // len(offered)), turn)
     return [
         ((), offered),
@@ -213,10 +203,8 @@ def _triples(search: Search, best: Ints) -> list[tuple[tuple[int, ...], Ints]]:
 def _tested(search: Search, n_jobs: int | None) -> list[tuple[tuple[int, ...], int]]:
     """The candidates that pass the score test, from the best down."""
     jobs = _extensions(search)
-    parents, owners = (
-        padded([parent for parent, _ in jobs]),
-        np.repeat(np.arange(len(jobs)), [len(new) for _, new in jobs]),
-    )
+    parents = padded([parent for parent, _ in jobs])
+    owners = np.repeat(np.arange(len(jobs)), [len(new) for _, new in jobs])
     candidates = np.column_stack([owners, np.concatenate([new for _, new in jobs])])
     sources = np.append(search.sources, -1)
     candidates = candidates[(sources[parents][owners] != sources[candidates[:, 1:]]).all(axis=1)]
@@ -230,7 +218,8 @@ def _tested(search: Search, n_jobs: int | None) -> list[tuple[tuple[int, ...], i
 
 # %% ../../../nbs/categorical/adaptive/06_interactions.ipynb #0cb0f415
 def _best_terms(search: Search, n_jobs: int | None) -> list[Term]:
-    sources, best = search.sources.tolist(), dict[frozenset[int], list[Term]]()
+    sources = search.sources.tolist()
+    best = dict[frozenset[int], list[Term]]()
     for parent, new in _tested(search, n_jobs):
         if (block := tuple(sorted((*parent, new)))) not in search.admitted:
             terms = [Term(block, added, log=True) for added in (-1, new)[: len(block)]]

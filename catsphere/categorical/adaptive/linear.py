@@ -33,7 +33,8 @@ def read_with_grid(name: str, values: Parsed, scale: Scale | None, forced: bool)
     low, middle, high = points[np.searchsorted(running, running[-1] * np.array([0.1, 0.5, 0.9]))]
     width = (high - low) / 2 or np.diff(points).min()
     unit = 10 ** np.floor(np.log10(width))  # round figures, so that the cuts tell no row's value
-    middle, width = unit * np.round(middle / unit), unit * np.round(width / unit)
+    middle = unit * np.round(middle / unit)
+    width = unit * np.round(width / unit)
     ends = np.arcsinh(np.clip(points[[0, -1]] - middle, -1e6 * width, 1e6 * width) / width)
     ends = np.array([np.floor(4 * ends[0]), np.ceil(4 * ends[1])]) / 4
     cuts = middle + width * np.sinh(np.linspace(ends[0], ends[1], 2 * GRID - 1)[1::2])
@@ -129,7 +130,8 @@ def logistic_fit(
         step = dposv(hessian, gradient)[1]
         change = step.astype(np.float32) @ design
         length = 3 / max(3, float(np.abs(change).sum()) / len(change))  # a long step may overshoot
-        coefficients, scores = coefficients + length * step, scores + length * change
+        coefficients = coefficients + length * step
+        scores = scores + length * change
         if gradient @ step < 3:  # the step just taken leaves far less than a nat
             break
     return coefficients
@@ -142,10 +144,8 @@ def ridge_path(design: Floats, hinges: list[bool], targets: Targets) -> Floats:
     """Ridges × contrasts × coordinates. The last coordinate is the intercept."""
     labels = range(int(targets.n_classes == 2), targets.n_classes)  # two classes need one model
     ridges = [np.append(np.where(hinges, max(ridge / 2, 2), ridge), 0.01) for ridge in RIDGES]
-    found, weights = (
-        np.zeros((len(ridges), targets.n_classes, len(design))),
-        targets.weights.astype(np.float32),
-    )
+    found = np.zeros((len(ridges), targets.n_classes, len(design)))
+    weights = targets.weights.astype(np.float32)
     for label in labels:
         hits = (targets.labels == label).astype(np.float32)
         coefficients: Floats = np.zeros(len(design))
@@ -188,9 +188,11 @@ def fit_linear(binnings: list[Binning], codes: Ints, targets: Targets) -> Linear
     columns = [basis.coordinates.T.take(codes[basis.binning], axis=1) for basis in bases]
     design = np.vstack([*columns, np.ones(len(targets), np.float32)])
     hinges = [hinge for basis in bases for hinge in basis.hinges]
-    left_out, found = np.empty((len(RIDGES), targets.n_classes - 1, len(targets)), np.float32), []
+    left_out = np.empty((len(RIDGES), targets.n_classes - 1, len(targets)), np.float32)
+    found = []
     for fold in np.unique(folds):
-        inside, outside = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
+        inside = np.flatnonzero(folds == fold)
+        outside = np.flatnonzero(folds != fold)
         found.append(
             ridge_path(design.take(outside, axis=1), hinges, targets.take(outside))[..., :-1]
         )

@@ -28,7 +28,9 @@ def _gain(
     counts: Floats, parent: Floats, scales: Floats, state: Floats, ridge: float, work: Floats
 ) -> float:
     """The larger gain of the whole and the added term, signed like g, from left-out counts."""
-    one, alpha, beta = np.float32(1), np.float32(SMOOTHING), np.float32(PARENT_SMOOTHING)
+    one = np.float32(1)
+    alpha = np.float32(SMOOTHING)
+    beta = np.float32(PARENT_SMOOTHING)
     totals, mean0, mean1, weights = work[0], work[1], work[2], state[3, 0]
     work[:] = 0
     for label in range(len(counts)):
@@ -36,7 +38,9 @@ def _gain(
             totals[row] += counts[label, row]
     g0 = g1 = h0 = h1 = c0 = c1 = np.float32(0)
     for label in range(len(counts)):
-        probabilities, errors, along = state[0, label], state[1, label], state[2, label]
+        probabilities = state[0, label]
+        errors = state[1, label]
+        along = state[2, label]
         own, above, scale = counts[label], parent[label], scales[label]
         for row in range(len(totals)):
             scaled, total = own[row] * scale, totals[row]
@@ -80,7 +84,8 @@ def _test_candidates(
     ridge: float,
 ) -> Floats:
     codes, n_levels, labels, weights, starts = table
-    gains, work = np.zeros(len(candidates)), np.empty((3, len(labels)), np.float32)
+    gains = np.zeros(len(candidates))
+    work = np.empty((3, len(labels)), np.float32)
     above, found = np.empty_like(state[0]), np.empty_like(state[0])
     parent_cells, n_parent_cells = labels, 0
     for at in range(len(candidates)):

@@ -179,7 +179,8 @@ class LeaveOneOutCounts:
     def features(self, terms: Sequence[Term]) -> Floats:
         """The features, terms × contrasts × rows. Each block is counted once."""
         needed = dict.fromkeys(block for term in terms for block in (term.block, term.parent))
-        places, counts = {block: at for at, block in enumerate(needed)}, self.counts(list(needed))
+        places = {block: at for at, block in enumerate(needed)}
+        counts = self.counts(list(needed))
         out = np.empty((len(terms), counts.shape[1] - 1, counts.shape[2]), np.float32)
         for (added, log), positions in by_kind(terms).items():
             own = counts[[places[terms[at].block] for at in positions]]
@@ -195,7 +196,8 @@ def _sum_over(levels: Ints, place: int, counts: Floats) -> Floats:
     for at in range(len(levels)):
         if at != place:
             parents, n_parents = split_cells(parents, n_parents, levels[at], levels[at].max() + 1)
-    sums, found = np.zeros((n_parents, counts.shape[1])), np.empty(counts.shape)
+    sums = np.zeros((n_parents, counts.shape[1]))
+    found = np.empty(counts.shape)
     for label in range(counts.shape[1]):
         for cell, parent in enumerate(parents):
             sums[parent, label] += counts[cell, label]

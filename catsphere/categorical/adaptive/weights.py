@@ -42,8 +42,10 @@ def _factor(
     """On some rows, Z for the `free` features, and their covariances with each class."""
     n_contrasts, mass = features.shape[1], probabilities[0].copy()
     out = np.empty((len(free), n_contrasts, len(rows)), np.float32)
-    means, values = np.zeros((len(free), len(rows)), np.float32), np.empty(len(rows), np.float32)
-    weighted, cross = probabilities[1:] * weights, np.empty((len(free), n_contrasts), np.float32)
+    means = np.zeros((len(free), len(rows)), np.float32)
+    values = np.empty(len(rows), np.float32)
+    weighted = probabilities[1:] * weights
+    cross = np.empty((len(free), n_contrasts), np.float32)
     for contrast in range(n_contrasts):
         share = probabilities[contrast + 1] / (mass + probabilities[contrast + 1])
         scale = np.sqrt(weights * share * mass)
@@ -62,13 +64,16 @@ def _factor(
 
 # %% ../../../nbs/categorical/adaptive/02_weights.ipynb #4f49b806
 def _hessian(features: Floats, free: Ints, probabilities: Floats, weights: Floats) -> Floats:
-    size, rows = max(1_500 // features.shape[1], 500, 4 * len(free)), np.arange(len(weights))
+    size = max(1_500 // features.shape[1], 500, 4 * len(free))
+    rows = np.arange(len(weights))
     if len(weights) > size:
         doubt = np.maximum(1 - np.square(probabilities).sum(axis=0), 1e-6)
         running = np.cumsum(weights * doubt)
         rows = np.searchsorted(running, (np.arange(size) + 0.5) * running[-1] / size)
         weights = running[-1] / size / doubt[rows]
-    p, weights, n = probabilities.take(rows, axis=1), weights.astype(np.float32), len(free)
+    p = probabilities.take(rows, axis=1)
+    weights = weights.astype(np.float32)
+    n = len(free)
     factor, cross = _factor(features, free, rows, p, weights)
     hessian = np.empty((n + len(p) - 1,) * 2)
     hessian[:n, :n], hessian[:n, n:], hessian[n:, :n] = factor @ factor.T, cross, cross.T

@@ -68,7 +68,8 @@ class _WordLoss:
         return np.ascontiguousarray(total.T)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        weights, intercepts = point[: 2 * self.n_words].reshape(2, -1), point[2 * self.n_words :]
+        weights = point[: 2 * self.n_words].reshape(2, -1)
+        intercepts = point[2 * self.n_words :]
         probabilities, loss = softmax_loss(self._scores(weights, intercepts), self.targets)
         errors = residuals(probabilities, self.targets)
         by_entry = errors.T.astype(np.float32)[self.owners]
@@ -112,13 +113,14 @@ def fit_words(
     """
     unit = float(np.sqrt(np.average(np.diff(words.indptr), weights=targets.weights))) or 1.0
     order = np.concatenate([chosen, np.setdiff1d(np.arange(len(targets)), chosen)])
-    folds, n_words = stratified_folds(targets.take(order), 3)[np.argsort(order)], words.shape[1]
-    scores, found, start = np.zeros((len(chosen), targets.n_classes)), [], None
+    folds = stratified_folds(targets.take(order), 3)[np.argsort(order)]
+    n_words = words.shape[1]
+    scores = np.zeros((len(chosen), targets.n_classes))
+    found = []
+    start = None
     for fold in range(3):
-        held, counted = (
-            folds[chosen] == fold,
-            replace(targets, weights=targets.weights * (folds != fold)),
-        )
+        held = folds[chosen] == fold
+        counted = replace(targets, weights=targets.weights * (folds != fold))
         fitted = chosen[~held]
         fitted = (
             fitted

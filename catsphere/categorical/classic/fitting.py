@@ -119,10 +119,8 @@ def _findings(embedding: ClassicEmbedding, training: Training) -> Findings:
         10_000,
     )
     some = replace(training, rows=training.rows.take(chosen), targets=targets.take(chosen))
-    points, weights = (
-        embedding.coordinates(some.rows),
-        with_class_shares(some.targets, totals).weights,
-    )
+    points = embedding.coordinates(some.rows)
+    weights = with_class_shares(some.targets, totals).weights
     findings = measure_findings(
         embedding,
         training,
@@ -130,10 +128,8 @@ def _findings(embedding: ClassicEmbedding, training: Training) -> Findings:
         shares(weights) @ points,
     )
     n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
-    n_levels, n_columns = (
-        len(embedding.cell_scores) + len(embedding.word_scores),
-        len(embedding.tables),
-    )
+    n_levels = len(embedding.cell_scores) + len(embedding.word_scores)
+    n_columns = len(embedding.tables)
     edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
     driven = min((findings.p_values or {}).values(), default=0) < SIGNIFICANCE
     return replace(

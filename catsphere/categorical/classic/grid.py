@@ -58,7 +58,8 @@ def _spread(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _interpolate(places: Floats, shape: Ints, around: Ints, grid: Floats) -> Floats:
-    weights, out = np.empty(len(around)), np.zeros((len(grid), len(places)))
+    weights = np.empty(len(around))
+    out = np.zeros((len(grid), len(places)))
     for row in range(len(places)):
         node = _stencil(places, row, shape, weights)
         for own in range(len(grid) if node >= 0 else 0):
@@ -110,7 +111,8 @@ class GridSum(Record):
 
     def sums(self, queries: Floats) -> Floats:
         """Each sum at each query, as sums × queries, with 0 beyond the grid."""
-        shape, places = np.array(self.masses.shape[1:]), (queries - self.origin) / self.step
+        shape = np.array(self.masses.shape[1:])
+        places = (queries - self.origin) / self.step
         return np.asarray(_interpolate(places, shape, _neighbourhood(shape), self._smoothed))
 
     def _block(self, queries: Floats) -> Floats:

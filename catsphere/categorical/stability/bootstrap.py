@@ -84,7 +84,8 @@ def leading_spectrum(gram: Callable[[Floats], Floats], start: Floats) -> tuple[F
     basis, images = start, gram(start)
     while basis.shape[1] < min(n_classes, 3 * width):
         added = np.linalg.qr(np.hstack([basis, images[:, -width:]]))[0][:, basis.shape[1] :]
-        basis, images = np.hstack([basis, added]), np.hstack([images, gram(added)])
+        basis = np.hstack([basis, added])
+        images = np.hstack([images, gram(added)])
     values, vectors = np.linalg.eigh(basis.T @ images)
     kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:width]
     return values[kept], basis @ vectors[:, kept] / np.sqrt(values[kept])

@@ -333,7 +333,8 @@ def certify(
     options = FitOptions("classic", operator, categorical, n_jobs, weight_type)
     encoder, codes, rows = _read_rows(X, y, sample_weight, groups, options)
     counts = count_levels(codes, encoder.n_levels, rows, rows.weights)
-    reached, withheld = count_units(codes, encoder.n_levels, rows), reason_to_withhold(rows)
+    reached = count_units(codes, encoder.n_levels, rows)
+    withheld = reason_to_withhold(rows)
     r = int(min(n_components or 4, *counts.shape))
 
     def resampled(weights: Floats) -> Floats:

@@ -56,7 +56,8 @@ def _memberships(embedding: Embedding, codes: Any, rows: Targets) -> tuple[pd.Da
     names, blocks, units = [], [sparse.csr_array((0, len(rows)))], []
     reader = embedding.reader
     for first, *_ in reader.binnings_by_source() if isinstance(reader, TableReader) else []:
-        binning, seen = reader.binnings[first], np.flatnonzero(codes[first] >= 0)
+        binning = reader.binnings[first]
+        seen = np.flatnonzero(codes[first] >= 0)
         name, labels = binning.name, binning.labels()
         levels, places = np.unique(codes[first][seen], return_inverse=True)
         names += [(name, labels[level]) for level in levels]
@@ -168,7 +169,8 @@ class ModelBootstrap:
 
     @property
     def categories(self) -> pd.DataFrame:
-        units, radius = self.places["units"].to_numpy(), np.full(len(self.places), np.inf)
+        units = self.places["units"].to_numpy()
+        radius = np.full(len(self.places), np.inf)
         reach = upper_quantile(np.linalg.norm(self.shifts, axis=2), self.confidence)
         enough = units >= FEWEST_UNITS
         radius[enough] = reach * widening(units[enough], 1, self.confidence)

@@ -83,7 +83,8 @@ def plot_clusters(
     `names` gives each cluster's name, as `name_clusters` does, and `sample_weight` each row's
     weight. Other options go to `plot_rose`, `plot_globe` or `plot_projection`.
     """
-    labels, plots = model.predict(vectors), dict[int, Any]({2: plot_rose, 3: plot_globe})
+    labels = model.predict(vectors)
+    plots = dict[int, Any]({2: plot_rose, 3: plot_globe})
     plot = plots.get(np.shape(vectors)[1], plot_projection)
     options = {"axial": getattr(model, "axial", False), **options}
     drawn: Axes = plot(vectors, labels, ax, names=names, sample_weight=sample_weight, **options)
@@ -91,7 +92,8 @@ def plot_clusters(
 
 # %% ../../../nbs/explore/plots/14_clusters.ipynb #21619f8f
 def _cluster_coordinates(model: Any, vectors: Any, weights: Any, method: str) -> pd.DataFrame:
-    labels, axial = np.asarray(model.predict(vectors)), getattr(model, "axial", False)
+    labels = np.asarray(model.predict(vectors))
+    axial = getattr(model, "axial", False)
     rows, groups, kept = read_directions(vectors, labels, None, weights)
     places = np.full((len(labels), 2), np.nan)
     if rows.shape[1] == 2:

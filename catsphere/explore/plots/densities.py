@@ -63,7 +63,8 @@ def fitted_field(points: Floats, values: Floats, edges: list[Floats]) -> tuple[F
     grid = np.stack(np.meshgrid(*map(midpoints, edges), indexing="ij"), axis=-1)
     centre, mean = points.mean(axis=0), values.mean(axis=0)
     slopes = np.linalg.lstsq(points - centre, values - mean)[0]
-    field, errors = mean + (grid - centre) @ slopes, values - mean - (points - centre) @ slopes
+    field = mean + (grid - centre) @ slopes
+    errors = values - mean - (points - centre) @ slopes
     if np.abs(errors).max() <= 1e-5 * np.abs(values).max():
         return field, np.ones(grid.shape[:-1])
     nearby = smoothed(points, np.ones(len(points)), edges, 3)
@@ -78,7 +79,8 @@ def draw_tint(ax: Axes, points: Floats, gains: Floats, edges: list[Floats], exte
     classes: Ints = np.unique(gains[some].argmax(axis=1))
     field, known = fitted_field(points[some], gains[some][:, classes], edges)
     if len(edges) == 2 and len(classes) <= 30:  # a finer grid, for smooth borders
-        field, known = zoom(field, (2.5, 2.5, 1), order=1), zoom(known, 2.5, order=1)
+        field = zoom(field, (2.5, 2.5, 1), order=1)
+        known = zoom(known, 2.5, order=1)
     image = to_rgba_array([color(code) for code in classes])[field.argmax(axis=-1)]
     lead = field.max(axis=-1) / (gains[some].max(axis=1).mean() + 1e-300)
     image[..., 3] = known * (0.05 + 0.13 * lead.clip(0, 1))

@@ -99,7 +99,8 @@ def expected_width(ax: Axes) -> float:
 
 
 def _make_room(ax: Axes, legend: Legend) -> None:
-    box, overflow = ax.get_position(), -legend.get_window_extent().y0 / ax.figure.bbox.height
+    box = ax.get_position()
+    overflow = -legend.get_window_extent().y0 / ax.figure.bbox.height
     if 0 < overflow < box.height / 2:
         ax.set_position((box.x0, box.y0 + overflow, box.width, box.height - overflow))
         ax.set_in_layout(True)  # set_position opts out of a later tight_layout

@@ -52,7 +52,8 @@ def _term_text(term: str) -> str:
 
 # %% ../../../nbs/explore/plots/08_explanations.ipynb #08081b9b
 def _draw_waterfall(ax: Axes, steps: Floats, colors: Any, shift: float, thickness: float) -> None:
-    sizes, ends = np.append(steps, steps.sum()), np.append(steps.cumsum(), steps.sum())
+    sizes = np.append(steps, steps.sum())
+    ends = np.append(steps.cumsum(), steps.sum())
     places = np.arange(len(sizes)) + shift
     bars = ax.barh(places, sizes, thickness, ends - sizes, color=colors)
     ax.bar_label(bars, [f"{size:+.2f}" for size in sizes], padding=3, fontsize=8)
@@ -125,9 +126,11 @@ def plot_explanation(
     one = _one_row(X, row)
     terms = model.explain(one, feature_names).droplevel("row")
     said = pd.Series(model.predict_proba(one)[0], model.classes_).loc[list(terms.columns)]
-    ranked, mirrored = list(_winner_and_rival(said, against)), len(said) == 2
+    ranked = list(_winner_and_rival(said, against))
+    mirrored = len(said) == 2
     pair = [rarer_class(model), 1 - rarer_class(model)] if mirrored else ranked
-    names, shades = [literal(terms.columns[at], 22) for at in pair], [color(at) for at in pair]
+    names = [literal(terms.columns[at], 22) for at in pair]
+    shades = [color(at) for at in pair]
     steps = deciding_terms(terms.iloc[:, pair], top)
     ax = axes_or_new(ax, 7, 1.9 + 0.42 * len(steps))
     _draw_steps(ax, steps, shades, mirrored)
@@ -208,7 +211,8 @@ def _draw_effects(ax: Axes, lines: pd.DataFrame, classes: list[Any], known: list
 # %% ../../../nbs/explore/plots/08_explanations.ipynb #dd252fa2
 def _effects_table(source: Any) -> pd.DataFrame:
     if hasattr(source, "fit"):
-        table, terms = effects(source), [f" & {term} & " for term in drivers(source).index]
+        table = effects(source)
+        terms = [f" & {term} & " for term in drivers(source).index]
         columns = table.index.get_level_values("column")
         return table.loc[[any(f" & {column} & " in term for term in terms) for column in columns]]
     if not {"class", "effect", "low", "high", "rows"} <= set(getattr(source, "columns", ())):

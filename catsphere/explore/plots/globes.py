@@ -55,7 +55,8 @@ class Globe:
 def _graticule(globe: Globe, reach: float) -> tuple[Floats, float]:
     """The parallels and meridians within `reach` of the view's centre, and their spacing."""
     step = next((s for s in (30, 10, 5, 2, 1, 0.5, 0.1, 0.05, 0.01) if s < reach / 1.5), 0.001)
-    south, north = max(globe.latitude - reach, -90), min(globe.latitude + reach, 90)
+    south = max(globe.latitude - reach, -90)
+    north = min(globe.latitude + reach, 90)
     width = min(reach / max(np.cos(np.radians(max(-south, north))), 1e-9), 180)
     west, east = globe.longitude - width, globe.longitude + width
     across = step if width < 20 * step else 30  # meridians crowd together near a pole

@@ -113,7 +113,8 @@ def name_groups(
     named = named_in_place(groups)
     texts = [fill(literal(groups.names[code], 48), 22, break_long_words=False) for code in named]
     places = [middle_row(points[groups.codes == code]) for code in named]
-    places, texts = places + [place for place, _ in others], texts + [text for _, text in others]
+    places = places + [place for place, _ in others]
+    texts = texts + [text for _, text in others]
     add_labels(ax, np.reshape(places, (-1, 2)), texts, named + [None] * len(others))
     key: Key = []
     for code, name in groups.names.items():

@@ -70,7 +70,9 @@ _AVERAGE: Any = {"color": INK, "linestyle": ":", "linewidth": 0.8, "zorder": 1}
 
 
 def _draw_plane(ax: Axes, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Key:
-    groups, edges, (x, y) = shown.groups, grid_edges(shown.points), shown.mean(shown.points)
+    groups = shown.groups
+    edges = grid_edges(shown.points)
+    x, y = shown.mean(shown.points)
     key = draw_dots(ax, shown.points, groups.codes, groups.weights)
     key += draw_contours(ax, shown.points, groups, edges)
     ax.axvline(x, **_AVERAGE)
@@ -109,12 +111,11 @@ def _label_answers(
 
 # %% ../../../nbs/explore/plots/07_maps.ipynb #a8b9b84b
 def _draw_line(ax: Axes, shown: TableMap, answers: pd.DataFrame, regions: Any) -> Key:
-    edges, n_lanes, radii = (
-        grid_edges(shown.points),
-        len(shown.groups.names),
-        np.zeros(len(answers)),
-    )
-    x, y = answers[0].to_numpy(), -0.55 - 0.11 * n_lanes * np.arange(len(answers))
+    edges = grid_edges(shown.points)
+    n_lanes = len(shown.groups.names)
+    radii = np.zeros(len(answers))
+    x = answers[0].to_numpy()
+    y = -0.55 - 0.11 * n_lanes * np.arange(len(answers))
     key = [*_draw_lanes(ax, shown, edges), (sample_mark(line=":", linewidth=1), "the average row")]
     ax.axvline(shown.mean(shown.points)[0], **_AVERAGE)
     key += _draw_diamonds(ax, places := np.column_stack([x, y]))

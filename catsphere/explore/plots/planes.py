@@ -20,8 +20,10 @@ from ...sphere.vectors import Vectors, as_dense
 def best_plane(points: Floats, groups: Ints) -> Floats:
     """Two orthonormal columns that span a plane in which the groups lie apart."""
     frame = pd.DataFrame(points).groupby(groups)
-    means, within = frame.mean().to_numpy(), points - frame.transform("mean").to_numpy()
-    means, scatter = means - means.mean(axis=0), within.T @ within / len(points)
+    means = frame.mean().to_numpy()
+    within = points - frame.transform("mean").to_numpy()
+    means = means - means.mean(axis=0)
+    scatter = within.T @ within / len(points)
     spread = np.trace(scatter) / len(scatter) + 1e-9 * points.var() + 1e-100
     # Where the means span less than a plane, the scatter within the groups settles the rest.
     plane = np.linalg.eigh(means.T @ means + 1e-6 * scatter)[1][:, :-3:-1]
@@ -65,7 +67,8 @@ def _leading_directions(rows: Vectors) -> Floats:
 def flatten(rows: Vectors, groups: Ints, method: str = "auto") -> tuple[Floats, bool]:
     """A place in the plane for each row, and whether it is a linear projection."""
     check_choice("method", method, ("auto", "linear", "tsne"))
-    points, inliers = _leading_directions(rows), (groups >= 0) | (groups < 0).all()
+    points = _leading_directions(rows)
+    inliers = (groups >= 0) | (groups < 0).all()
     if method == "linear" or (method == "auto" and len(np.unique(groups[inliers])) <= 5):
         places = points @ best_plane(points[inliers], groups[inliers])
         if method == "linear" or shows_groups(places[inliers], groups[inliers]):

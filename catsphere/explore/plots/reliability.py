@@ -41,7 +41,8 @@ def reliability_table(said: Floats, happened: Array, weights: Floats, n_bins: in
         "w2": weights**2,
     }
     sums = pd.DataFrame(columns).groupby(doubt_bins(said, n_bins)).sum().query("w > 0")
-    table, count = sums[["said", "observed"]].div(sums["w"], axis=0), sums["w"] ** 2 / sums["w2"]
+    table = sums[["said", "observed"]].div(sums["w"], axis=0)
+    count = sums["w"] ** 2 / sums["w2"]
     hits = table["observed"] * count
     low = np.nan_to_num(beta.ppf(0.025, hits, count - hits + 1), nan=0)
     high = np.nan_to_num(beta.ppf(0.975, hits + 1, count - hits), nan=1)
@@ -124,11 +125,10 @@ def plot_reliability(
     """
     check_number("bins", bins, 1, integer=True)
     stated, y = _probabilities(model, X, y)
-    truth, asked = (
-        class_groups(y, stated.columns, len(stated), sample_weight),
-        _asked_classes(stated, of),
-    )
-    said, happened = stated.to_numpy(float)[:, asked], truth.codes[:, None] == asked
+    truth = class_groups(y, stated.columns, len(stated), sample_weight)
+    asked = _asked_classes(stated, of)
+    said = stated.to_numpy(float)[:, asked]
+    happened = truth.codes[:, None] == asked
     weights = np.broadcast_to(truth.weights[:, None], said.shape)
     known = np.isfinite(said)  # cross-validation predicts no row of weight 0
     ax = axes_or_new(ax, 4.4, 4.6)

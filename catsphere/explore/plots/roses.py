@@ -80,10 +80,8 @@ def _draw_rings(ax: Axes, turns: Floats, shares: Floats, full: float) -> Key:
 
 # %% ../../../nbs/explore/plots/12_roses.ipynb #96c44082
 def _draw_petals(ax: Axes, turns: Floats, groups: Groups, count: int) -> Key:
-    petals, shares = (
-        np.round(turns * count).astype(int) % count,
-        groups.weights / groups.weights.sum(),
-    )
+    petals = np.round(turns * count).astype(int) % count
+    shares = groups.weights / groups.weights.sum()
     full, below = 1.05 * np.bincount(petals, shares).max(), np.zeros(count)
     sweep = (np.arange(count)[:, None] + np.linspace(-0.5, 0.5, 8)) % count * 360 / count
     arcs = from_bearings(sweep.ravel()).reshape(count, -1, 2)
@@ -133,7 +131,8 @@ def plot_rose(
         check_number("bins", bins, 2, 3600, integer=True)
     turns = (to_bearings if period is None else to_angles)(rows) / 360
     ends = np.append(turns, (turns + 0.5) % 1) if axial else turns
-    ax, each_end = axes_or_new(ax, 6, 4.6), groups.take(np.arange(len(ends)) % len(turns))
+    ax = axes_or_new(ax, 6, 4.6)
+    each_end = groups.take(np.arange(len(ends)) % len(turns))
     add_groups(ax, groups, 0.6 * from_bearings(360 * turns))
     add_key(ax, _draw_petals(ax, ends, each_end, bins or count_petals(ends)), drop=0)
     draw_dial(ax, period)

@@ -65,7 +65,8 @@ def plot_spectrum(source: Any, ax: Axes | None = None) -> Axes:
     ax : Axes, optional
     """
     given, n_kept, words = _read_spectrum(source)
-    values, ax = np.sort(np.ravel(given).astype(float))[::-1], axes_or_new(ax, 5, 3.9)
+    values = np.sort(np.ravel(given).astype(float))[::-1]
+    ax = axes_or_new(ax, 5, 3.9)
     error = source.operator_bound if isinstance(source, Certificate) else None
     least = min(values[:n_kept][values[:n_kept] > 1e-12].min(initial=0.01), error or 1)
     log_scale(ax, "y")

@@ -63,7 +63,8 @@ def class_map(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> T
     coordinates, scores = _coordinates(model, X), model.class_scores(X)
     if y is None and not hasattr(model, "predict"):
         raise ValueError("An embedding predicts no classes, so its map needs the labels y.")
-    labels, classes = model.predict(X) if y is None else y, model.embedding_.classes
+    labels = model.predict(X) if y is None else y
+    classes = model.embedding_.classes
     groups = class_groups(labels, classes, len(scores), sample_weight)
     basis, names = _choose_axes(model, coordinates, groups)
     if model.method == "adaptive" and len(classes) == 2 and len(basis) == 1 and coordinates.any():
@@ -91,7 +92,8 @@ def telling_answers(shown: TableMap, categories: pd.DataFrame, count: int) -> pd
     variances = shown.points.var(axis=0) + 1e-300
     offsets = np.nan_to_num(places - shown.mean(shown.points))
     ranks = _ranks(offsets, categories["rows"].to_numpy(), variances)
-    columns, chosen = categories.index.get_level_values("column"), list[int]()
+    columns = categories.index.get_level_values("column")
+    chosen = list[int]()
     while len(chosen) < count and ranks.max(initial=0) > 0:
         chosen.append(at := int(ranks.argmax()))
         distances = np.square(offsets - offsets[at]).sum(axis=1) / variances.sum()

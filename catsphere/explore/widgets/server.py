@@ -42,7 +42,8 @@ LABS: dict[str, Callable[[], Lab]] = {
 def labs() -> Any:
     """All four labs in one widget."""
     pages = [widgets.VBox([text_widget("Starting…")]) for _ in LABS]
-    tabs, unbuilt = widgets.Tab(pages, titles=list(LABS)), dict(enumerate(LABS.values()))
+    tabs = widgets.Tab(pages, titles=list(LABS))
+    unbuilt = dict(enumerate(LABS.values()))
 
     def build(_: object = None) -> None:
         if (at := tabs.selected_index) in unbuilt:

@@ -67,7 +67,8 @@ def load_example(name: str) -> LoadedTable:
     body = f"table = {loader}()"
     if "label" in choices:
         body = f"X, y = {loader}()\ntable = X.assign({choices['label']}=y)"
-    code, variables = f"from catsphere.datasets import {loader}\n\n{body}", dict[str, Any]()
+    code = f"from catsphere.datasets import {loader}\n\n{body}"
+    variables = dict[str, Any]()
     exec(code, variables)
     return LoadedTable(as_cells(variables["table"]), name, code)
 

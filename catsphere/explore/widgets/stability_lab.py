@@ -48,7 +48,9 @@ def _bounds(counts: Floats, rank: int) -> dict[str, float]:
 
 @lru_cache(maxsize=16)
 def _curves(separation: float, rank: int) -> pd.DataFrame:
-    population, rng, found = _population(separation), np.random.default_rng(0), {}
+    population = _population(separation)
+    rng = np.random.default_rng(0)
+    found = {}
     for size in (100, 500, 3000, 20_000, 150_000, 1_000_000):
         draw = partial(draw_counts, population, size, rng)
         found[size] = true_errors(expected_counts(population), draw, rank, 12) | _bounds(

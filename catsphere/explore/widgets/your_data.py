@@ -97,10 +97,8 @@ class _YourData(Lab):
         self.options, self.buttons = _file_options(self.controls), widgets.HBox()
         self.findings, self.link, self.explanation, self.listing = (text_widget() for _ in range(4))
         first, *middle = self.results.children
-        above, below = (
-            [self.findings, self.buttons, self.link],
-            [self.controls["row"], self.explanation],
-        )
+        above = [self.findings, self.buttons, self.link]
+        below = [self.controls["row"], self.explanation]
         self.results.children = [first, *above, *middle, *below, self.listing]
         self.controls["run"].on_click(lambda _: self.run())
         self.clear()

@@ -61,7 +61,8 @@ def _table_embedding(old: Fields) -> tuple[str, Fields]:
 
 
 def _word_embedding(old: Fields) -> tuple[str, Fields]:
-    reader, unseen = MatrixReader(old["n_words"], old["words"]), np.zeros((1, len(old["classes"])))
+    reader = MatrixReader(old["n_words"], old["words"])
+    unseen = np.zeros((1, len(old["classes"])))
     return _embedding(
         old, reader=reader, tables=[], cell_scores=unseen, word_scores=old["evidence"]
     )
@@ -84,7 +85,9 @@ def _stream(old: Fields) -> tuple[str, Fields]:
 # %% ../../../nbs/saving/migrations/02_classifiers.ipynb #45f6ca56
 def _findings(embedding: Any) -> Findings:
     effects, remainders = split_model(embedding)
-    sizes, masses, average = defaultdict[tuple[str, ...], float](float), {}, embedding.offset
+    sizes = defaultdict[tuple[str, ...], float](float)
+    masses = {}
+    average = embedding.offset
     for table, start in zip(embedding.tables, embedding.index.starts, strict=False):
         weights = table.counts.sum(axis=1)
         average = (

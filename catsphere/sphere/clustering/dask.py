@@ -116,7 +116,8 @@ def fit_blocks(options: ClusterOptions, X: Any, sample_weight: Any, allow_zero: 
         raise ValueError("X is empty: it has no rows.")
     weights = check_weights(sample_weight, blocks[-1][2])
     chosen, sampling_weights = choose_rows(weights, header(X).shape[1], options.max_samples)
-    rows, positive = _gather(blocks, chosen, allow_zero), weights[weights > 0]
+    rows = _gather(blocks, chosen, allow_zero)
+    positive = weights[weights > 0]
     if len(chosen) < len(positive):
         fit = _fit_sample(options, rows, weights[chosen], sampling_weights, positive.mean())
     else:

@@ -276,7 +276,8 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         Cutting it at height 1 gives the clusters that were found.
         """
         check_is_fitted(self)
-        leaves, model = self.n_clusters_ if n_clusters is None else n_clusters, self.oscillators_
+        leaves = self.n_clusters_ if n_clusters is None else n_clusters
+        model = self.oscillators_
         check_number("n_clusters", leaves, 1, integer=True)
         with one_blas_thread():
             return linkage(model.reference, model.partition, model.masses, leaves)

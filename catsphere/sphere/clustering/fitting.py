@@ -77,8 +77,10 @@ def settle_weight_type(data: Distinct, weights: Floats, options: ClusterOptions)
     """Whether the rows' positive `weights` are "frequency" or "sampling" weights."""
 
     def twins() -> tuple[bool, float]:
-        n_points, heaviest = len(data.masses), np.argsort(-data.masses)[:MAX_VOTERS]
-        points, masses = coordinates(data.points[heaviest]), data.masses[heaviest]
+        n_points = len(data.masses)
+        heaviest = np.argsort(-data.masses)[:MAX_VOTERS]
+        points = coordinates(data.points[heaviest])
+        masses = data.masses[heaviest]
         step = rounding_step(points, masses, span_rank(points), options.axial)
         return 1.5 * n_points < len(weights), (n_points <= FEW_VALUES or step > 0) / n_points
 
@@ -97,7 +99,8 @@ def _searchable(points: Vectors, options: ClusterOptions) -> Reference:
 def _place_distinct(model: Oscillators, data: Distinct, n_jobs: int | None) -> tuple[Ints, Floats]:
     """The nearest oscillator and the outlier score of each distinct training point."""
     held, partition = data.inverse[model.rows], model.partition
-    nearest, scores = np.full(len(data.masses), -1), np.empty(len(data.masses))
+    nearest = np.full(len(data.masses), -1)
+    scores = np.empty(len(data.masses))
     nearest[held], scores[held] = np.arange(len(held)), partition.scores
     if (rest := nearest < 0).any():
         nearest[rest], scores[rest] = place(model.reference, partition, data.points[rest], n_jobs)
@@ -111,7 +114,9 @@ def _stands_apart(
     model: Oscillators, strays: Reference, found: Partition, options: ClusterOptions
 ) -> Array:
     """Which of the `strays` are inliers of a group that is apart from the model's clusters."""
-    groups, inlier, known = found.groups, found.scores <= 1, model.partition.scores <= 1
+    groups = found.groups
+    inlier = found.scores <= 1
+    known = model.partition.scores <= 1
     centers = group_centers(strays.points, 1.0 * inlier, groups, strays.axial)
     offsets = chord_of(alignment(strays.points, centers, groups), strays.axial)
     inliers = _searchable(model.reference.points[known], options)
@@ -150,7 +155,8 @@ def _with_rare_clusters(
     model: Oscillators, data: Distinct, scores: Floats, options: ClusterOptions
 ) -> Oscillators:
     """Add the clusters that the sample was too thin to show."""
-    strays, n_jobs = np.flatnonzero(scores > 1)[:MAX_STRAYS], options.n_jobs
+    strays = np.flatnonzero(scores > 1)[:MAX_STRAYS]
+    n_jobs = options.n_jobs
     if len(strays) < LEAST_RARE:
         return model
     among = Reference(data.points[strays], options.axial)
@@ -239,13 +245,16 @@ def fit_oscillators(options: ClusterOptions, rows: Vectors, weights: Floats) -> 
 # %% ../../../nbs/sphere/clustering/09_fitting.ipynb #1ce44c21
 def replay(options: ClusterOptions, model: Oscillators, max_points: int | None) -> Trajectory:
     """Run the model's flow again, and record up to `max_points` of its oscillators."""
-    points, masses = model.reference.points[: model.n_flowed], model.masses[: model.n_flowed]
-    shown, axial = np.argsort(model.rows[: model.n_flowed][:max_points]), model.reference.axial
+    points = model.reference.points[: model.n_flowed]
+    masses = model.masses[: model.n_flowed]
+    shown = np.argsort(model.rows[: model.n_flowed][:max_points])
+    axial = model.reference.axial
     if options.coupling == "global" or len(masses) == 1:
         start, step = global_start(points), 0.1
         states = global_flow(start, masses, options.strength, None, step, options.tol, axial=axial)
     else:
         geometry = survey(Reference(points, axial), masses, options.n_jobs)
         states = local_states(geometry, len(shown), options.resolution, options.n_jobs)
-        step, masses = MODE_STEP if geometry.route == "modes" else STEP, masses[: len(shown)]
+        step = MODE_STEP if geometry.route == "modes" else STEP
+        masses = masses[: len(shown)]
     return record(states, step, masses, axial, shown, model.rows[shown])

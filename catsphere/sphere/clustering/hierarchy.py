@@ -85,7 +85,9 @@ def subdivide(
     reference: Reference, pieces: Ints, weights: Floats, n_parts: int
 ) -> tuple[Ints, list[tuple[int, int, float]]]:
     """Halve pieces until there are `n_parts`. Also lists each split: old, new and height."""
-    points, parts, splits = coordinates(reference.points), pieces.copy(), []
+    points = coordinates(reference.points)
+    parts = pieces.copy()
+    splits = []
     heap: list[tuple[float, int, Ints]] = []
 
     def consider(part: int) -> None:
@@ -145,7 +147,8 @@ def _tree(
 def _cut(parts: Ints, merges: Ints, n_clusters: int, inlier_masses: Floats) -> Ints:
     n_parts = int(parts.max()) + 1
     clusters = components(n_parts, *merges[: n_parts - n_clusters].T)[parts]
-    sizes, first = np.bincount(clusters, inlier_masses), np.unique(clusters, return_index=True)[1]
+    sizes = np.bincount(clusters, inlier_masses)
+    first = np.unique(clusters, return_index=True)[1]
     return np.argsort(np.lexsort((first, -np.round(sizes / sizes.max(), 12))))[clusters]
 
 

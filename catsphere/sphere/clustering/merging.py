@@ -80,9 +80,11 @@ def summarize(
     graph: Graph, masses: Floats, pieces: Ints, final: Floats, thin: Floats, axial: bool = False
 ) -> Summaries:
     """Summarize the pieces, given the positions after the flow and the `thinness`."""
-    n_pieces, (starts, ends, amounts) = pieces.max() + 1, _edges(graph, masses, final, axial)
+    n_pieces = pieces.max() + 1
+    starts, ends, amounts = _edges(graph, masses, final, axial)
     volumes = np.bincount(np.concatenate([starts, ends]), np.tile(amounts[:, TIES], 2)) * 1.0
-    low, high = np.minimum(pieces[starts], pieces[ends]), np.maximum(pieces[starts], pieces[ends])
+    low = np.minimum(pieces[starts], pieces[ends])
+    high = np.maximum(pieces[starts], pieces[ends])
     energy = np.bincount(low, 2 * amounts[:, STRAIN] * (low == high), n_pieces)
     means, scatter = _spread(final, volumes, pieces, axial)
     sums = [np.bincount(pieces, masses), np.bincount(pieces, volumes), energy, scatter]
@@ -114,7 +116,10 @@ class Rule(NamedTuple):
     doubt: float = 0.5  # not a weight; see below
 
 
-RULE, LEAST_NECK, DEEPEST_VALLEY, HIGH_DIMENSION = Rule(), 1e-4, 2.0, 7.0
+RULE = Rule()
+LEAST_NECK = 1e-4
+DEEPEST_VALLEY = 2.0
+HIGH_DIMENSION = 7.0
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #cb5415cc
 def _weights(rule: Rule, dimension: float, total: float) -> Floats:
@@ -195,7 +200,9 @@ def _merge(
     scores = np.empty(len(borders))
     for at, (a, b) in enumerate(borders):
         scores[at] = _score(sums, peaks, a, b, crossings[at, TIES], passes[at], weights)
-    merges, merged_at, count = np.empty((len(sums), 2), np.int64), np.empty(len(sums)), 0
+    merges = np.empty((len(sums), 2), np.int64)
+    merged_at = np.empty(len(sums))
+    count = 0
     while len(scores):
         weakest = scores.argmin()
         if scores[weakest] > 0:
@@ -210,7 +217,9 @@ def _merge(
                 scores[at] = _score(sums, peaks, a, other, crossings[at, TIES], passes[at], weights)
         if count % 16 == 0:  # spare the later searches the borders that are gone
             live = np.flatnonzero(scores < np.inf)
-            borders, crossings, passes = borders[live], crossings[live], passes[live]
+            borders = borders[live]
+            crossings = crossings[live]
+            passes = passes[live]
             scores = scores[live]
     return merges[:count], merged_at[:count], borders, scores
 
@@ -231,5 +240,6 @@ def merge_pieces(
         if not 0 < scores.max(initial=0, where=scores < np.inf) < rule.doubt:
             break
         weights[-1] -= rule.doubt
-    heights, left = np.exp(np.maximum.accumulate(merged_at) / SCORE_UNIT), np.isfinite(scores)
+    heights = np.exp(np.maximum.accumulate(merged_at) / SCORE_UNIT)
+    left = np.isfinite(scores)
     return merges, heights, links[left], -np.expm1(-scores[left] / SCORE_UNIT)

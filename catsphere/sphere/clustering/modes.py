@@ -135,7 +135,8 @@ def _judge(peaks: Ints, passes: Ints, density: Floats, variance: Floats) -> tupl
     """The height and the depth of each valley."""
     top, bottom = density[peaks], density[passes]
     unit = (variance[peaks] + variance[passes]) / (top + bottom)
-    errors, depths = (np.sqrt(top) - np.sqrt(bottom)) * np.sqrt(2 / unit), 1 - bottom / top
+    errors = (np.sqrt(top) - np.sqrt(bottom)) * np.sqrt(2 / unit)
+    depths = 1 - bottom / top
     bar = LEAST_ERRORS + ERRORS_PER_BUMP * np.sqrt(np.log(max(int(np.sum(depths > 1e-9)), 1)))
     return np.minimum(errors / bar, depths / LEAST_DEPTH), depths
 
@@ -171,7 +172,8 @@ def _narrowest(nodes: Nodes, step: float) -> float:
 # %% ../../../nbs/sphere/clustering/05_modes.ipynb #101b24e3
 def choose_width(nodes: Nodes, step: float, resolution: float = 1.0) -> float:
     """The width of kernel that shows the most real valleys."""
-    narrowest, cosines = max(_narrowest(nodes, step), 1e-7), _cosines_to_stops(nodes)
+    narrowest = max(_narrowest(nodes, step), 1e-7)
+    cosines = _cosines_to_stops(nodes)
     n_widths = max(int(2 * np.log2(WIDEST / narrowest)), 0) + 1
     alone = np.arange(len(nodes.points))
 

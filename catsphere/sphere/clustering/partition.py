@@ -84,7 +84,8 @@ def membership(partition: Partition, clusters: Ints, nearest: Ints, scores: Floa
 def keep_pieces(partition: Partition, stays: Array) -> Partition:
     """Number the pieces in the mask `stays` afresh, and drop the others' merges and links."""
     renamed = np.cumsum(stays) - 1
-    merged, linked = stays[partition.merges].all(axis=1), stays[partition.links].all(axis=1)
+    merged = stays[partition.merges].all(axis=1)
+    linked = stays[partition.links].all(axis=1)
     return replace(
         partition,
         pieces=renamed[partition.pieces],
@@ -103,7 +104,9 @@ def dissolve_small(
     n_jobs: int | None = -1,
 ) -> Partition:
     """Turn the groups with no inliers, or whose inliers weigh under `least`, into outliers."""
-    groups, pieces, scores = partition.groups, partition.pieces.copy(), partition.scores.copy()
+    groups = partition.groups
+    pieces = partition.pieces.copy()
+    scores = partition.scores.copy()
     sizes = np.bincount(groups, masses * (scores <= 1))
     stays = (sizes > 0) & (sizes >= least * (1 - 1e-9))
     stays[sizes.argmax()] = True

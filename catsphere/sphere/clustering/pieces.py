@@ -15,7 +15,9 @@ from ...runtime import Floats, Ints
 # %% ../../../nbs/sphere/clustering/02_pieces.ipynb #d44c6bcb
 @njit(cache=True, nogil=True)
 def _move_nodes(starts: Ints, others: Ints, ties: Floats, volumes: Floats, cost: float) -> Ints:
-    pieces, totals, pulls = np.arange(len(volumes)), volumes.copy(), np.zeros(len(volumes))
+    pieces = np.arange(len(volumes))
+    totals = volumes.copy()
+    pulls = np.zeros(len(volumes))
     for _ in range(5):
         for node in range(len(volumes)):
             best, edges = pieces[node], range(starts[node], starts[node + 1])
@@ -49,4 +51,5 @@ def find_pieces(tied: sparse.csr_array) -> Ints:
         if len(kept) == len(joined):
             return pieces
         member = sparse.csr_array((np.ones(len(joined)), (joined, np.arange(len(joined)))))
-        pieces, tied = joined[pieces], sparse.csr_array(member @ tied @ member.T)
+        pieces = joined[pieces]
+        tied = sparse.csr_array(member @ tied @ member.T)

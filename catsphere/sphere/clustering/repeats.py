@@ -65,7 +65,8 @@ COPY_JUMP, COPY_DISTANCE = 2.0, 1e-3
 
 def originals(graph: Graph, rank: int) -> Ints:
     """For each point, the first of its near copies: itself, unless the data is full of them."""
-    own, typical = np.arange(len(graph.found)), np.median(graph.chords, axis=0)
+    own = np.arange(len(graph.found))
+    typical = np.median(graph.chords, axis=0)
     places = np.arange(1, len(typical))
     jumps = typical[1:] / typical[:-1] * places / (places + 1)
     jumps[typical[:-1] > COPY_DISTANCE * np.sqrt(rank)] = 0

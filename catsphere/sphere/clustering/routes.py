@@ -92,14 +92,17 @@ def survey(given: Reference, masses: Floats, n_jobs: int | None = -1) -> Geometr
     rank, (reference, graph) = span_rank(points), link(points)
     kept, inverse = np.unique(originals(graph, rank), return_inverse=True)
     if len(kept) < len(masses):
-        masses, (reference, graph) = np.asarray(np.bincount(inverse, masses)), link(points[kept])
+        masses = np.asarray(np.bincount(inverse, masses))
+        reference, graph = link(points[kept])
     route = choose_route(reference.points, masses, rank, given.axial)
     return Geometry(reference, masses, graph, kept, inverse, rank, *route)
 
 # %% ../../../nbs/sphere/clustering/07_routes.ipynb #d5a65a00
 def lock_pieces(geometry: Geometry, n_jobs: int | None = -1) -> tuple[Ints, Summaries]:
     """The neighbours route up to the merging: each point's piece, and the pieces' summaries."""
-    reference, graph, masses = geometry.reference, geometry.graph, capped(geometry.masses)
+    reference = geometry.reference
+    graph = geometry.graph
+    masses = capped(geometry.masses)
     tied, weigh = ties(graph), sparse.diags_array(masses)
     coupling = coupling_matrix(tied, masses)
     final = deque(local_flow(reference, graph, coupling, n_jobs), maxlen=1).pop()
@@ -111,7 +114,8 @@ def lock_pieces(geometry: Geometry, n_jobs: int | None = -1) -> tuple[Ints, Summ
 
 def density_field(geometry: Geometry, resolution: float) -> tuple[Nodes, float]:
     """The modes route up to the flow: the nodes, and the kernel's width."""
-    points, counted = geometry.reference.points.astype(np.float64), geometry.counted
+    points = geometry.reference.points.astype(np.float64)
+    counted = geometry.counted
     masses = geometry.masses if counted else capped(geometry.masses)
     nodes = make_nodes(points, masses, counted, geometry.reference.axial)
     return nodes, choose_width(nodes, geometry.step, resolution)
@@ -124,15 +128,11 @@ def _with_outliers(given: Reference, geometry: Geometry, found: Partition) -> Pa
     points = (
         given.points if len(geometry.kept) == len(geometry.inverse) else given.points[geometry.kept]
     )
-    reference, masses, near = (
-        Reference(points, given.axial),
-        relative(geometry.masses),
-        found.neighbors,
-    )
-    chords, shape = (
-        chords_to(points, points, near, given.axial),
-        (geometry.graph.dimension, geometry.rank),
-    )
+    reference = Reference(points, given.axial)
+    masses = relative(geometry.masses)
+    near = found.neighbors
+    chords = chords_to(points, points, near, given.axial)
+    shape = (geometry.graph.dimension, geometry.rank)
     crowds = (masses >= CROWD) & (not geometry.counted)
     if crowds.any():
         ones = np.ones(len(masses))
@@ -189,7 +189,9 @@ def local_states(
     geometry: Geometry, n_shown: int, resolution: float, n_jobs: int | None
 ) -> Iterator[Floats]:
     """The positions of the first `n_shown` given points in each frame of the flow."""
-    reference, graph, shown = geometry.reference, geometry.graph, geometry.inverse[:n_shown]
+    reference = geometry.reference
+    graph = geometry.graph
+    shown = geometry.inverse[:n_shown]
     if geometry.route == "modes":
         start = reference.points[shown].astype(np.float64)
         return mode_flow(start, *density_field(geometry, resolution))

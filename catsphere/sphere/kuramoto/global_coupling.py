@@ -31,7 +31,8 @@ def eps_components(
     groups = components(n_points, np.nonzero(close)[0], found[close])
     crowded = np.flatnonzero(close[:, -1])
     while len(crowded):
-        before, numbers = groups.max(), np.unique(groups[crowded], return_inverse=True)[1]
+        before = groups.max()
+        numbers = np.unique(groups[crowded], return_inverse=True)[1]
         for digit in range(int(numbers.max()).bit_length()):
             side = (numbers >> digit) % 2 == 1
             ones, zeros = crowded[side], crowded[~side]

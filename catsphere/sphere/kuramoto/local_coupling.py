@@ -85,7 +85,8 @@ def _drift(
 # %% ../../../nbs/sphere/kuramoto/04_local_coupling.ipynb #8bd33cb4
 def _signed(start: Floats, coupling: sparse.csr_array) -> Floats:
     """The coupling's weights, negative between axes that point opposite ways."""
-    rows, others = np.repeat(np.arange(len(start)), np.diff(coupling.indptr)), coupling.indices
+    rows = np.repeat(np.arange(len(start)), np.diff(coupling.indptr))
+    others = coupling.indices
     signs = [
         np.sign(dots(start[rows[at]], start[others[at]])) for at in row_blocks(len(rows), 2**14)
     ]

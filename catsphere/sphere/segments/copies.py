@@ -38,7 +38,8 @@ def determines(answers: Answers) -> Array:
         return (np.where(ordered, apart**2, apart != 0) * given).sum(axis=0), given.sum(axis=0)
 
     total, n_pairs = gaps(levels[1:], levels[:-1])
-    usual, found = total / np.maximum(n_pairs, 1), np.zeros((n_columns, n_columns), bool)
+    usual = total / np.maximum(n_pairs, 1)
+    found = np.zeros((n_columns, n_columns), bool)
     for column in range(n_columns if len(levels) > 1 / UNEXPLAINED else 0):
         rows = levels[np.argsort(levels[:, column], kind="stable")]
         alike = (rows[1:, column] == rows[:-1, column]) & (rows[1:, column] != blank)

@@ -166,7 +166,8 @@ def contrast_axes(model: Segmentation) -> tuple[Floats, Floats]:
 
 def map_rows(model: Segmentation, levels: Ints) -> Floats:
     """The coordinates of rows on the contrast axes."""
-    axes, probabilities = contrast_axes(model)[1], model.probabilities(levels)
+    axes = contrast_axes(model)[1]
+    probabilities = model.probabilities(levels)
     within = model.counts / (model.class_shares @ model.belongs)
     points = np.tile(-model.counts.sum(axis=1) @ axes, (len(levels), 1))
     padded = np.pad(axes, [(0, 1), (0, 0)])
@@ -200,7 +201,8 @@ def choose_classes(answers: Answers, count: int | None, most: int) -> tuple[Late
         fit = max(search(answers, price, 1, most), key=attrgetter("score"))
         segments = join_shades(answers, fit)
     else:
-        fit, segments = _stated_classes(answers, price, count), np.arange(count)
+        fit = _stated_classes(answers, price, count)
+        segments = np.arange(count)
     order = np.argsort(-np.bincount(segments, fit.shares), kind="stable")
     return fit, np.argsort(order)[segments]
 
@@ -213,7 +215,8 @@ def _without_noise(answers: Answers, fit: LatentClasses) -> tuple[Array, Floats,
 
 
 def _keep(encoder: Encoder, varied: Ints, used: Ints, repeated: dict[int, int]) -> Encoder:
-    kept, names = encoder.keep(used), [encoder.binnings[at].name for at in varied]
+    kept = encoder.keep(used)
+    names = [encoder.binnings[at].name for at in varied]
     reasons = dict.fromkeys(names, "it does not differ between segments")
     reasons |= {names[copy]: f"it follows from {names[at]!r}" for copy, at in repeated.items()}
     noted = {
@@ -350,10 +353,8 @@ class TableSegments(ClusterMixin, TransformerMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         self.encoder_, self.segmentation_, self.n_features_in_ = encoder, model, len(table.names)
         self.labels_, self.membership_ = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        self.n_segments_, self.shares_ = (
-            probabilities.shape[1],
-            weights @ probabilities / weights.sum(),
-        )
+        self.n_segments_ = probabilities.shape[1]
+        self.shares_ = weights @ probabilities / weights.sum()
         self.weight_type_ = "frequency" if counted else "sampling"
         return self
 

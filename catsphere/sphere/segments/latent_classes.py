@@ -53,8 +53,11 @@ def expect(
     levels: Ints, weights: Floats, shares: Floats, log_lifts: Floats
 ) -> tuple[Floats, Floats, float]:
     """Class probabilities (rows × classes), counts (levels × classes) and the log-likelihood."""
-    n_classes, log_shares, log_likelihood = len(shares), np.log(shares), 0.0
-    probabilities, counts = np.empty((len(levels), n_classes)), np.zeros_like(log_lifts)
+    n_classes = len(shares)
+    log_shares = np.log(shares)
+    log_likelihood = 0.0
+    probabilities = np.empty((len(levels), n_classes))
+    counts = np.zeros_like(log_lifts)
     joint = np.empty(n_classes)
     for row in range(len(levels)):
         for k in range(n_classes):
@@ -85,12 +88,17 @@ def _newton_step(
     for level in range(len(ranks)):
         z = ranks[level]
         p = overall[level] * np.exp((a + b * z) * z)
-        total, m1, m2, m3, m4 = total + p, m1 + p * z, m2 + p * z**2, m3 + p * z**3, m4 + p * z**4
+        total = total + p
+        m1 = m1 + p * z
+        m2 = m2 + p * z**2
+        m3 = m3 + p * z**3
+        m4 = m4 + p * z**4
         t1, t2 = t1 + target[level] * z, t2 + target[level] * z**2
     m1, m2, m3, m4 = m1 / total, m2 / total, m3 / total, m4 / total
     h11, h12, h22 = m2 - m1**2 + 1e-9, m3 - m1 * m2, m4 - m2**2 + 1e-9
     g1, g2, determinant = t1 - m1, t2 - m2, h11 * h22 - h12**2
-    da, db = (h22 * g1 - h12 * g2) / determinant, (h11 * g2 - h12 * g1) / determinant
+    da = (h22 * g1 - h12 * g2) / determinant
+    db = (h11 * g2 - h12 * g1) / determinant
     return np.log(total), da, db, da * g1 + db * g2
 
 # %% ../../../nbs/sphere/segments/01_latent_classes.ipynb #909e4745
@@ -113,7 +121,9 @@ def tilt(target: Floats, overall: Floats, ranks: Floats, log_lifts: Floats) -> N
 def _column_laws(counts: Floats, overall: Floats, ranks: Floats) -> tuple[Floats, Floats]:
     """The free and the tilted log-lifts of one column, and the log-likelihood of each."""
     n_levels, n_classes = counts.shape
-    laws, gains, target = np.zeros((2, n_classes, n_levels)), np.zeros(2), np.empty(n_levels)
+    laws = np.zeros((2, n_classes, n_levels))
+    gains = np.zeros(2)
+    target = np.empty(n_levels)
     for k in range(n_classes):
         size = counts[:, k].sum() + 1
         for level in range(n_levels):
@@ -132,7 +142,9 @@ def maximize(
     counts: Floats, starts: Ints, overall: Floats, ranks: Floats, price: float, entry: float
 ) -> tuple[Floats, float]:
     """The log-lifts of each column's best law, and what those laws cost."""
-    log_lifts, spent, n_free = np.zeros_like(counts), 0.0, counts.shape[1] - 1
+    log_lifts = np.zeros_like(counts)
+    spent = 0.0
+    n_free = counts.shape[1] - 1
     for column in range(len(starts) - 1):
         low, high = starts[column], starts[column + 1]
         laws, gains = _column_laws(counts[low:high], overall[low:high], ranks[low:high])
@@ -160,7 +172,8 @@ def fit_classes(
     answers: Answers, guess: Floats, price: float, warm_steps: int = 3, steps: int = 200
 ) -> LatentClasses:
     """Run EM from a `guess` at each row's class probabilities."""
-    weights, columns = answers.weights, (answers.starts, answers.overall, answers.ranks)
+    weights = answers.weights
+    columns = (answers.starts, answers.overall, answers.ranks)
     size, score = weights.sum(), -np.inf
     full = price, np.log(len(answers.starts) - 1) * (price > 0)
     counts = np.ascontiguousarray(answers.one_hot.T @ (guess * weights[:, None]))
