@@ -85,7 +85,7 @@ def geometries(data):
 def make_cases(data):
     cases = []
     for family, source, geometry, points, y in geometries(data):
-        piece_of, summaries = routes.lock_pieces(geometry)
+        piece_of, summaries, _ = routes.lock_pieces(geometry)
         table = np.zeros((piece_of.max() + 1, y.max() + 1))
         np.add.at(table, (piece_of[points[y >= 0]], y[y >= 0]), 1)
         cases.append(Case(family, source, summaries, table))

@@ -2374,6 +2374,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                        'catsphere/sphere/baselines.py'),
                                             'catsphere.sphere.baselines.log_normalizer': ( 'sphere/baselines.html#log_normalizer',
                                                                                            'catsphere/sphere/baselines.py')},
+            'catsphere.sphere.clustering.borders': { 'catsphere.sphere.clustering.borders.settle_borders': ( 'sphere/clustering/borders.html#settle_borders',
+                                                                                                             'catsphere/sphere/clustering/borders.py')},
             'catsphere.sphere.clustering.dask': { 'catsphere.sphere.clustering.dask._apply': ( 'sphere/clustering/dask.html#_apply',
                                                                                                'catsphere/sphere/clustering/dask.py'),
                                                   'catsphere.sphere.clustering.dask._blocks': ( 'sphere/clustering/dask.html#_blocks',

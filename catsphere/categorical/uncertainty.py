@@ -79,8 +79,9 @@ def probability_intervals(
 ) -> tuple[Floats, Floats]:
     """The lower and upper ends for rows × classes `probabilities`."""
     unseen, lessened = cell_variances(embedding, model)
-    least = (1 + min(embedding.reader.n_features, 20)) / (embedding.totals * model.sampling_rates)
-    variances = np.maximum(unseen - embedding.index.project(rows.codes, lessened), least)
+    class_rows = np.minimum(embedding.totals * model.sampling_rates, 20_000)
+    missed = (1 + min(embedding.reader.n_features, 20)) / class_rows
+    variances = np.maximum(unseen - embedding.index.project(rows.codes, lessened), 0) + missed
     p = np.clip(probabilities, 1e-6, 1 - 1e-6)
     others = ((p**2 * variances).sum(axis=1, keepdims=True) - p**2 * variances) / (1 - p) ** 2
     margin = ndtri((1 + confidence) / 2) * np.sqrt(
