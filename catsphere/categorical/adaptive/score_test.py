@@ -14,7 +14,7 @@ from catsphere.categorical.adaptive.terms import (
     SMOOTHING,
     LeaveOneOutCounts,
     block_cells,
-    group_starts,
+    group_runs,
     leave_out,
     split_cells,
 )
@@ -83,7 +83,7 @@ def _test_candidates(
     state: Floats,
     ridge: float,
 ) -> Floats:
-    codes, n_levels, labels, weights, starts = table
+    codes, n_levels, labels, weights, runs = table
     gains = np.zeros(len(candidates))
     work = np.empty((3, len(labels)), np.float32)
     above, found = np.empty_like(state[0]), np.empty_like(state[0])
@@ -95,7 +95,7 @@ def _test_candidates(
                 codes, n_levels, parents[parent], len(labels)
             )
             counts = count_cells(parent_cells, n_parent_cells, labels, weights, len(scales))
-            leave_out(counts, parent_cells, labels, weights, starts, above)
+            leave_out(counts, parent_cells, labels, weights, runs, above)
             _to_amplitudes(above, scales, work[0])
         cells, n_cells = split_cells(parent_cells, n_parent_cells, codes[new], n_levels[new])
         leave_out(
@@ -103,7 +103,7 @@ def _test_candidates(
             cells,
             labels,
             weights,
-            starts,
+            runs,
             found,
         )
         gains[at] = _gain(found, above, scales, state, ridge, work)
@@ -131,7 +131,7 @@ def score_test(
         left_out.n_levels,
         targets.labels,
         targets.weights,
-        group_starts(targets),
+        group_runs(targets),
     )
 
     def test(part: slice) -> Floats:
