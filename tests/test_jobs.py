@@ -116,6 +116,21 @@ def test_a_mistyped_label_takes_neither_the_threshold_nor_the_log_loss():
     assert (classify(table, "y", threshold=0.2).results["prediction"] == "bad").mean() > 0.3
 
 
+def test_a_column_of_sentences_is_described_by_its_words():
+    rng, table = np.random.default_rng(0), loans()[["y"]]
+    fillers = ["the", "we", "was", "bank", "call", "today", "about", "money", "letter", "sent"]
+    notes = pd.Series([" ".join(rng.choice(fillers, 8)) for _ in table.index])
+    table["note"] = notes + np.where(table["y"] == "bad", " overdue", " thanks")
+    assert "'note' has words such as 'overdue'" in " ".join(classify(table, "y").findings)
+
+
+def test_a_later_batch_on_another_scale_is_named():
+    table = loans().assign(debt=lambda table: table["debt"] + 10)
+    model = DensityMatrixClassifier().partial_fit(table[["debt"]], table["y"])
+    with pytest.warns(UserWarning, match="'debt' seems to be on another scale"):
+        model.partial_fit(100 * table[["debt"]], table["y"])
+
+
 def test_a_saved_model_keeps_its_threshold(tmp_path):
     model = classify(table := loans(), "y", threshold=0.2).model
     save(model, tmp_path / "model")

@@ -7,6 +7,7 @@ __all__ = ['Counted', 'count_part', 'merge_counts', 'Sample', 'sample_capacity',
            'sample_training', 'with_counts', 'Stream', 'advance']
 
 # %% ../../nbs/categorical/06_streaming.ipynb #704185ba
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -197,6 +198,18 @@ def _start(sample: Sample, options: FitOptions, capacity: int) -> tuple[Stream, 
     fit = fit_pipeline(training, count, options)
     return Stream(options.method, kept, reader, counted[0], fit.plan, sample.totals), fit
 
+# %% ../../nbs/categorical/06_streaming.ipynb #0db25992
+def _doubt_scales(encoder: Encoder, table: Table) -> None:
+    positions = encoder.locate(table)
+    for name in encoder.by_column:
+        if (column := encoder.schema[name]).kind == "quantity":
+            values = encoder.read(table, positions[name], name)
+            try:
+                column.doubt(values, name)
+            except ValueError:
+                message = f"Column {name!r} seems to be on another scale than in earlier batches."
+                warnings.warn(message, stacklevel=4)
+
 # %% ../../nbs/categorical/06_streaming.ipynb #777db0a6
 def advance(
     old: Stream | None,
@@ -206,6 +219,8 @@ def advance(
     capacity: int | None = None,
 ) -> tuple[Stream, Fit]:
     """Take in one batch."""
+    if old:
+        _doubt_scales(old.counted.encoder, table)
     batch = sample_of(table, targets, seed=old.sample.n_seen if old else 0)
     sample = merge_samples([old.sample, batch]) if old else batch
     capacity = capacity or sample_capacity(len(sample.table.names))

@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
+from ..categorical.embedding import centred
 from ..categorical.estimators import DensityMatrixClassifier
-from ..categorical.rows import weights_are_counts
+from ..categorical.rows import TableReader, weights_are_counts
 from ..categorical.sampling import rarest_class
 from ..files import Cells
 from .findings import drivers, effects
@@ -39,7 +41,7 @@ from catsphere.jobs.results import (
 from .validation import held_out_predictions, held_out_scores, score_chances
 from ..runtime import Array, Floats, Ints, check_number, check_weights
 from ..schema.answers import UNSEEN, Vocabulary
-from ..schema.frames import spell
+from ..schema.frames import as_table, spell
 from ..schema.kinds import parse_column
 from ..schema.targets import read_targets, unlabelled
 from ..schema.typed import type_columns
@@ -186,6 +188,23 @@ def _driver_sentences(terms: "pd.Series[float]", found: pd.DataFrame, n_classes:
         if len(answers := sure[sure["column"] == name])
     ]
 
+# %% ../../nbs/jobs/05_classifying.ipynb #4b6a7601
+def _word_sentences(model: DensityMatrixClassifier, X: Any, names: pd.Index) -> list[str]:
+    reader, label, said = model.embedding_.reader, _rarest(model), []
+    assert isinstance(reader, TableReader)
+    if not (texts := names.intersection(list(reader.vocabularies)).tolist()):
+        return []
+    rows = (sparse.csr_array(reader.read_words(as_table(X))) > 0).sum(axis=0)
+    pulls = centred(model.embedding_.word_scores)[:, label] * np.sqrt(rows) * (rows >= 5)
+    for name in texts:
+        own = pd.Series(pulls[reader.word_slices[name]], reader.vocabularies[name])
+        if words := list(map(repr, own[own > 0].nlargest(5).index)):
+            said.append(
+                f"{str(model.classes_[label])!r} is more likely where {name!r} has words such as "
+                f"{joined(words)}."
+            )
+    return said
+
 # %% ../../nbs/jobs/05_classifying.ipynb #7791a8bc
 _SCORES = (
     "Each row is scored by a model that never saw it ({folds} folds). The baseline knows only how "
@@ -196,10 +215,13 @@ _SCORES = (
 )
 _RANKING = ("AUC", "threshold", "precision", "recall")
 _DRIVERS = (
-    "The columns, and combinations of columns, that beat noise on held-out rows. The size is how "
-    "far one typically moves a row's class score, which is a log-probability less the mean over "
-    "the classes."
+    "The columns, and combinations of columns, that beat noise. The size is how far one typically "
+    "moves a row's class score, which is {}."
 )
+_SCALES = {
+    "adaptive": "a log-probability less the mean over the classes",
+    "classic": "the row's overlap with the class's amplitudes, less the mean over the classes",
+}
 _EFFECTS = (
     "What an answer adds to the class score, beside the other columns, with its 95% interval. "
     "These are associations, and need not be causes."
@@ -211,8 +233,9 @@ _RELIABILITY = (
 )
 
 # %% ../../nbs/jobs/05_classifying.ipynb #0570762b
-def _driver_sections(terms: "pd.Series[float]", found: pd.DataFrame) -> list[Section]:
-    sections = [Section("Main drivers", _DRIVERS, terms.rename_axis("driver").to_frame("size"))]
+def _driver_sections(terms: "pd.Series[float]", found: pd.DataFrame, method: str) -> list[Section]:
+    note = _DRIVERS.format(_SCALES[method])
+    sections = [Section("Main drivers", note, terms.rename_axis("driver").to_frame("size"))]
     if len(sure := _established(found)):
         largest = sure.iloc[np.argsort(-sure["effect"].abs().to_numpy(), kind="stable")[:10]]
         table = largest[["class", "effect", "low", "high", "rows"]].rename_axis(
@@ -259,9 +282,10 @@ def _explanation(
             "as the groups, or the model learns each respondent's label."
         )
     found = found[found.index.isin(terms.index.difference(people), level="column")]
-    sections = _driver_sections(terms, found) if len(terms) else []
+    sections = _driver_sections(terms, found, model.method) if len(terms) else []
     if len(terms):
         findings += _driver_sentences(terms, found, len(model.classes_))
+        findings += _word_sentences(model, chosen.X, terms.index[:3])
     elif not people:
         findings.append("No single column is a clear driver, but together they beat noise.")
     if not people and (len(terms) or model.n_informative_):

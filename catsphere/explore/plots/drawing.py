@@ -60,12 +60,21 @@ def log_scale(ax: Axes, which: str) -> None:
     axis.set_major_formatter(lambda value, _: f"{value:,.0f}" if value >= 1 else f"{value:g}")
 
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #b0e5a718
+def _shortened(text: str, width: int) -> str:
+    """Both ends are kept, since questions and ranges often share their start."""
+    if len(text) <= width:
+        return text
+    return f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
+
+
 def literal(value: object, width: int = 40) -> str:
     """`value` on one line of at most `width` characters, which matplotlib draws as they are."""
     text = " ".join(str(value).split())
-    if len(text) > width:  # the end is kept, since that is where "column = value" has its value
-        text = f"{text[: width // 2]}…{text[len(text) - (width - 1) // 2 :]}"
-    return text.replace("$", r"\$")
+    column, equals, answer = text.partition(" = ")
+    if equals and width >= 20:  # a cut across both could drop the "not" of an answer
+        answer = _shortened(answer, max(width - 3 - len(column), width // 2))
+        text = f"{_shortened(column, width - 3 - len(answer))} = {answer}"
+    return _shortened(text, width).replace("$", r"\$")
 
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #b1d92cad
 Key = list[tuple[Artist, str]]

@@ -212,7 +212,9 @@ def plot_map(
     """
     shown = _with_weight(class_map(model, X, y, sample_weight))
     if model.n_informative_ == 0 and len(model.classes_) > 1 and drivers(model).empty:
-        return _draw_no_signal(ax, shown, "No axis beats noise: nothing predicts the target.")
+        # The paper's map tests each column alone, and can miss what weak ones do together.
+        verdict = "." if model.method == "classic" else ": nothing predicts the target."
+        return _draw_no_signal(ax, shown, f"No axis beats noise{verdict}")
     answers = _answers(model, X, sample_weight, shown, n_categories, regions)
     ax = _draw_map(ax, shown, answers, regions)
     if y is None:
