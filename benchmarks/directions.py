@@ -116,7 +116,8 @@ def peer_labels(peer, X, n_classes):
     if peer == "EVoC":
         from evoc import EVoC
 
-        return EVoC(random_state=0).fit_predict(X.astype(np.float32))
+        wide = np.pad(X, [(0, 0), (0, max(16 - X.shape[1], 0))])  # it fails on a few columns
+        return EVoC(random_state=0).fit_predict(wide.astype(np.float32))
     from umap import UMAP
 
     reduced = UMAP(n_components=5, min_dist=0, metric="cosine", random_state=0).fit_transform(X)

@@ -2,13 +2,21 @@ import datetime as dt
 import zipfile
 from itertools import product
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from matplotlib.figure import Figure
 
-from catsphere import DensityMatrixClassifier, KuramotoClustering, TableSegments, load, save
+from catsphere import (
+    DensityMatrixClassifier,
+    KuramotoClustering,
+    TableSegments,
+    cluster_stability,
+    load,
+    save,
+)
 from catsphere.datasets import load_vote, make_vmf_mixture
 from catsphere.explore import plot_map
 from catsphere.jobs import (
@@ -122,6 +130,52 @@ def test_a_column_of_sentences_is_described_by_its_words():
     notes = pd.Series([" ".join(rng.choice(fillers, 8)) for _ in table.index])
     table["note"] = notes + np.where(table["y"] == "bad", " overdue", " thanks")
     assert "'note' has words such as 'overdue'" in " ".join(classify(table, "y").findings)
+
+
+def test_whole_class_weights_are_no_counts():
+    table = loans().assign(debt=np.random.default_rng(1).normal(size=600))
+    weights = np.where(table["y"] == "bad", 4, 1)
+    whole, scaled = (
+        DensityMatrixClassifier().fit(table[["debt"]], table["y"], w)
+        for w in (weights, weights / 3)
+    )
+    assert np.allclose(whole.predict_proba(table), scaled.predict_proba(table))
+
+
+def test_an_oversampled_class_of_noise_is_still_noise():
+    table = loans(1000).assign(debt=np.random.default_rng(1).normal(size=1000))
+    table = table.loc[table.index.repeat(np.where(table["y"] == "bad", 4, 1))]
+    assert not held_out_scores(table[["debt"]], table["y"]).attrs["beats_noise"]
+
+
+@pytest.mark.parametrize("counts", [[900, 100, 100, 900], [50_000_000, 1_000_000, 40, 400]])
+def test_the_smallest_and_the_largest_tables_of_counts(counts):
+    model = DensityMatrixClassifier().fit(pd.DataFrame({"a": [*"ppqq"]}), [*"nyny"], counts)
+    assert 0.75 < model.predict_proba(pd.DataFrame({"a": ["q"]}))[0, 1] < 0.97
+
+
+@pytest.mark.parametrize("n_partitions", [3, 8])
+def test_counts_are_recognised_however_dask_splits_them(n_partitions):
+    table = pd.DataFrame(product("ab", "uvw", "xy", "pq"), columns=[*"ijky"])
+    table["n"] = 20 + np.arange(24) + 80 * ((table["i"] == "a") == (table["y"] == "p"))
+    whole = DensityMatrixClassifier().fit(table[[*"ijk"]], table["y"], table["n"])
+    split = DensityMatrixClassifier().fit(dd.from_pandas(table, n_partitions), "y", "n")
+    assert np.allclose(split.predict_proba(table), whole.predict_proba(table), atol=0.01)
+
+
+def test_an_amount_that_has_grown_tenfold_is_scored_with_a_warning():
+    table = loans().assign(debt=lambda table: table["debt"] + 10)
+    model = DensityMatrixClassifier().fit(table[["debt"]], table["y"])
+    with pytest.warns(UserWarning, match="'debt' seems to be on another scale"):
+        assert set(model.predict(12 * table[["debt"]])) == {"bad"}
+
+
+def test_stability_refuses_rows_in_another_order():
+    points = make_vmf_mixture([100, 100, 100], 3, 200, np.eye(3))[0]
+    with pytest.raises(ValueError, match="in the same order"):
+        cluster_stability(
+            KuramotoClustering().fit(points), np.random.default_rng(0).permutation(points)
+        )
 
 
 def test_a_later_batch_on_another_scale_is_named():

@@ -182,7 +182,7 @@ def test_errors_are_in_words(table):
         "Choose the label": your_data(table, task="predict"),
         "looks continuous": your_data(table, label="angle"),
         "looks like an id": your_data(table.assign(a=[f"R{n}x" for n in range(120)]), label="a"),
-        "may be degrees": your_data(table, task="radians", column="angle"),
+        "may hold degrees": your_data(table, task="radians", column="angle"),
         "must be different": your_data(table, label="label", weight="label"),
         "got 'lable'": your_data(table, label="lable"),
         "'<u>' in rows": your_data(table, task="degrees", column="label"),

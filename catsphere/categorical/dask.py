@@ -10,11 +10,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .counts import ContingencyTable
 from .fitting import Fit, fit_pipeline
-from .rows import FitOptions, TableReader, Training, read_observations
+from catsphere.categorical.rows import (
+    FitOptions,
+    TableReader,
+    Training,
+    read_observations,
+    weights_are_counts,
+)
 from catsphere.categorical.streaming import (
     Counted,
     Sample,
@@ -142,6 +149,18 @@ def _summarise(
         ]
     return tasks[0].compute()
 
+# %% ../../nbs/categorical/07_dask.ipynb #7930d88c
+def _draw_sample(frame: Any, weight_type: str, capacity: int) -> tuple[Sample, str]:
+    """The sample, and what its weights were taken for."""
+    tried = "sampling" if weight_type == "auto" else weight_type
+    sample = _summarise(frame, _sample_partition, tried, capacity, partial(_merge_thinly, capacity))
+    if sample is None:
+        raise ValueError("The table has no rows with a weight above zero.")
+    rows = np.arange(len(sample.targets))
+    if weight_type == "auto" and weights_are_counts(sample.table, sample.targets, rows, "auto"):
+        return _draw_sample(frame, "frequency", capacity)
+    return sample, tried
+
 # %% ../../nbs/categorical/07_dask.ipynb #36a6e6c2
 def fit_partitions(
     frame: Any,
@@ -155,11 +174,7 @@ def fit_partitions(
     joined = _with_extras(frame, y=y, sample_weight=sample_weight, groups=groups)
     capacity = capacity or sample_capacity(len(frame.columns))
     check_size(1, len(frame.columns))
-    sample = _summarise(
-        joined, _sample_partition, options.weight_type, capacity, partial(_merge_thinly, capacity)
-    )
-    if sample is None:
-        raise ValueError("The table has no rows with a weight above zero.")
+    sample, weight_type = _draw_sample(joined, options.weight_type, capacity)
     check_classes(sample.targets.classes, sample.n_seen)
 
     def count(
@@ -167,7 +182,7 @@ def fit_partitions(
     ) -> tuple[Training, list[ContingencyTable]]:
         assert isinstance(training.reader, TableReader)
         job = training.reader.encoder, blocks
-        counted = _summarise(joined, _count_partition, options.weight_type, job, merge_counts)
+        counted = _summarise(joined, _count_partition, weight_type, job, merge_counts)
         return with_counts(sample, training.reader, counted, options.n_jobs)
 
     return fit_pipeline(sample_training(sample, options), count, options)

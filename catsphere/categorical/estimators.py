@@ -174,7 +174,8 @@ class _Estimator(TransformerMixin, BaseEstimator):
 
         New levels and classes may appear at any time; `classes` only reserves columns of
         `predict_proba`. The model keeps a sample of up to 200,000 rows in `stream_`, which can be
-        deleted once the stream has ended.
+        deleted once the stream has ended. Under `weight_type="auto"` each batch's weights are
+        judged alone, so state the type for a stream of counts.
         """
         options, old, table = self._options(), _stream_of(self, X), as_table(X)
         targets, kept = read_observations(

@@ -201,7 +201,9 @@ def _copies(counts: Floats) -> Ints:
         raise ValueError(
             'weight_type="frequency" takes whole numbers, but sample_weight has fractions.'
         )
-    return np.asarray(np.ceil(counts / max(1, counts.sum() / MAX_EXPANDED)), np.int64)
+    rising = np.sort(counts)
+    cap = np.max((MAX_EXPANDED - rising.cumsum() + rising) / np.arange(len(rising), 0, -1))
+    return np.asarray(np.minimum(counts, max(cap // 1, 1)), np.int64)
 
 # %% ../../nbs/categorical/02_rows.ipynb #82e64c32
 def read_observations(
@@ -223,7 +225,9 @@ def read_observations(
             targets = replace(targets, weights=targets.weights / copies).take(
                 np.arange(len(kept)).repeat(copies)
             )
-            return (as_whole(targets) if whole else targets), kept.repeat(copies)
+            if whole:  # counts are not scaled: they are the sample size
+                targets = replace(as_whole(targets), weights=targets.weights)
+            return targets, kept.repeat(copies)
     return read_targets(y, n_rows, sample_weight, groups, whole)
 
 

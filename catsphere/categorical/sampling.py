@@ -126,11 +126,16 @@ def _chance_twins(training: Training, distinct: Ints) -> float:
 
 
 def _pasted_sets(twins: Ints, labels: Ints) -> Ints | None:
-    """Sets of g equal rows, if all equal rows come in such sets."""
-    equal, _ = number_cells([twins, labels])
-    if (times := np.gcd.reduce(np.bincount(equal))) == 1:
+    """Sets of g equal rows, where all equal rows of the table or of a class come in such sets."""
+    equal, n_equal = number_cells([twins, labels])
+    sizes, classes = np.bincount(equal), labels[representatives(equal, n_equal)]
+    times = np.zeros(labels.max() + 1, np.int64)
+    np.gcd.at(times, classes, sizes)
+    times[np.bincount(classes) < 30] = np.gcd.reduce(sizes)
+    if times.max() == 1:
         return None
-    return np.asarray(np.argsort(np.argsort(equal, kind="stable")) // times)
+    ranks = np.argsort(np.argsort(equal, kind="stable")) - (sizes.cumsum() - sizes)[equal]
+    return number_cells([equal, (ranks // times[labels]).astype(np.int32)])[0]
 
 # %% ../../nbs/categorical/03_sampling.ipynb #5968021f
 def with_copies_grouped(training: Training) -> Targets:

@@ -147,6 +147,8 @@ def describe_clusters(
     rows = _held_rows(model) if vectors is None else _given_rows(model, vectors, sample_weight)
     measured, centers = _measure(model, rows, confidence)
     sizes = np.bincount(model.labels_ + 1, minlength=len(centers) + 1)[1:]
+    if vectors is None and np.ptp(rows[2]) == 0:  # unweighted, and the model may hold only a sample
+        measured["share"] = sizes / len(model.labels_)
     found = pd.DataFrame({"rows": sizes, "share": measured["share"], "firmness": model.firmness_})
     if kind == "latlon":
         found["latitude"], found["longitude"] = to_latlon(centers)

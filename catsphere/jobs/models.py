@@ -20,7 +20,7 @@ from .classifying import describe_classifier, predict_classes
 from .clustering import describe_clustering, describe_segmentation, predict_clusters
 from .results import Result, Selection, as_cells, cautions_of
 from ..runtime import check_weights, is_lazy
-from ..schema.frames import spell
+from ..schema.frames import as_table, spell
 from ..schema.targets import read_targets
 from ..sphere import KuramotoClustering, TableSegments
 
@@ -62,7 +62,7 @@ def apply_model(
 def _every_row(X: Any, sample_weight: Any) -> Selection:
     if is_lazy(X):
         raise TypeError("This needs the rows in memory. Compute them, or a sample, first.")
-    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(as_table(X))
     chosen = Selection.of(pd.DataFrame(index=range(n_rows)))
     chosen.X = X
     chosen.weights = None if sample_weight is None else check_weights(sample_weight, n_rows)

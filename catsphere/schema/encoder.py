@@ -250,8 +250,8 @@ def _settled(values: Parsed, binnings: list[Binning]) -> Column:
     column = values.column
     if binnings[0].kind == "category" and not column.scale and column.kind != "category":
         column = Column()  # the rule counts even ids and sentences as levels
-    singles = min(len(binnings[0].rare), np.count_nonzero(values.counts[:-1] == 1))
-    return replace(column, novelty=float(singles / len(values.raw)))
+    singles = min(len(binnings[0].rare), int(np.sum(values.counts[:-1] == 1)))
+    return replace(column, novelty=singles / len(values.raw))
 
 # %% ../../nbs/schema/05_encoder.ipynb #00013a63
 def fit_encoder(

@@ -87,14 +87,19 @@ def name_respondents(numbers: Floats, values: Values) -> bool:
     return bool(2 * each.var() < each.mean() < 20)
 
 # %% ../../nbs/schema/13_ids.ipynb #910a3715
+def _tells_rows_apart(values: Values) -> bool:
+    """Whether a column is a row number, or a name of its own for each row."""
+    numbers = numbers_of(values, ".")[0]
+    named = len(values.distinct) == len(values) >= 20 and np.isnan(numbers).all()
+    return bool(named or why_numbers_are_ids(numbers, values, None))
+
+
 def twins_in(table: Table, rows: Ints, *labels: Ints) -> tuple[bool, float]:
     """Whether any of these `rows` repeats, and the probability that two agree by chance."""
     columns = [np.zeros(len(rows), int), *labels]
     for values in map(table.values, range(len(table.names))):
-        numbers = numbers_of(values, ".")[0]
-        named = len(values.distinct) == len(table) >= 20 and np.isnan(numbers).all()
-        if not (named or why_numbers_are_ids(numbers, values, None)):
+        if not _tells_rows_apart(values):
             columns.append(values.index[rows])
-    return bool(pd.DataFrame(dict(enumerate(columns))).duplicated().any()), twin_probability(
-        columns
-    )
+    repeats = bool(pd.DataFrame(dict(enumerate(columns))).duplicated().any())
+    measured = any(len(pd.unique(codes)) > max(0.9 * len(rows), 20) for codes in columns)
+    return repeats, 0.0 if measured else twin_probability(columns)

@@ -176,9 +176,11 @@ def doubt_scale(numbers: Floats, counts: Ints, orders: list[float], name: str) -
         f"Column {name!r} seems to be on another scale: its numbers are typically "
         f"{10 ** (typical + gap):.2g}, and were {10**typical:.2g} in training."
     )
-    if len(logs) >= 10 and rows[(logs < small) | (logs > large)].sum() > rows.sum() / 2:
+    outside = rows[(logs < small) | (logs > large)].sum() > rows.sum() / 2
+    if len(logs) >= 10 and outside and abs(gap) > 1.5:
         raise ValueError(
             f"{message} Convert it to the unit that the model was fitted on. "
             "If these rows are merely extreme, give them together with ordinary ones."
         )
-    return message if len(logs) >= 30 or logs.min() > large + 1 or logs.max() < small - 1 else ""
+    plain = len(logs) >= (10 if outside else 30) or logs.min() > large + 1 or logs.max() < small - 1
+    return message if plain else ""

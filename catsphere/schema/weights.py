@@ -44,5 +44,9 @@ def are_counts(weights: Floats, weight_type: str, twins: Callable[[], tuple[bool
     if np.any(weights % 1) or weights.min() == weights.max():
         return False
     repeats, probability = twins()
-    n_pairs = len(weights) * (len(weights) - 1) / 2
-    return not repeats and bool(np.mean(weights == 1) >= 0.1 or n_pairs * probability > 2)
+    expected_twins = len(weights) * (len(weights) - 1) / 2 * probability
+    avoid_each_other = expected_twins >= min(2, (len(weights) - 1) / 4)
+    # A few rows do not show whether a column is a measurement.
+    could_repeat = len(weights) <= 20 or weights.sum() * probability > 0.05
+    tallied = np.mean(weights == 1) >= 0.1 and could_repeat
+    return not repeats and bool(avoid_each_other or tallied)

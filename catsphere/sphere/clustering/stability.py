@@ -78,6 +78,11 @@ def _training_rows(model: Any, X: Any) -> Any:
         raise ValueError(
             f"Pass the rows that the model was fitted on: shape {fitted}, not {shape}."
         )
+    some = np.flatnonzero(model.labels_ >= 0)[:200]
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        again = model.predict(data.take(some) if isinstance(model, TableSegments) else data[some])
+    if np.mean(again == model.labels_[some]) < 0.7:
+        raise ValueError("Pass the rows that the model was fitted on, in the same order.")
     return data
 
 # %% ../../../nbs/sphere/clustering/20_stability.ipynb #cb52628c
