@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import sparse
 from scipy.cluster.hierarchy import fcluster
 from sklearn.datasets import load_digits
@@ -12,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from catsphere import KuramotoClustering, load
 from catsphere.datasets import load_jfk_wind, make_vmf_mixture
 from catsphere.sphere import from_angles, from_bearings, from_latlon
+from catsphere.sphere.clustering.borders import settle_borders
 from catsphere.sphere.neighbors import Reference, make_reference, search
 from catsphere.sphere.vectors import unit_rows
 
@@ -149,3 +152,17 @@ def test_a_search_in_cells_finds_each_point_itself_and_most_neighbours(wrap):
     found = search(make_reference(X, False, probes=2, exact_points=1000), X, 4)[1]
     assert np.array_equal(found[:, 0], range(3000))
     assert np.mean(found == search(Reference(X), X, 4)[1]) > 0.95
+
+
+@given(st.integers(0, 10_000))
+def test_borders_settle_as_in_the_dense_version(seed):
+    rng = np.random.default_rng(seed)
+    tied = rng.random((40, 40)) ** 12
+    coupling = tied / tied.sum(axis=1, keepdims=True)
+    pieces, groups = rng.permutation(40) % 8, rng.permutation(8) % 3
+    settled = settle_borders(sparse.csr_array(coupling), pieces, groups)
+    loudest = (coupling @ coupling @ np.eye(3)[groups[pieces]]).argmax(axis=1)
+    assert set(settled) == set(pieces)
+    for piece in range(8):  # a piece that would have been emptied keeps all its points
+        inside = pieces == piece
+        assert (groups[settled] == loudest)[inside].all() or (settled[inside] == piece).all()

@@ -76,10 +76,10 @@ def once_a_group(values: Values, rows: Targets | None) -> tuple[Values, Targets 
 
 # %% ../../nbs/schema/13_ids.ipynb #a5f2c75b
 def name_respondents(numbers: Floats, values: Values) -> bool:
-    """Whether a hundred or more consecutive numbers each occur a few times, about equally often."""
+    """Whether over 101 consecutive numbers each occur a few times, about equally often."""
     measured = ~np.isnan(numbers) & (values.counts > 0)
     points, counts = numbers[measured], values.counts[measured]
-    if len(points) < 100 or not np.ptp(points) < 1.2 * len(points):
+    if len(points) <= 101 or not np.ptp(points) < 1.2 * len(points):
         return False
     if np.any(points % 1) or points.max() in (365, 366):
         return False
