@@ -85,6 +85,7 @@ def test_a_model_does_not_doubt_the_unit_of_a_few_new_rows():
     assert found.tolist() == [model.labels_[1], pd.NA]
     with pytest.raises(ValueError, match=r"radians.*the unit that the model was fitted on"):
         apply_model(model, pd.DataFrame({"a": np.linspace(0, 6, 50)}))
+    assert "read in degrees" in apply_model(model, pd.DataFrame({"a": range(5, 30)})).cautions[0]
 
 
 def test_letters_give_the_hemisphere():
@@ -107,6 +108,7 @@ def test_a_row_with_only_an_id_gets_no_segment():
     for found in (result, apply_model(result.model, votes)):
         assert found.results["cluster"][:5].isna().all()
         assert found.results["cluster"][5:100].notna().all()
+    assert apply_model(result.model, votes[:1]).results["cluster"].isna().all()
 
 
 def loans(n_rows=600):
@@ -190,6 +192,8 @@ def test_a_saved_model_keeps_its_threshold(tmp_path):
     save(model, tmp_path / "model")
     found = apply_model(load(tmp_path / "model"), table).results
     assert (found["prediction"] == "bad").equals(found["p(bad)"] >= 0.2)
+    assert "probability of 0.2" in apply_model(model, table).findings[-1]
+    assert not hasattr(model.fit(table[["debt"]], table["y"]), "threshold_")
 
 
 def test_true_labels_are_matched_as_answers_are():
@@ -206,6 +210,8 @@ def test_respondents_numbered_in_the_order_of_their_labels_do_not_predict():
     table = loans(800)[["debt"]].assign(person=person)
     scores = held_out_scores(table, person >= 120)
     assert scores["new person"]["AUC"] < 0.6
+    weeks = DensityMatrixClassifier().fit(table.rename(columns={"person": "week"}), person >= 120)
+    assert weeks.predict(pd.DataFrame({"debt": [0.0], "week": [200]})).all()
 
 
 def test_a_saved_model_lists_no_respondent_of_a_panel(tmp_path):

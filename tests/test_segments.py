@@ -133,8 +133,14 @@ def test_columns_that_all_agree_are_segments(rng):
 def test_copied_rows_are_no_evidence(rng):
     table = planted(rng, 500, 5, 4, typical=0)[0].join(people(rng, 500))
     for columns in (table, table.iloc[:, :4]):
-        assert TableSegments().fit(pd.concat([columns] * 5)).n_segments_ == 1
+        with pytest.warns(UserWarning, match="occurs 5 times"):
+            assert TableSegments().fit(pd.concat([columns] * 5)).n_segments_ == 1
     assert TableSegments().fit(table, sample_weight=rng.integers(1, 10, 500)).n_segments_ == 1
+
+
+def test_copies_may_be_declared_observations(rng):
+    table = pd.concat([planted(rng, 30, 10, 4, typical=0)[0]] * 20)
+    assert TableSegments(max_segments=40, weight_type="frequency").fit(table).n_segments_ > 20
 
 
 def test_two_columns_cannot_settle_the_count(rng):

@@ -139,7 +139,7 @@ class _Estimator(TransformerMixin, BaseEstimator):
         return _map_attributes(fit, self.n_components)
 
     def _adopt(self, attributes: dict[str, Any]) -> Self:
-        for name in ("feature_names_in_", "stream_"):
+        for name in ("feature_names_in_", "stream_", "threshold_"):
             self.__dict__.pop(name, None)
         self.__dict__.update(attributes)
         return self

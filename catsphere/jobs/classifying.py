@@ -243,7 +243,7 @@ def _driver_sections(terms: "pd.Series[float]", found: pd.DataFrame, method: str
         )
         clearest = sure["class"].mode()[0] if found["class"].nunique() > 4 else None
         lines = (
-            found.index.unique().to_frame()["column"].value_counts(sort=False)[:6].clip(upper=12)
+            found.index.unique().to_frame()["column"].value_counts(sort=False)[:6].clip(upper=17)
         )
         size = 8, min(1.7 + 0.24 * float(np.sum(lines + 1)), 12)
         draw = picture("plot_effects", found, of=clearest)
@@ -258,7 +258,8 @@ def _uncertainty(model: Any, labels: Ints, held_out: pd.DataFrame, chosen: Selec
         f"{rarest}{counted(sizes.min(), 'row')}. The scores hold for rows like these: another time "
         f"or population may differ. {_RELIABILITY}"
     )
-    draw = picture("plot_reliability", held_out, y=chosen.y, sample_weight=chosen.weights)
+    of = model.classes_[_rarest(model)] if len(model.classes_) == 2 else None
+    draw = picture("plot_reliability", held_out, y=chosen.y, of=of, sample_weight=chosen.weights)
     return Section("What is uncertain", note, draw=draw, size=(6.5, 4.8))
 
 # %% ../../nbs/jobs/05_classifying.ipynb #1fded0e7
@@ -431,6 +432,9 @@ def predict_classes(
     counts = results["prediction"].value_counts().head(8)
     listed = joined([f"{count:,} as {str(label)!r}" for label, count in counts.items()])
     findings = [f"Of {counted(len(cells), 'row')}, the model predicts {listed}."]
+    if threshold is not None and labels is None:
+        rare = str(model.classes_[_rarest(model)])
+        findings.append(f"It predicts {rare!r} from a probability of {threshold:g} up.")
     if labels is not None:
         known = probabilities[chosen.kept]
         padded = np.pad(known, [(0, 0), (0, max(labels.max() + 1 - known.shape[1], 0))])

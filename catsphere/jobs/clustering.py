@@ -102,6 +102,10 @@ def _alone(noun: str, rows: str) -> str:
     return f"No groups stand apart: there is one {noun}, of {rows}."
 
 
+def _caveats(chosen: Selection) -> list[str]:
+    return ["Shares are by weight."] * (chosen.weights is not None) + left_out_sentences(chosen)
+
+
 def _holds(row: "pd.Series[Any]") -> str:
     doubt = ", but is unreliable" if row.get("verdict") == "unreliable" else ""
     return f"holds {percent(row['share'])}{doubt}"
@@ -223,7 +227,7 @@ def describe_clustering(
     chosen.weight_type = model.weight_type_
     sections += reading_sections(chosen, _columns_read(conversion))
     results = _labels(chosen, model.labels_, model.membership_, model.cluster_names_)
-    findings = _cluster_findings(model, found, unit) + left_out_sentences(chosen)
+    findings = _cluster_findings(model, found, unit) + _caveats(chosen)
     return Result(
         model, _title(conversion, chosen.texts), findings, sections, results, chosen, draw
     )
@@ -366,7 +370,7 @@ def describe_segmentation(model: TableSegments, chosen: Selection) -> Result:
     chosen.weight_type = model.weight_type_
     sections += reading_sections(chosen, model.columns_)
     results = _labels(chosen, model.labels_, model.membership_, None)
-    findings += left_out_sentences(chosen)
+    findings += _caveats(chosen)
     return Result(model, "Segments of the table", findings, sections, results, chosen, draw)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #02dec517
@@ -376,8 +380,6 @@ def _leave_out_silent(
     """Whether any more rows were left out."""
     silent = chosen.cells.table[names].isna().all(axis=1).to_numpy() & chosen.kept & bool(names)
     chosen.leave_out(silent, reason)
-    if not chosen.kept.any():
-        raise ValueError(f"Every row is blank in {names[:5]}.")
     return bool(silent.any())
 
 # %% ../../nbs/jobs/06_clustering.ipynb #7180d4db
@@ -416,6 +418,8 @@ def segment(
     )
     with cautions_of(chosen) as cautions:
         _leave_out_silent(chosen, names, "no answer at all")
+        if not chosen.kept.any():
+            raise ValueError(f"Every row is blank in {names[:5]}.")
         while True:  # only a fit tells which columns count, and so who said nothing in them
             chosen.weights = read_weights(chosen, weights)
             chosen.X = answers[chosen.kept]
@@ -438,10 +442,10 @@ def predict_clusters(
             table, noun, columns = chosen.cells.table, "segment", model.columns_
             _leave_out_silent(chosen, [name for name in _used_columns(model) if name in table])
             chosen.X = table[chosen.kept]
-            probabilities = model.predict_proba(chosen.X)
+            probabilities = model.predict_proba(table)[chosen.kept]
             labels = probabilities.argmax(axis=1)
             membership = probabilities.max(axis=1)
-            draw = picture("plot_segments", model, chosen.X)
+            draw = picture("plot_segments", model, table)
             used = list(columns.index)
         else:
             conversion, noun, membership = model.conversion_, "cluster", None

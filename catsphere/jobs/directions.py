@@ -40,13 +40,14 @@ def check_unit(angles: Floats, name: str, turn: float = 360, fitted: bool = Fals
     values = np.unique(angles[~np.isnan(angles)])
     if not (likely := _likely_unit(values, turn)) or ((fitted or turn == 24) and len(values) < 10):
         return
-    advice = (
-        "Convert it to the unit that the model was fitted on, or give these rows with others."
-        if fitted
-        else f"Set `period` to a full turn in its unit{_IF_RIGHT.get(turn, '')}."
-    )
-    largest = np.abs(values).max()
-    raise ValueError(f"Column {name!r} reaches {largest:g}, so it may hold {likely}. {advice}")
+    doubt = f"Column {name!r} reaches {np.abs(values).max():g}, so it may hold {likely}."
+    if not fitted:
+        advice = f"Set `period` to a full turn in its unit{_IF_RIGHT.get(turn, '')}."
+        raise ValueError(f"{doubt} {advice}")
+    if not likely.startswith("sectors"):
+        raise ValueError(f"{doubt} Convert it to the unit that the model was fitted on.")
+    # A spell of northerly wind looks just the same.
+    warnings.warn(f"{doubt} It is read in degrees, as in training.", stacklevel=2)
 
 
 _IF_RIGHT = {

@@ -162,7 +162,7 @@ def in_order(answers: Sequence[str]) -> list[str]:
 # %% ../../nbs/schema/02_answers.ipynb #6255a115
 def split_options(text: str, separators: str) -> list[str]:
     """The options in a cell."""
-    parts = re.split(rf"[{separators}](?![^()]*\))", text) if separators else [text]
+    parts = re.findall(rf"(?:\([^()]*\)|[^{separators}])+", text) if separators else [text]
     return [option for option in map(str.strip, parts) if option]
 
 # %% ../../nbs/schema/02_answers.ipynb #a63a5f5f

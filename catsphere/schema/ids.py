@@ -75,16 +75,16 @@ def once_a_group(values: Values, rows: Targets | None) -> tuple[Values, Targets 
     return values.take(once), rows.take(once)
 
 # %% ../../nbs/schema/13_ids.ipynb #a5f2c75b
-def name_respondents(numbers: Floats, values: Values) -> bool:
-    """Whether over 101 consecutive numbers each occur a few times, about equally often."""
-    measured = ~np.isnan(numbers) & (values.counts > 0)
-    points, counts = numbers[measured], values.counts[measured]
-    if len(points) <= 101 or not np.ptp(points) < 1.2 * len(points):
+_RESPONDENT = re.compile(
+    r"(?i:(^|[\W_])id|^(subject|person|respondent|patient|participant))$|[a-z]I[dD]$"
+)
+
+
+def name_respondents(name: str, points: Floats) -> bool:
+    """Whether the distinct numbers of a column stand for people."""
+    if len(points) < 30 or not _RESPONDENT.search(name):
         return False
-    if np.any(points % 1) or points.max() in (365, 366):
-        return False
-    each = np.bincount((points - points.min()).astype(int), counts)
-    return bool(2 * each.var() < each.mean() < 20)
+    return bool(np.ptp(points) < 2 * len(points) and not np.any(points % 1))
 
 # %% ../../nbs/schema/13_ids.ipynb #910a3715
 def _tells_rows_apart(values: Values) -> bool:

@@ -474,7 +474,7 @@ def infer_column(
         once, rows = once_a_group(values, rows)
         if reason := why_numbers_are_ids(parsed.magnitudes, once, rows):
             return Ignored(reason=reason).read(values, table, name)
-        if name_respondents(parsed.magnitudes, values):
+        if name_respondents(name, parsed.magnitudes[parsed.measured]):
             return Column().read(values, table, name)
     return replace(parsed, column=column.covering(parsed))
 

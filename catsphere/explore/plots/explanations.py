@@ -151,7 +151,8 @@ def main_answers(table: pd.DataFrame, top: int) -> pd.DataFrame:
     parts = []
     for column in strengths.nlargest(top).index:
         lines = by_column.get_group(column)
-        commonest = lines["rows"].groupby(level="level", sort=False).first().nlargest(10).index
+        # Room for the longest scale and its blanks, as a gap in a scale would mislead.
+        commonest = lines["rows"].groupby(level="level", sort=False).first().nlargest(17).index
         parts.append(lines[lines.index.isin(commonest, level="level")])
     return pd.concat(parts)
 

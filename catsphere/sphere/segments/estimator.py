@@ -117,14 +117,21 @@ def distinct_sample(codes: list[Ints], weights: Floats) -> tuple[Ints, Floats]:
     return rows[taken], times * min(1, totals.sum() / MAX_ROWS)
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #c46def57
-def _observations(codes: Ints, weights: Floats, raw: list[Ints]) -> tuple[Ints, Floats]:
-    """The sample of rows to fit, and their weights. `raw` has each column's unbinned values."""
+def _without_copies(table: Table, names: list[str], weights: Floats) -> Floats:
+    """The weights, divided by how often the table was copied in the columns of these `names`."""
+    raw = [table.values(at).index for at, name in enumerate(table.names) if name in names]
     _, distinct, copies = np.unique(hash_rows(raw, len(weights)), True, True)
     times = times_copied(
         np.asarray(np.bincount(copies, weights), float),
         lambda: twin_probability(column[distinct] for column in raw),
     )
-    return distinct_sample(list(codes), weights / times)
+    if times >= 1.5:
+        warnings.warn(
+            f"A typical row occurs {times:.3g} times, which chance does not explain, so it counts "
+            'once. If each copy is an observation, set the weight type to "frequency".',
+            stacklevel=2,
+        )
+    return weights / times
 
 # %% ../../../nbs/sphere/segments/03_estimator.ipynb #60e25d32
 @dataclass(frozen=True)
@@ -242,8 +249,10 @@ def fit_segmentation(
             "No column can tell rows apart: each is constant, blank, free text or an id "
             f"(n_samples={len(table)})."
         )
-    raw = [table.values(table.names.index(name)).index for name in encoder.by_column]
-    rows, totals = _observations(codes[varied], weights if counted else kish_scaled(weights), raw)
+    weights = weights if counted else kish_scaled(weights)
+    if options.weight_type != "frequency":
+        weights = _without_copies(table, list(encoder.by_column), weights)
+    rows, totals = distinct_sample([codes[at] for at in varied], weights)
     gather = partial(_answers, encoder, answered, codes[:, rows], totals)
     continuous = np.array([encoder.binnings[at].n_bins >= N_BINS for at in varied])
     repeated = repeated_columns(gather(varied), continuous)
