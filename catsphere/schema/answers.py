@@ -90,7 +90,7 @@ _BELOW = r"<=?|≤|under|below|less than|fewer than|up to|lt"
 _ABOVE = r">=?|≥|over|above|more than|at least|gt"
 _RANGE = re.compile(
     rf"(?:({_BELOW})|({_ABOVE}))?-??[ (\[$€£¥₹]*"
-    r"(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{{3}})*(?:\.\d+)?))(?![\d:/]|\.\d)(.*)"
+    r"(-?(?:inf|(?:0|[1-9]\d*)(?:,\d{3})*(?:\.\d+)?))(?![\d:/]|\.\d)(.*)"
 )
 _PERIOD = re.compile(r"min|hour|day|week|month|year")
 
