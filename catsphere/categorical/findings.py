@@ -94,6 +94,7 @@ def _answer_effects(
     at: int,
     own: Floats,
     probabilities: Floats,
+    weights: Floats,
     inflation: float,
 ) -> AnswerEffects:
     binning = training.reader.binnings[at]
@@ -105,7 +106,6 @@ def _answer_effects(
     places = np.full(binning.n_levels, len(shown), np.int32)  # the other levels are pooled
     places[shown] = np.arange(len(shown))
     levels = places[held.rows.codes[at]]
-    weights = with_class_shares(held.targets, training.totals).weights
     found = level_effects(
         levels, len(shown) + 1, own * (held.scores is not None), probabilities, held.targets
     )
@@ -157,7 +157,7 @@ def _contribution(
 
 # %% ../../nbs/categorical/10_findings.ipynb #abe6cad4
 def _test_columns(
-    training: Training, held: HeldBack, largest: dict[str, Floats]
+    training: Training, held: HeldBack, largest: dict[str, Floats], weights: Floats
 ) -> tuple[ByTerm, list[AnswerEffects]]:
     firsts, reader = defaultdict(list), training.reader
     for first, *_ in reader.binnings_by_source():
@@ -173,7 +173,7 @@ def _test_columns(
     for (name, own), inflation in zip(largest.items(), inflations, strict=True):
         p_values[name,] = n_tried * _column_p_value(training, held, firsts[name], own)
         answers += [
-            _answer_effects(training, held, at, own, probabilities, inflation)
+            _answer_effects(training, held, at, own, probabilities, weights, inflation)
             for at in firsts[name]
         ]
     return p_values, answers
@@ -248,7 +248,7 @@ def measure_findings(
         pool -= own * (name not in held.word_scores)
     largest = sorted(alone, key=lambda name: -alone[name])[:50]
     p_values, answers = _test_columns(
-        training, held, {n: _contribution(training, held, effects, n) for n in largest}
+        training, held, {n: _contribution(training, held, effects, n) for n in largest}, weights
     )
     pool -= (pool @ shares(weights))[:, None]
     sizes, together = _test_interactions(

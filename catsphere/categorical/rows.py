@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['MAX_WORDS', 'Reader', 'MAX_EXPANDED', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
-           'count_words', 'TableReader', 'fit_reader', 'weights_are_counts', 'read_observations', 'as_whole',
-           'Training', 'FitOptions']
+           'count_words', 'TableReader', 'fit_reader', 'weights_are_counts', 'read_observations', 'Training',
+           'FitOptions']
 
 # %% ../../nbs/categorical/02_rows.ipynb #2551674e
 import re
@@ -23,7 +23,7 @@ from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values, as_table
 from ..schema.ids import twins_in
 from ..schema.targets import Targets, check_classes, read_targets
-from ..schema.weights import WEIGHT_TYPES, are_counts, kish_scaled
+from ..schema.weights import WEIGHT_TYPES, are_counts, common_cap
 
 # %% ../../nbs/categorical/02_rows.ipynb #6581e03e
 @dataclass(frozen=True)
@@ -201,8 +201,7 @@ def _copies(counts: Floats) -> Ints:
         raise ValueError(
             'weight_type="frequency" takes whole numbers, but sample_weight has fractions.'
         )
-    rising = np.sort(counts)
-    cap = np.max((MAX_EXPANDED - rising.cumsum() + rising) / np.arange(len(rising), 0, -1))
+    cap = common_cap(counts, MAX_EXPANDED)
     return np.asarray(np.minimum(counts, max(cap // 1, 1)), np.int64)
 
 # %% ../../nbs/categorical/02_rows.ipynb #82e64c32
@@ -225,17 +224,15 @@ def read_observations(
             targets = replace(targets, weights=targets.weights / copies).take(
                 np.arange(len(kept)).repeat(copies)
             )
-            if whole:  # counts are not scaled: they are the sample size
-                targets = replace(as_whole(targets), weights=targets.weights)
-            return targets, kept.repeat(copies)
+            return (_as_whole(targets) if whole else targets), kept.repeat(copies)
     return read_targets(y, n_rows, sample_weight, groups, whole)
 
 
-def as_whole(part: Targets) -> Targets:
-    """The targets of a batch as those of a whole table: weights scaled, and groups numbered."""
+def _as_whole(part: Targets) -> Targets:
+    """Check the classes and number the groups. Counts are the sample size, so are not scaled."""
     check_classes(part.classes, len(part))
     groups = None if part.groups is None else np.unique(part.groups, return_inverse=True)[1]
-    return replace(part, weights=kish_scaled(part.weights), groups=groups)
+    return replace(part, groups=groups)
 
 # %% ../../nbs/categorical/02_rows.ipynb #0062bd9b
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from .counts import number_cells, representatives
 from .rows import EncodedRows, Training
 from ..runtime import Floats, Ints
 from ..schema.targets import Targets
-from ..schema.weights import twin_probability
+from ..schema.weights import common_cap, twin_probability
 
 # %% ../../nbs/categorical/03_sampling.ipynb #a0121204
 def class_capped_sample(labels: Ints, order: Ints, size: int) -> Ints:
@@ -28,12 +28,10 @@ def class_capped_sample(labels: Ints, order: Ints, size: int) -> Ints:
         return order
     labels = labels[order].astype(np.int16)
     counts = np.bincount(labels)
-    rising = np.sort(counts)
-    cap = np.max((size - np.cumsum(rising) + rising) / np.arange(len(rising), 0, -1))
     ranks = np.empty(len(order), np.int64)
     starts = np.repeat(np.cumsum(counts) - counts, counts)
     ranks[np.argsort(labels, kind="stable")] = np.arange(len(order)) - starts
-    return np.asarray(order[ranks < cap])
+    return np.asarray(order[ranks < common_cap(counts, size)])
 
 # %% ../../nbs/categorical/03_sampling.ipynb #5c0d4c20
 def shares(totals: Floats) -> Floats:

@@ -38,7 +38,7 @@ from catsphere.jobs.results import (
     rounded,
     set_aside,
 )
-from .validation import held_out_predictions, held_out_scores, score_chances
+from .validation import score_chances, validate
 from ..runtime import Array, Floats, Ints, check_number, check_weights
 from ..schema.answers import UNSEEN, Vocabulary
 from ..schema.frames import as_table, spell
@@ -309,9 +309,7 @@ def describe_classifier(
 ) -> Result:
     """The result for a model that was fitted on the `chosen` rows."""
     X, y, name = chosen.X, chosen.y, getattr(chosen.y, "name", None)
-    options = dict[str, Any](folds=folds, groups=chosen.groups, sample_weight=chosen.weights)
-    held_out = held_out_predictions(X, y, model, **options)
-    scores = held_out_scores(X, y, model, threshold=threshold, predictions=held_out, **options)
+    held_out, scores = validate(X, y, model, folds, chosen.groups, chosen.weights, threshold)
     results = _predictions(model, _for_every_row(model, chosen, held_out), threshold)
     title = f"What predicts {'the target' if name is None else repr(str(name))}"
     draw = picture("plot_map", model, X, y, sample_weight=chosen.weights)

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..categorical.anova import SIGNIFICANCE
 from ..categorical.estimators import DensityMatrixClassifier
+from ..categorical.sampling import rarest_class
 from ..runtime import check_number
 
 # %% ../../nbs/jobs/02_findings.ipynb #d05a3ff5
@@ -57,7 +58,7 @@ def effects(classifier: DensityMatrixClassifier, confidence: float = 0.95) -> pd
     if classifier.findings_.p_values is None:
         raise ValueError("This model has format version 1, which holds no effects. Fit it again.")
     classes, totals = classifier.embedding_.classes, classifier.embedding_.totals
-    shown = [int(totals.argmin())] if len(classes) == 2 else range(len(classes))
+    shown = [rarest_class(totals)] if len(classes) == 2 else range(len(classes))
     reach = ndtri((1 + confidence) / 2)
     records = [
         (

@@ -32,6 +32,7 @@ from catsphere.categorical.adaptive.weights import (
 )
 from .words import WordWeights, fit_words
 from ..counts import ContingencyTable
+from ..embedding import centred
 from ..rows import Training
 from catsphere.categorical.sampling import (
     class_capped_sample,
@@ -195,8 +196,7 @@ def _with_smooth(
 
 
 def _held_scores(found: Solution, priors: Floats) -> Floats:
-    scores = np.log(found.probabilities / priors[:, None]).T
-    return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+    return centred(np.log(found.probabilities / priors[:, None]).T)
 
 
 def _intercepts(contrasts: Floats) -> Floats:

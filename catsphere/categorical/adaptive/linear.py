@@ -13,6 +13,7 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.special import ndtri
 
+from .weights import with_first_class
 from ..sampling import stratified_folds
 from ...runtime import Floats, Ints
 from ...schema.binning import Binning, Scale, bins_at
@@ -168,8 +169,7 @@ class LinearFit:
 
     def level_scores(self, weights: Floats) -> dict[int, Floats]:
         """For each binning, the weighted models' scores, as levels × classes."""
-        contrasts = np.tensordot(weights, self.coefficients, 1)
-        scores = np.vstack([np.zeros(contrasts.shape[1]), contrasts])
+        scores = with_first_class(np.tensordot(weights, self.coefficients, 1))
         ends = np.cumsum([len(basis.hinges) for basis in self.bases])
         parts = np.split((scores - scores.mean(axis=0)).T, ends[:-1])
         return {b.binning: b.coordinates @ part for b, part in zip(self.bases, parts, strict=True)}

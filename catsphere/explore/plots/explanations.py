@@ -15,6 +15,7 @@ from matplotlib.patches import Patch
 from scipy import sparse
 
 from ...categorical.explain import BASELINE
+from ...categorical.sampling import rarest_class
 from catsphere.explore.plots.drawing import (
     FAINT,
     GREY,
@@ -26,7 +27,6 @@ from catsphere.explore.plots.drawing import (
     literal,
     sample_mark,
 )
-from .table_maps import rarer_class
 from ...jobs import drivers, effects
 from ...runtime import Floats, check_number
 from ...schema.frames import as_table
@@ -128,7 +128,8 @@ def plot_explanation(
     said = pd.Series(model.predict_proba(one)[0], model.classes_).loc[list(terms.columns)]
     ranked = list(_winner_and_rival(said, against))
     mirrored = len(said) == 2
-    pair = [rarer_class(model), 1 - rarer_class(model)] if mirrored else ranked
+    rarer = rarest_class(model.embedding_.totals)
+    pair = [rarer, 1 - rarer] if mirrored else ranked
     names = [literal(terms.columns[at], 22) for at in pair]
     shades = [color(at) for at in pair]
     steps = deciding_terms(terms.iloc[:, pair], top)

@@ -125,8 +125,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         in ‖R‖ at which the flow stops.
     weight_type : {"auto", "frequency", "sampling"}, default="auto"
         Whether a `sample_weight` counts identical rows, or weights one observation. "auto" takes
-        whole weights as counts if no row repeats, and either some weight is 1 or the directions
-        are rounded or few.
+        whole weights as counts if no row repeats, and the directions are rounded or few.
     zero_rows : {"raise", "outlier"}, default="raise"
         Refuse a row of zeros, such as an empty document, or label it −1.
     n_jobs : int or None, default=-1

@@ -63,7 +63,7 @@ def _read_answers(table: Any, categorical: Any) -> tuple[list[Binning], Ints, li
     def rule(name: str, values: Parsed, scale: Scale | None, forced: bool) -> list[Binning]:
         binnings = read_plainly(name, values, scale, forced)
         if scale is not None and binnings[0].kind == "category":
-            measured = np.flatnonzero(~np.isnan(values.magnitudes) & (values.counts > 0))
+            measured = np.flatnonzero(values.measured)
             rising = measured[values.magnitudes[measured].argsort()]
             common = rising[values.counts[rising] > 1]
             orders[name] = pd.unique(binnings[0].lookup(values)[common])

@@ -270,7 +270,7 @@ def _level_names(encoder: Encoder, model: Segmentation, table: Table) -> pd.Mult
         labels = binning.labels()
         if binning.kind == "number":
             values = encoder.read(table, positions[binning.name], binning.name)
-            held = np.flatnonzero((values.counts > 0) & ~np.isnan(values.magnitudes))
+            held = np.flatnonzero(values.measured)
             codes = binning.lookup(values)[held]
             for at in np.flatnonzero(np.bincount(codes)[codes] == 1):
                 labels[codes[at]] = f"{values.magnitudes[held[at]]:.10g}"
