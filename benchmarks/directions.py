@@ -188,6 +188,14 @@ def cloud(seed, kind, low=30, high=3000):
     return np.column_stack([np.ones(size), offsets * widths]), np.zeros(size, int)
 
 
+def thin_bar(seed):
+    """300 to 3,000 rows of even density, a hundred times as long as they are wide."""
+    rng = np.random.default_rng(seed)
+    size = int(np.exp(rng.uniform(np.log(300), np.log(3000))))
+    offsets = rng.uniform(-1, 1, (size, 2)) * [0.5, 0.005]
+    return np.column_stack([np.ones(size), offsets]), np.zeros(size, int)
+
+
 def small_mixture(seed):
     rng = np.random.default_rng(seed)
     dim, count = int(rng.choice([3, 5, 20])), int(rng.integers(2, 4))
@@ -243,6 +251,7 @@ def mixtures(_):
 def clouds(_):
     cases = {kind: partial(cloud, kind=kind) for kind in CLOUDS}
     cases |= {f"{k}, 8 to 30 rows": partial(cloud, kind=k, low=8, high=30) for k in CLOUDS[::5]}
+    cases["a thin bar on the globe, 300 to 3,000 rows"] = thin_bar
     note = "100 samples each, of 30 to 3,000 rows in 2 to 384 dimensions."
     show("Single clouds", note, list(success_rows(cases, 100)))
 
