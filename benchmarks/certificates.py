@@ -12,11 +12,11 @@ import pandas as pd
 from common import OPENML, load_table, run_sections, show, timed
 
 from catsphere import DensityMatrixEmbedding, bootstrap_model, certify
-from catsphere.categorical.classic.operator import amplitudes
-from catsphere.categorical.stability.davis_kahan import sin_theta
-from catsphere.categorical.stability.regions import aligned
-from catsphere.categorical.stability.wording import bound_text
+from catsphere.classifier.stability.regions import aligned
+from catsphere.classifier.stability.wording import bound_text
 from catsphere.datasets import BlockModel, block_model
+from catsphere.density.davis_kahan import sin_theta
+from catsphere.density.operator import amplitudes
 
 
 def tables(options):

@@ -10,7 +10,6 @@ import warnings
 import numpy as np
 import pandas as pd
 from common import run_sections, show
-from segments import planted
 
 from catsphere import KuramotoClustering, TableSegments, cluster_stability
 from catsphere.datasets import make_vmf_mixture
@@ -19,6 +18,7 @@ from catsphere.jobs.clusters import cone
 from catsphere.sphere import from_latlon
 from catsphere.sphere.clustering.stability import best_matches
 from catsphere.sphere.vectors import normalize
+from segments import planted
 
 # Each cloud is symmetric about the first axis, which is therefore its mean direction.
 CLOUDS = {

@@ -2,6 +2,7 @@
 
 import argparse
 import time
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +22,13 @@ def show(title, note, rows):
         print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def timed(function, *arguments, repeats=1):
+def timed(function, *arguments, repeats=1, clock=time.perf_counter):
     """The least time of some calls, and the result."""
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = function(*arguments)
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return min(times), result
 
 
@@ -77,3 +78,13 @@ def load_table(name, data):
 def split(table, labels, seed):
     """The paper's split: train rows, test rows, train labels, test labels."""
     return train_test_split(table, labels, test_size=0.3, stratify=labels, random_state=seed)
+
+
+def is_set_aside(name):
+    """Whether a data set belongs to the third of a corpus that chooses no constant."""
+    return zlib.crc32(name.encode()) % 3 == 0
+
+
+def cpu_time(function, *arguments, repeats=1):
+    """The least CPU time of some calls, over all threads, and the result."""
+    return timed(function, *arguments, repeats=repeats, clock=time.process_time)

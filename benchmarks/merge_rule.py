@@ -26,9 +26,9 @@ from directions import (
 from numba import njit
 
 from catsphere import KuramotoClustering
+from catsphere.sphere.clustering import flow as local_coupling
 from catsphere.sphere.clustering import merging, outliers, pieces, routes
 from catsphere.sphere.clustering.merging import Rule, Summaries, merge_pieces
-from catsphere.sphere.kuramoto import local_coupling
 from catsphere.sphere.neighbors import Reference
 from catsphere.sphere.vectors import collapse, unit_rows
 

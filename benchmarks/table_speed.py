@@ -23,8 +23,8 @@ from sklearn.metrics import log_loss
 from sklearn.naive_bayes import CategoricalNB
 
 from catsphere import DensityMatrixClassifier
-from catsphere.categorical.counts import count_blocks
-from catsphere.categorical.rows import EncodedRows
+from catsphere.classifier.counts import count_blocks
+from catsphere.classifier.rows import EncodedRows
 from catsphere.datasets import block_model
 from catsphere.schema.targets import read_targets
 

@@ -128,7 +128,7 @@ def ablation(options):
     def unchanged(self, scores, points):
         return scores
 
-    adaptive = "catsphere.categorical.adaptive"
+    adaptive = "catsphere.classifier.adaptive"
     variants = {
         "everything": nullcontext(),
         "linear terms": patch(f"{adaptive}.ensemble.fit_linear", return_value=None),

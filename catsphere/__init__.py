@@ -2,9 +2,9 @@
 
 __version__ = "0.2.0"
 
-from catsphere.categorical.stability.certificate import certify
-from catsphere.categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
-from catsphere.categorical.stability.regions import bootstrap_model
+from catsphere.classifier.stability.certificate import certify
+from catsphere.classifier.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
+from catsphere.classifier.stability.regions import bootstrap_model
 from catsphere.saving.format import load, save
 from catsphere.sphere import KuramotoClustering, TableSegments
 from catsphere.sphere.clustering.stability import cluster_stability

@@ -12,7 +12,7 @@ matplotlib.use("Agg")
 ROOT = Path(__file__).parents[1]
 sources = [path.read_bytes() for path in sorted((ROOT / "catsphere").rglob("*.py"))]
 digest = hashlib.sha256(b"".join(text for text in sources if b"@njit" in text)).hexdigest()
-os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".pytest_cache" / "numba" / digest[:16])
+os.environ.setdefault("NUMBA_CACHE_DIR", str(ROOT / ".pytest_cache" / "numba" / digest[:16]))
 
 # No deadline: the first example of a test may have to compile a kernel.
 settings.register_profile(

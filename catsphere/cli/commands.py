@@ -19,7 +19,7 @@ from typing import Any
 from sklearn.model_selection import train_test_split
 
 from .. import datasets, jobs
-from ..categorical.estimators import DensityMatrixClassifier
+from ..classifier.estimators import DensityMatrixClassifier
 from ..files import READING_OPTIONS, Cells, read_cells
 from ..jobs import Result, Section
 from ..jobs.results import COLUMNS_READ

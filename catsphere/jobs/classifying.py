@@ -15,10 +15,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..categorical.embedding import centred
-from ..categorical.estimators import DensityMatrixClassifier
-from ..categorical.rows import TableReader, weights_are_counts
-from ..categorical.sampling import rarest_class
+from ..classifier.embedding import centred
+from ..classifier.estimators import DensityMatrixClassifier
+from ..classifier.rows import TableReader, weights_are_counts
+from ..classifier.sampling import rarest_class
 from ..files import Cells
 from .findings import drivers, effects
 from catsphere.jobs.results import (

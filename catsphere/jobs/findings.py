@@ -13,9 +13,9 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.utils.validation import check_is_fitted
 
-from ..categorical.anova import SIGNIFICANCE
-from ..categorical.estimators import DensityMatrixClassifier
-from ..categorical.sampling import rarest_class
+from ..classifier.anova import SIGNIFICANCE
+from ..classifier.estimators import DensityMatrixClassifier
+from ..classifier.sampling import rarest_class
 from ..runtime import check_number
 
 # %% ../../nbs/jobs/02_findings.ipynb #d05a3ff5

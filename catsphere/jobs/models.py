@@ -13,7 +13,7 @@ from typing import Any
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ..categorical.estimators import DensityMatrixClassifier
+from ..classifier.estimators import DensityMatrixClassifier
 from ..files import Cells
 from ..files.reading import blank_out
 from .classifying import describe_classifier, predict_classes

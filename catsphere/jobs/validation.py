@@ -15,11 +15,11 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 
-from ..categorical.estimators import DensityMatrixClassifier
-from ..categorical.findings import HeldBack, informative_axes
-from ..categorical.fitting import read_training
-from ..categorical.rows import FitOptions, TableReader, Training
-from catsphere.categorical.sampling import (
+from ..classifier.estimators import DensityMatrixClassifier
+from ..classifier.findings import HeldBack, informative_axes
+from ..classifier.fitting import read_training
+from ..classifier.rows import FitOptions, TableReader, Training
+from catsphere.classifier.sampling import (
     label_correlation,
     rarest_class,
     shares,

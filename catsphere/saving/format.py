@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['ESTIMATORS', 'RECORDS', 'FORMAT_VERSION', 'MIGRATIONS', 'MAX_UNPACKED', 'to_plain', 'from_plain', 'save', 'load']
 
-# %% ../../nbs/saving/01_format.ipynb #9e1f0374
+# %% ../../nbs/saving/01_format.ipynb #dde422c6
 import datetime as dt
 import io
 import json
@@ -26,35 +26,15 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 import catsphere
-from ..categorical.adaptive.calibration import AdaptiveDensity
-from ..categorical.adaptive.ensemble import AdditiveModel, Weighed
-from ..categorical.adaptive.fitting import AdaptiveEmbedding, AdaptivePlan, Measured
-from ..categorical.adaptive.terms import Term
-from ..categorical.adaptive.words import WordWeights
-from ..categorical.classic.fitting import ClassicDensity, ClassicEmbedding, ClassicPlan
-from ..categorical.classic.grid import GridSum
-from ..categorical.classic.kde import KernelSum
-from ..categorical.counts import ContingencyTable
-from ..categorical.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
-from ..categorical.findings import AnswerEffects, Findings
-from ..categorical.rows import MatrixReader, TableReader
-from ..categorical.streaming import Counted, Sample, Stream
-from ..categorical.uncertainty import SetThresholds
+from ..classifier.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
 from ..output.tables import FilePath, atomic_file
 from ..runtime import Array
-from .migrations import classifiers, clusterings, schemas
-from ..schema.binning import Binning
+from . import adaptive, classifiers, clusterings, findings, schemas, segments
 from ..schema.encoder import Encoder
-from ..schema.frames import Table, Values
-from ..schema.kinds import KINDS
-from ..schema.targets import Targets
+from ..segments.estimator import TableSegments
 from ..sphere import KuramotoClustering, SphericalKMeans, TableSphere, VonMisesFisherMixture
-from ..sphere.clustering.fitting import Oscillators
-from ..sphere.clustering.partition import Partition
-from ..sphere.neighbors import Reference
-from ..sphere.segments.estimator import Segmentation, TableSegments
 
-# %% ../../nbs/saving/01_format.ipynb #61d18b08
+# %% ../../nbs/saving/01_format.ipynb #984a9695
 ESTIMATORS: dict[str, Any] = {
     "DensityMatrixClassifier": DensityMatrixClassifier,
     "DensityMatrixEmbedding": DensityMatrixEmbedding,
@@ -64,40 +44,8 @@ ESTIMATORS: dict[str, Any] = {
     "TableSphere": TableSphere,
     "VonMisesFisherMixture": VonMisesFisherMixture,
 }
-RECORDS: dict[str, Any] = {
-    "adaptive density": AdaptiveDensity,
-    "adaptive embedding": AdaptiveEmbedding,
-    "adaptive plan": AdaptivePlan,
-    "additive model": AdditiveModel,
-    "answer effects": AnswerEffects,
-    "findings": Findings,
-    "measured": Measured,
-    "set thresholds": SetThresholds,
-    "weighed": Weighed,
-    "classic density": ClassicDensity,
-    "classic embedding": ClassicEmbedding,
-    "classic plan": ClassicPlan,
-    "column": Binning,
-    "contingency table": ContingencyTable,
-    "counted": Counted,
-    "encoder": Encoder,
-    "grid sum": GridSum,
-    "kernel sum": KernelSum,
-    "matrix reader": MatrixReader,
-    "oscillators": Oscillators,
-    "partition": Partition,
-    "reference": Reference,
-    "rows": Targets,
-    "sample": Sample,
-    "segmentation": Segmentation,
-    "stream": Stream,
-    "table": Table,
-    "table reader": TableReader,
-    "term": Term,
-    "values": Values,
-    "word weights": WordWeights,
-    **{f"{name} kind": kind for name, kind in KINDS.items()},
-}
+_AREAS = (schemas, classifiers, adaptive, findings, clusterings, segments)
+RECORDS: dict[str, Any] = {name: kind for area in _AREAS for name, kind in area.RECORDS.items()}
 
 # %% ../../nbs/saving/01_format.ipynb #c77ecfe8
 _SPELLED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
@@ -164,10 +112,11 @@ def _take_apart(value: Any) -> tuple[str, Any]:
             return name, write(value)
     raise TypeError(f"Cannot save a model that holds a value of type {type(value).__name__}.")
 
-# %% ../../nbs/saving/01_format.ipynb #5ca3f5d7
-FORMAT_VERSION = 2
+# %% ../../nbs/saving/01_format.ipynb #61cd3c48
+FORMAT_VERSION = 3
 MIGRATIONS: dict[int, dict[str, Callable[[dict[str, Any]], Any]]] = {
-    1: {**schemas.FROM_VERSION_1, **classifiers.FROM_VERSION_1, **clusterings.FROM_VERSION_1}
+    1: {name: step for area in _AREAS for name, step in area.FROM_VERSION_1.items()},
+    2: {name: step for area in _AREAS for name, step in area.FROM_VERSION_2.items()},
 }
 
 # %% ../../nbs/saving/01_format.ipynb #269dce8f

@@ -16,9 +16,8 @@ from itertools import compress, pairwise
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
-from ..runtime import Floats, Ints, Record
+from ..runtime import Floats, Ints, Record, compiled
 from .answers import Vocabulary, hashed, is_hashed
 from .frames import spell
 from .kinds import Options, Ordered, Parsed, Quantity
@@ -41,7 +40,7 @@ def _positions(values: Parsed, kind: str) -> Floats:
     return np.asarray(part, dtype=np.float64) - (kind == "month")
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _bin_codes(edges: Floats, positions: Floats) -> Ints:
     codes = np.full(len(positions), -1, np.int32)
     if len(edges):

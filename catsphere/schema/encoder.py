@@ -17,9 +17,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
-from ..runtime import Ints, Record, map_threads
+from ..runtime import Ints, Record, compiled, map_threads
 from .answers import UNSEEN, is_hashed, similar_spellings
 from .binning import Binning, Scale, as_bins, as_category, as_options, find_scale
 from .frames import Table, as_table
@@ -47,7 +46,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 # %% ../../nbs/schema/05_encoder.ipynb #08936e23
-@njit(cache=True, nogil=True)
+@compiled()
 def _gather(lookup: Ints, index: Ints, out: Ints) -> None:
     for row in range(len(index)):
         out[row] = lookup[index[row]]

@@ -20,10 +20,9 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from numba import njit
 from scipy import sparse
 
-from ..runtime import Array, Floats, Ints, Record, is_lazy
+from ..runtime import Array, Floats, Ints, Record, compiled, is_lazy
 
 # %% ../../nbs/schema/00_frames.ipynb #ceeeb563
 def spell(value: Any) -> str:
@@ -42,7 +41,7 @@ def spell(value: Any) -> str:
     return spell(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
 # %% ../../nbs/schema/00_frames.ipynb #d7049dfe
-@njit(cache=True, nogil=True)
+@compiled()
 def _occurrences(index: Ints, size: int) -> Ints:
     counts = np.zeros(size, np.int64)
     for position in index:

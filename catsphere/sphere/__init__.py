@@ -11,11 +11,11 @@ from catsphere.sphere.directions import (
     to_bearings,
     to_latlon,
 )
-from catsphere.sphere.kuramoto.dynamics import Trajectory, simulate
+from catsphere.kuramoto.dynamics import Trajectory, simulate
 from catsphere.sphere.metrics import clustering_scores
-from catsphere.sphere.segments.describe import describe_segments
-from catsphere.sphere.segments.estimator import TableSegments
-from catsphere.sphere.segments.table_sphere import TableSphere, from_table
+from catsphere.segments.describe import describe_segments
+from catsphere.segments.estimator import TableSegments
+from catsphere.segments.table_sphere import TableSphere, from_table
 
 __all__ = [
     "KuramotoClustering",

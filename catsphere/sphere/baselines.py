@@ -26,7 +26,7 @@ from catsphere.runtime import (
     map_threads,
     one_blas_thread,
 )
-from .segments.table_sphere import check_same_sphere, sphere_of
+from ..segments.table_sphere import check_same_sphere, sphere_of
 from catsphere.sphere.vectors import (
     Vectors,
     as_dense,

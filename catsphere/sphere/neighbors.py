@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..runtime import Floats, Ints, map_threads, one_blas_thread, row_blocks
+from ..runtime import Floats, Ints, compiled, map_threads, one_blas_thread, row_blocks
 from catsphere.sphere.vectors import (
     FEW_DIMENSIONS,
     Vectors,
@@ -27,7 +26,7 @@ from catsphere.sphere.vectors import (
 )
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #46fff4c0
-@njit(cache=True, nogil=True)
+@compiled()
 def _keep_best(
     cosines: Floats, rows: Ints, columns: Ints, margin: float, best: Floats, found: Ints
 ) -> None:
@@ -48,7 +47,7 @@ def _keep_best(
                 bar = best[row, last] + margin
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #ad66cc3c
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled(fastmath=True)
 def _squared_chords(queries: Floats, points: Floats, found: Ints, sign: int, out: Floats) -> None:
     for row in range(found.shape[0]):
         for place in range(found.shape[1]):

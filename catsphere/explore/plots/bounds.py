@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from ...categorical.classic.operator import amplitudes
-from ...categorical.fitting import encode_for
-from ...categorical.rows import FitOptions
-from ...categorical.stability.bootstrap import count_levels
-from ...categorical.stability.certificate import certify
-from ...categorical.stability.davis_kahan import sin_theta
+from ...classifier.fitting import encode_for
+from ...classifier.rows import FitOptions
+from ...classifier.stability.certificate import certify
+from ...density.bootstrap import count_levels
+from ...density.davis_kahan import sin_theta
+from ...density.operator import amplitudes
 from .drawing import GREY, INK, PALETTE, Key, add_key, axes_or_new, log_scale
 from ...runtime import Floats, check_number, progress
 from ...schema.frames import as_table

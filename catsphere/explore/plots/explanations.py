@@ -14,8 +14,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from scipy import sparse
 
-from ...categorical.explain import BASELINE
-from ...categorical.sampling import rarest_class
+from ...classifier.explain import BASELINE
+from ...classifier.sampling import rarest_class
 from catsphere.explore.plots.drawing import (
     FAINT,
     GREY,

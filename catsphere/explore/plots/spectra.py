@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ...categorical.stability.certificate import Certificate
+from ...classifier.stability.certificate import Certificate
 from catsphere.explore.plots.drawing import (
     INK,
     PALETTE,

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from ...categorical.sampling import rarest_class
+from ...classifier.sampling import rarest_class
 from .drawing import literal
 from .groups import Groups, class_groups, cluster_groups
 from .planes import best_plane

@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...categorical.classic.kde import apply_rule
-from ...categorical.estimators import DensityMatrixClassifier
+from ...classifier.estimators import DensityMatrixClassifier
 from ...datasets import block_model
+from ...density.kde import apply_rule
 from ..plots.clusters import plot_coordinates
 from ..plots.drawing import INK
 from ..plots.maps import plot_map

@@ -15,10 +15,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.optimize import bisect
 
-from ...categorical.classic.operator import amplitudes
-from ...categorical.stability.certificate import Certificate, certify, guarantee_for
-from ...categorical.stability.davis_kahan import sin_theta
+from ...classifier.stability.certificate import Certificate, certify, guarantee_for
 from ...datasets import BlockModel, block_model
+from ...density.davis_kahan import sin_theta
+from ...density.operator import amplitudes
 from ..plots.bounds import BOUND_STYLES, draw_bounds, true_errors
 from ..plots.drawing import GREY, add_key, sample_mark
 from ..plots.spectra import plot_spectrum

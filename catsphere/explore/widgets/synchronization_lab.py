@@ -25,10 +25,10 @@ from ..plots.drawing import GREY, INK, Key, add_key, color, draw_dots, sample_ma
 from ..plots.flows import draw_trails, plot_order
 from ..plots.globes import Globe, draw_globe
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
+from ...kuramoto.dynamics import integrate, record, tangent
 from ...runtime import Floats, Ints
 from ...sphere import KuramotoClustering, Trajectory, from_latlon
-from ...sphere.kuramoto.dynamics import integrate, record, tangent
-from ...sphere.kuramoto.local_coupling import coupling_matrix, neighbor_graph, ties
+from ...sphere.clustering.flow import coupling_matrix, neighbor_graph, ties
 from ...sphere.neighbors import Reference
 
 # %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #3493f510

@@ -17,6 +17,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ...kuramoto.dynamics import Trajectory
 from catsphere.runtime import (
     Floats,
     Ints,
@@ -28,6 +29,7 @@ from catsphere.runtime import (
     one_blas_thread,
 )
 from ...schema.weights import WEIGHT_TYPES
+from ...segments.table_sphere import check_same_sphere, sphere_of
 from .dask import fit_blocks, header, per_block
 from catsphere.sphere.clustering.fitting import (
     ClusterOptions,
@@ -38,8 +40,6 @@ from catsphere.sphere.clustering.fitting import (
 )
 from .hierarchy import inlier_weights, level, linkage
 from .partition import firmness, membership
-from ..kuramoto.dynamics import Trajectory
-from ..segments.table_sphere import check_same_sphere, sphere_of
 from ..vectors import alignment, group_centers, members_of, unit_rows
 
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #0239d904

@@ -12,15 +12,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...kuramoto.dynamics import Trajectory, global_flow, record
+from ...kuramoto.linking import global_partition, global_start
 from ...runtime import Array, Floats, Ints
 from ...schema.weights import are_counts, kish_scaled
+from .flow import STEP
 from .modes import MODE_STEP
 from .partition import Partition, dissolve_small, keep_pieces, place
 from .repeats import FEW_VALUES, MAX_VOTERS, rounding_step
 from .routes import local_partition, local_states, span_rank, survey
-from ..kuramoto.dynamics import Trajectory, global_flow, record
-from ..kuramoto.global_coupling import global_partition, global_start
-from ..kuramoto.local_coupling import STEP
 from ..neighbors import Reference, chord_of, make_reference, search
 from catsphere.sphere.vectors import (
     Distinct,

@@ -11,11 +11,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
-from ...runtime import Floats, Ints
-from ..kuramoto.local_coupling import Graph
+from ...runtime import Floats, Ints, compiled
+from .flow import Graph
 from ..neighbors import chords_to
 from ..vectors import alignment, group_centers, group_sums
 
@@ -130,7 +129,7 @@ def _weights(rule: Rule, dimension: float, total: float) -> Floats:
     return np.array([rule.neck, rule.locking, valley, size, rule.imbalance, constant])
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #1f176f03
-@njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _score(
     sums: Floats, peaks: Floats, a: int, b: int, across: float, passes: Floats, weights: Floats
 ) -> float:
@@ -145,7 +144,7 @@ def _score(
     return float(evidence + weights[3] * size + weights[4] * imbalance + weights[5])
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #76deb3f8
-@njit(cache=True, nogil=True)
+@compiled()
 def _absorb(
     sums: Floats, means: Floats, peaks: Floats, a: int, b: int, strain: float, axial: bool
 ) -> None:
@@ -162,7 +161,7 @@ def _absorb(
         peaks[a, scale] = min(peaks[a, scale], peaks[b, scale])
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #5cd4ecbb
-@njit(cache=True, nogil=True)
+@compiled()
 def _join_borders(
     borders: Ints, crossings: Floats, passes: Floats, scores: Floats, a: int, b: int, n_pieces: int
 ) -> Ints:
@@ -186,7 +185,7 @@ def _join_borders(
     return border_with
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #0b58126d
-@njit(cache=True, nogil=True)
+@compiled()
 def _merge(
     sums: Floats,
     means: Floats,

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
-from numba import njit
 
-from ...runtime import Floats, Ints, progress
+from ...kuramoto.dynamics import integrate, tangent
+from ...runtime import Floats, Ints, compiled, progress
 from .repeats import FEW_VALUES
-from ..kuramoto.dynamics import integrate, tangent
 from ..neighbors import Reference, chord_of, search
 from ..vectors import dots, normalize, weighted_quantile
 
@@ -34,7 +33,7 @@ def _spread_out(points: Floats, count: int, axial: bool) -> Ints:
     return np.unique(chosen)
 
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #bd19b6a5
-@njit(cache=True, nogil=True)
+@compiled()
 def gabriel_edges(squares: Floats) -> Ints:
     """The pairs of adjacent nodes, given all their squared distances."""
     adjacent = np.zeros(squares.shape, np.bool_)
@@ -114,7 +113,7 @@ def _density(nodes: Nodes, cosines: Floats, width: float) -> tuple[Floats, Float
     return kernel @ nodes.masses, np.square(kernel, out=kernel) @ nodes.variances
 
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #1a98efbd
-@njit(cache=True, nogil=True)
+@compiled()
 def _watershed(summits: Ints, pairs: Ints, density: Floats) -> Ints:
     """For pairs of pieces, highest pass first: the lower peak that each joins, or −1 if none."""
     peaks, lower = summits.copy(), np.full(len(pairs), -1)

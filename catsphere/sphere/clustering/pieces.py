@@ -7,13 +7,12 @@ __all__ = ['PIECE_RESOLUTION', 'find_pieces']
 
 # %% ../../../nbs/sphere/clustering/02_pieces.ipynb #48c3d58f
 import numpy as np
-from numba import njit
 from scipy import sparse
 
-from ...runtime import Floats, Ints
+from ...runtime import Floats, Ints, compiled
 
 # %% ../../../nbs/sphere/clustering/02_pieces.ipynb #d44c6bcb
-@njit(cache=True, nogil=True)
+@compiled()
 def _move_nodes(starts: Ints, others: Ints, ties: Floats, volumes: Floats, cost: float) -> Ints:
     pieces = np.arange(len(volumes))
     totals = volumes.copy()

@@ -10,7 +10,7 @@ __all__ = ['FEW_VALUES', 'COARSEST_STEP', 'MAX_VOTERS', 'HEAVIEST', 'COPY_JUMP',
 import numpy as np
 
 from ...runtime import Floats, Ints
-from ..kuramoto.local_coupling import Graph
+from .flow import Graph
 from ..neighbors import Reference, neighbors
 from ..vectors import weighted_quantile
 

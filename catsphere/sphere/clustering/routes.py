@@ -16,6 +16,13 @@ from scipy import sparse
 
 from ...runtime import Floats, Ints
 from .borders import settle_borders
+from catsphere.sphere.clustering.flow import (
+    Graph,
+    coupling_matrix,
+    local_flow,
+    neighbor_graph,
+    ties,
+)
 from .merging import Summaries, merge_pieces, summarize, thinness
 from catsphere.sphere.clustering.modes import (
     MAX_NODES,
@@ -34,13 +41,6 @@ from catsphere.sphere.clustering.repeats import (
     originals,
     relative,
     rounding_step,
-)
-from catsphere.sphere.kuramoto.local_coupling import (
-    Graph,
-    coupling_matrix,
-    local_flow,
-    neighbor_graph,
-    ties,
 )
 from ..neighbors import Reference, chords_to, make_reference
 from ..vectors import coordinates

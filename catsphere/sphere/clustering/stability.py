@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ...runtime import Floats, Ints, check_number, check_weights, is_lazy, progress
 from ...schema.frames import as_table
+from ...segments.estimator import TableSegments
 from .estimator import KuramotoClustering
-from ..segments.estimator import TableSegments
 from ..vectors import unit_rows
 
 # %% ../../../nbs/sphere/clustering/20_stability.ipynb #ee0beac2

@@ -1,1 +1,0 @@
-"""How models saved in an earlier format become today's."""
