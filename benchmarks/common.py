@@ -2,7 +2,6 @@
 
 import argparse
 import time
-import zlib
 from pathlib import Path
 
 import numpy as np
@@ -80,9 +79,9 @@ def split(table, labels, seed):
     return train_test_split(table, labels, test_size=0.3, stratify=labels, random_state=seed)
 
 
-def is_set_aside(name):
+def is_set_aside(path):
     """Whether a data set belongs to the third of a corpus that chooses no constant."""
-    return zlib.crc32(name.encode()) % 3 == 0
+    return sorted(path.parent.iterdir()).index(path) % 3 == 1
 
 
 def cpu_time(function, *arguments, repeats=1):
