@@ -57,10 +57,20 @@ FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
     "KuramotoClustering": _estimator,
 }
 
-# %% ../../nbs/saving/04_clusterings.ipynb #1dd1d624
+# %% ../../nbs/saving/04_clusterings.ipynb #50b6944a
 RECORDS: dict[str, Any] = {
     "oscillators": Oscillators,
     "partition": Partition,
     "reference": Reference,
 }
-FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {}
+
+
+def _with_source(state: dict[str, Any]) -> Any:
+    state.pop("sphere_")
+    notes = {"names": state.pop("cluster_names_", None), "missing": state.pop("missing_", [])}
+    source = state.pop("conversion_") | notes if "conversion_" in state else None
+    added = {"source": source, "p_value_": np.nan, "best_split_": max(state["n_clusters_"], 2)}
+    return "KuramotoClustering", state | added
+
+
+FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {"KuramotoClustering": _with_source}

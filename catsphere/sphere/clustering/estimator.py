@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KuramotoClustering']
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #5457ddd8
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #542fbc71
 import copy
 import warnings
 from collections.abc import Callable
@@ -29,7 +29,6 @@ from catsphere.runtime import (
     one_blas_thread,
 )
 from ...schema.weights import WEIGHT_TYPES
-from ...segments.table_sphere import check_same_sphere, sphere_of
 from .dask import fit_blocks, header, per_block
 from catsphere.sphere.clustering.fitting import (
     ClusterOptions,
@@ -40,6 +39,7 @@ from catsphere.sphere.clustering.fitting import (
 )
 from .hierarchy import inlier_weights, level, linkage
 from .partition import firmness, membership
+from ..neighbors import neighbors, search
 from ..vectors import alignment, group_centers, members_of, unit_rows
 
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #0239d904
@@ -99,7 +99,7 @@ def _warn_of_unused(options: ClusterOptions) -> None:
             message = f"{name} has no effect under {options.coupling} coupling. {advice}"
             warnings.warn(message, stacklevel=3)
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #39c3a6f1
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #bdc3f320
 class KuramotoClustering(ClusterMixin, BaseEstimator):
     """Cluster the directions of the rows by letting them synchronize as Kuramoto oscillators.
 
@@ -130,6 +130,8 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         Refuse a row of zeros, such as an empty document, or label it −1.
     n_jobs : int or None, default=-1
         Threads to use. The result does not depend on it.
+    source : dict, optional
+        A note of where the vectors came from, which is only kept, and saved with the model.
 
     Attributes
     ----------
@@ -178,6 +180,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         weight_type: str = "auto",
         zero_rows: str = "raise",
         n_jobs: int | None = -1,
+        source: dict[str, Any] | None = None,
     ) -> None:
         self.coupling = coupling
         self.n_clusters = n_clusters
@@ -192,13 +195,14 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         self.weight_type = weight_type
         self.zero_rows = zero_rows
         self.n_jobs = n_jobs
+        self.source = source
 
     def _options(self) -> ClusterOptions:
         _check_settings(self.__dict__)
         settings = {field.name: getattr(self, field.name) for field in fields(ClusterOptions)}
         return replace(ClusterOptions(**settings), axial=bool(self.axial))
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None, like: Any = None) -> Self:
         """Cluster the rows of `X`, dense or sparse.
 
         A Dask array or DataFrame is fitted on a sample, and the rest is assigned block by block.
@@ -217,13 +221,12 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         validate_data(self, header(X) if is_lazy(X) else X, skip_check_array=True)
         self.oscillators_, self.route_, self.weight_type_ = fit.model, fit.route, fit.weight_type
         self.row_oscillators_, self.outlier_scores_ = fit.nearest, fit.scores
-        self.sphere_ = sphere_of(X)
+        self.p_value_, self.best_split_ = np.nan, max(self.n_clusters_, 2)
         self.__dict__.update(described)
         return self
 
     def _place(self, X: Any) -> tuple[Ints, Floats]:
         check_is_fitted(self)
-        check_same_sphere(self, X)
         rows = unit_rows(X, self.zero_rows == "outlier", min_columns=1)
         validate_data(self, X, reset=False, skip_check_array=True)
         return place_rows(self.oscillators_, rows, self.n_jobs)
@@ -253,6 +256,19 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         if is_lazy(X):
             return self._lazily(KuramotoClustering.outlier_score, X, np.float64)
         return self._place(X)[1]
+
+    def novelty(self, X: Any) -> Any:
+        """For each row, the p-value of its distance from the training rows."""
+        reference = self.oscillators_.reference
+        usual = neighbors(reference, 3, self.n_jobs, 2000)[0].mean(axis=1)
+        rows = unit_rows(X, self.zero_rows == "outlier")
+        distances = search(reference, rows, 3, self.n_jobs)[0].mean(axis=1)
+        return (1 + len(usual) - np.searchsorted(np.sort(usual), distances)) / (1 + len(usual))
+
+    def themes(self, count: int | None = None) -> Ints:
+        """The broad theme of each cluster."""
+        broad = self.at_level(count or round(self.n_clusters_**0.5)).oscillator_labels_
+        return broad[np.unique(self.oscillator_labels_, return_index=True)[1]]
 
     def at_level(self, n_clusters: int | None) -> Self:
         """A copy of the model with `n_clusters` clusters, or with those it found for `None`."""
