@@ -36,7 +36,7 @@ from ..schema.typed import type_columns
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | memoryview
 
-# %% ../../nbs/files/01_reading.ipynb #23c36fc4
+# %% ../../nbs/files/01_reading.ipynb #d1624327
 @dataclass(frozen=True)
 class Cells:
     """The table in a file, before anything is made of its cells.
@@ -64,6 +64,13 @@ class Cells:
     notes: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)
+    name: str = ""
+    labels: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def notation(self) -> dict[str, Any]:
+        """The keywords with which `table_bytes` writes text as this file was written."""
+        return {"encoding": self.encoding}
 
 # %% ../../nbs/files/01_reading.ipynb #80f77bf5
 MAX_BYTES = 1_000_000_000
