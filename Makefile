@@ -11,7 +11,7 @@ QUARTO := $(QUARTO_ENV)/bin/quarto
 WITH_QUARTO := $(CONDA) run --prefix "$(abspath $(QUARTO_ENV))"
 endif
 
-.PHONY: demo test test-browser test-packaging lint export docs readme
+.PHONY: demo test test-browser test-embedder test-packaging lint export docs readme
 
 demo: $(VENV)/.runtime
 	"$(BIN)/catsphere" demo
@@ -22,6 +22,9 @@ test: $(VENV)/.development
 test-browser: $(VENV)/.development
 	"$(BIN)/pytest" -m browser
 
+test-embedder: $(VENV)/.development
+	"$(BIN)/pytest" -m embedder
+
 test-packaging: $(VENV)/.development
 	"$(BIN)/pytest" -m packaging
 
@@ -29,6 +32,7 @@ lint: $(VENV)/.development
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports"
 
 export: $(VENV)/.development
 	"$(BIN)/ruff" format .

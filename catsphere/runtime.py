@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Array', 'Floats', 'Ints', 'Item', 'Result', 'progress', 'compiled', 'caution', 'collect_cautions', 'map_threads',
-           'row_blocks', 'one_blas_thread', 'is_lazy', 'Record', 'check_choice', 'check_number', 'check_n_jobs',
-           'listed', 'name_rows', 'check_weights']
+           'row_blocks', 'one_blas_thread', 'is_lazy', 'map_lazily', 'Record', 'check_choice', 'check_number',
+           'check_n_jobs', 'listed', 'name_rows', 'check_weights']
 
-# %% ../nbs/runtime.ipynb #1149e59f
+# %% ../nbs/runtime.ipynb #7fc3b93f
 import math
 import os
 import sys
@@ -24,6 +24,7 @@ from numbers import Integral, Real
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from numba import njit
 from numba.core.caching import FunctionCache
@@ -167,6 +168,29 @@ def one_blas_thread() -> Iterator[None]:
 def is_lazy(data: object) -> bool:
     """Whether `data` is a Dask collection."""
     return hasattr(type(data), "__dask_graph__")
+
+# %% ../nbs/runtime.ipynb #e1e7844b
+def _call_on_block(block: Any, function: Callable[[Any], Array], empty: Any) -> Any:
+    result = function(block) if block.shape[0] else np.asarray(empty)
+    if not hasattr(block, "index"):
+        return result
+    if empty.ndim == 1:
+        return pd.Series(result, block.index, empty.dtype, empty.name)
+    return pd.DataFrame(result, block.index, empty.columns)
+
+
+def map_lazily(function: Callable[[Any], Array], X: Any, empty: Any) -> Any:
+    """`function` of each block of a Dask array or frame. `empty` is a pandas result of no rows."""
+    from dask.delayed import delayed
+
+    shared = delayed(function, traverse=False)
+    if not hasattr(X, "columns"):
+        empty = np.asarray(empty)
+        return X.map_blocks(_call_on_block, shared, empty, drop_axis=1, meta=empty)
+    from dask.dataframe.dispatch import make_meta
+
+    meta = empty.set_axis(make_meta(X).index)
+    return X.map_partitions(_call_on_block, shared, delayed(empty, traverse=False), meta=meta)
 
 # %% ../nbs/runtime.ipynb #409d51d2
 class Record:

@@ -93,7 +93,7 @@ def to_plain(value: Any, arrays: list[Array], hide: bool = True) -> Any:
     kind, parts = _take_apart(value)
     return {"type": kind, "value": to_plain(parts, arrays, hide)}
 
-# %% ../../nbs/saving/01_format.ipynb #ef52ec4c
+# %% ../../nbs/saving/01_format.ipynb #8fc2e51d
 def _take_apart(value: Any) -> tuple[str, Any]:
     if isinstance(value, np.ndarray | pd.Index | pd.Series) and value.ndim == 1:
         return "objects", value.tolist()
@@ -110,6 +110,11 @@ def _take_apart(value: Any) -> tuple[str, Any]:
     for name, (kind, write, _) in _SPELLED.items():
         if isinstance(value, kind):
             return name, write(value)
+    if callable(value):
+        raise TypeError(
+            "Cannot save a model whose amplitude, kernel or coupling is a function: a saved model "
+            "holds no code. Keep the script that fits it."
+        )
     raise TypeError(f"Cannot save a model that holds a value of type {type(value).__name__}.")
 
 # %% ../../nbs/saving/01_format.ipynb #61cd3c48

@@ -145,7 +145,7 @@ def test_a_refused_save_leaves_the_old_file(path):
         save(DensityMatrixClassifier(), path)
     with pytest.raises(TypeError, match="got LogisticRegression"):
         save(LogisticRegression(), path)
-    with pytest.raises(TypeError, match="of type function"):
+    with pytest.raises(TypeError, match="is a function"):
         save(load(CURRENT / "kmeans.catsphere").set_params(tol=lambda: 0), path)
     assert [(file, file.read_bytes()) for file in path.parent.iterdir()] == [(path, b"old")]
 
