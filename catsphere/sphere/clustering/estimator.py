@@ -99,7 +99,7 @@ def _warn_of_unused(options: ClusterOptions) -> None:
             message = f"{name} has no effect under {options.coupling} coupling. {advice}"
             warnings.warn(message, stacklevel=3)
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #bdc3f320
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #17fd3b80
 class KuramotoClustering(ClusterMixin, BaseEstimator):
     """Cluster the directions of the rows by letting them synchronize as Kuramoto oscillators.
 
@@ -221,7 +221,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         validate_data(self, header(X) if is_lazy(X) else X, skip_check_array=True)
         self.oscillators_, self.route_, self.weight_type_ = fit.model, fit.route, fit.weight_type
         self.row_oscillators_, self.outlier_scores_ = fit.nearest, fit.scores
-        self.p_value_, self.best_split_ = np.nan, max(self.n_clusters_, 2)
+        self.p_value_, self.best_split_ = np.nan, max(described["n_clusters_"], 2)
         self.__dict__.update(described)
         return self
 

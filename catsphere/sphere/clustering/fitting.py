@@ -4,33 +4,43 @@
 
 # %% auto #0
 __all__ = ['PLACING_PROBES', 'EXACT_PLACING', 'MAX_STRAYS', 'LEAST_RARE', 'ClusterOptions', 'Oscillators', 'Fit',
-           'settle_weight_type', 'place_rows', 'fit_oscillators', 'replay']
+           'settle_weight_type', 'global_start', 'global_partition', 'place_rows', 'fit_oscillators', 'replay']
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #46c23279
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #5009ec94
 import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
-from ...kuramoto.dynamics import Trajectory, global_flow, record
-from ...kuramoto.linking import global_partition, global_start
+from ...kuramoto.dynamics import Trajectory, record, synchronize
+from ...kuramoto.linking import paper_clustering
 from ...runtime import Array, Floats, Ints
 from ...schema.weights import are_counts, kish_scaled
 from .flow import STEP
 from .modes import MODE_STEP
-from .partition import Partition, dissolve_small, keep_pieces, place
+from catsphere.sphere.clustering.partition import (
+    NEAR,
+    Partition,
+    dissolve_small,
+    keep_pieces,
+    place,
+)
 from .repeats import FEW_VALUES, MAX_VOTERS, rounding_step
 from .routes import local_partition, local_states, span_rank, survey
-from ..neighbors import Reference, chord_of, make_reference, search
+from ..neighbors import Reference, chord_of, make_reference, neighbors, search
 from catsphere.sphere.vectors import (
+    WIDE,
     Distinct,
     Vectors,
     alignment,
+    as_dense,
     collapse,
     coordinates,
     dots,
     group_centers,
     members_of,
+    normalize,
     priority_sample,
 )
 
@@ -174,7 +184,58 @@ def _with_rare_clusters(
     reference = _searchable(data.points[held], options)
     return Oscillators(reference, masses, data.rows[held], partition, model.n_flowed)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #f412f944
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #baef94d3
+def global_start(points: Vectors) -> Floats:
+    """Where the oscillators start."""
+    if not sparse.issparse(points) or points.shape[1] <= WIDE:
+        return as_dense(points)
+    points = points[:, np.unique(points.indices)]
+    mixtures = np.random.default_rng(0).standard_normal((points.shape[0], WIDE), np.float32)
+    span = np.asarray(points.T @ mixtures, dtype=np.float64)
+    values, vectors = np.linalg.eigh(span.T @ span)
+    kept = values > 1e-12 * values[-1]
+    return np.asarray(normalize(points @ (span @ (vectors[:, kept] / np.sqrt(values[kept])))))
+
+
+def _with_links(found: Partition, final: Floats, masses: Floats, axial: bool) -> Partition:
+    groups, weights = found.pieces, masses * (found.scores <= 1)
+    if groups.max() == 0:
+        return found
+    centers = group_centers(final, weights, groups, axial)
+    squares = chord_of(alignment(final, centers, groups), axial) ** 2
+    radii = np.sqrt(np.bincount(groups, weights * squares) / np.bincount(groups, weights))
+    gaps, nearest = neighbors(Reference(centers, axial), 1, n_jobs=1)
+    links = np.column_stack([np.arange(len(centers)), nearest])
+    firmness = np.clip(1 - radii[links].max(axis=1) / np.maximum(gaps[:, 0], 1e-300), 0, 1)
+    return replace(found, links=links, link_firmness=firmness)
+
+
+def global_partition(
+    reference: Reference,
+    masses: Floats,
+    eps: float = 0.002,
+    strength: float = 1.0,
+    tol: float = 1e-3,
+    least: float = 3,
+    n_jobs: int | None = -1,
+) -> Partition:
+    """Cluster by the all-to-all flow. Components with a mass under `least` are outliers."""
+    axial, n_points = reference.axial, len(masses)
+    groups, final = paper_clustering(
+        global_start(reference.points), masses, eps, 0, axial, strength=strength, tol=tol
+    )
+    alone = np.zeros((1, 1)), groups[:, None]
+    chords, nearest = (
+        neighbors(reference, min(NEAR, n_points - 1), n_jobs) if n_points > 1 else alone
+    )
+    reach = np.full(groups.max() + 1, np.sqrt(2 * eps))
+    np.maximum.at(reach, groups, chords[:, 0])
+    found = Partition(groups, chords[:, 0] / reach[groups], reach[groups], nearest)
+    return _with_links(
+        dissolve_small(reference, found, masses, least, n_jobs), final, masses, axial
+    )
+
+
 def _partition(
     reference: Reference, masses: Floats, least: float, options: ClusterOptions
 ) -> tuple[str, Partition]:
@@ -242,7 +303,7 @@ def fit_oscillators(options: ClusterOptions, rows: Vectors, weights: Floats) -> 
     model = replace(fit.model, rows=np.flatnonzero(used)[fit.model.rows])
     return replace(fit, model=model, nearest=nearest, scores=scores)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #1ce44c21
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #55cb06f3
 def replay(options: ClusterOptions, model: Oscillators, max_points: int | None) -> Trajectory:
     """Run the model's flow again, and record up to `max_points` of its oscillators."""
     points = model.reference.points[: model.n_flowed]
@@ -251,7 +312,7 @@ def replay(options: ClusterOptions, model: Oscillators, max_points: int | None) 
     axial = model.reference.axial
     if options.coupling == "global" or len(masses) == 1:
         start, step = global_start(points), 0.1
-        states = global_flow(start, masses, options.strength, None, step, options.tol, axial=axial)
+        states = synchronize(start, masses, options.strength, options.tol, axial)
     else:
         geometry = survey(Reference(points, axial), masses, options.n_jobs)
         states = local_states(geometry, len(shown), options.resolution, options.n_jobs)

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['N_NEIGHBORS', 'FEWEST_NEIGHBORS', 'RADIUS_SHARE', 'STEP', 'N_STEPS', 'Graph', 'neighbor_graph', 'ties',
-           'coupling_matrix', 'local_flow']
+           'coupling_matrix', 'euler', 'local_flow']
 
-# %% ../../../nbs/sphere/clustering/01_flow.ipynb #390b894c
+# %% ../../../nbs/sphere/clustering/01_flow.ipynb #726f9912
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +14,7 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from ...kuramoto.dynamics import integrate
+from ...kuramoto.dynamics import Velocity, on_sphere
 from ...runtime import Floats, Ints, compiled, map_threads, progress, row_blocks
 from ..neighbors import Reference, neighbors
 from ..vectors import FEW_DIMENSIONS, dots
@@ -91,7 +91,13 @@ def _signed(start: Floats, coupling: sparse.csr_array) -> Floats:
     ]
     return np.asarray(coupling.data * np.concatenate(signs))
 
-# %% ../../../nbs/sphere/clustering/01_flow.ipynb #1b6b0cce
+# %% ../../../nbs/sphere/clustering/01_flow.ipynb #1f62cf3b
+def euler(positions: Floats, velocity: Velocity, step: float) -> Iterator[Floats]:
+    while True:
+        yield positions
+        positions = on_sphere(positions + step * velocity(positions))
+
+
 def local_flow(
     reference: Reference, graph: Graph, coupling: sparse.csr_array, n_jobs: int | None = -1
 ) -> Iterator[Floats]:
@@ -107,5 +113,5 @@ def local_flow(
         map_threads(lambda at: _drift(positions, *edges, at.start, out[at]), blocks, n_jobs)
         return out
 
-    states = islice(integrate(start, velocity, STEP, runge_kutta=False), N_STEPS + 1)
+    states = islice(euler(start, velocity, STEP), N_STEPS + 1)
     yield from progress(states, "Synchronizing", N_STEPS + 1)

@@ -6,15 +6,16 @@
 __all__ = ['MAX_NODES', 'CONTINUOUS_NODES', 'MODE_STEP', 'N_MODE_STEPS', 'LEAST_DEPTH', 'LEAST_ERRORS', 'ERRORS_PER_BUMP',
            'WIDEST', 'gabriel_edges', 'Nodes', 'make_nodes', 'mode_flow', 'valleys', 'choose_width', 'climb']
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #2e93bb5f
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #4822138b
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from ...kuramoto.dynamics import integrate, tangent
+from ...kuramoto.dynamics import tangent
 from ...runtime import Floats, Ints, compiled, progress
+from .flow import euler
 from .repeats import FEW_VALUES
 from ..neighbors import Reference, chord_of, search
 from ..vectors import dots, normalize, weighted_quantile
@@ -73,7 +74,7 @@ def make_nodes(points: Floats, masses: Floats, counted: bool, axial: bool = Fals
     edges = gabriel_edges(chord_of(nodes @ nodes.T, axial) ** 2)
     return Nodes(nodes, totals, variances, edges, nearest, axial)
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #5bfd6b21
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #e7d15721
 MODE_STEP, N_MODE_STEPS = 1.5, 100
 
 
@@ -92,7 +93,7 @@ def mode_flow(start: Floats, nodes: Nodes, width: float) -> Iterator[Floats]:
         pull = signed @ (nodes.masses[:, None] * nodes.points) / (heard @ nodes.masses)[:, None]
         return tangent(positions, pull)
 
-    states = islice(integrate(start, velocity, MODE_STEP, runge_kutta=False), N_MODE_STEPS + 1)
+    states = islice(euler(start, velocity, MODE_STEP), N_MODE_STEPS + 1)
     before = np.full_like(start, np.inf)
     for positions in progress(states, "Climbing to the modes"):
         yield positions
