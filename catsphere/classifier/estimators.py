@@ -52,7 +52,7 @@ from catsphere.runtime import (
 from ..schema.frames import as_table
 from ..schema.targets import read_targets, typed_classes
 
-# %% ../../nbs/classifier/12_estimators.ipynb #f460416d
+# %% ../../nbs/classifier/12_estimators.ipynb #851f0e67
 def _fit_options(model: Any) -> FitOptions:
     check_choice("method", model.method, METHODS)
     check_choice("operator", model.operator, OPERATORS)
@@ -65,9 +65,7 @@ def _fit_options(model: Any) -> FitOptions:
             'classes as equally likely, use the classifier\'s rule="ml".',
             stacklevel=4,
         )
-    return FitOptions(
-        model.method, model.operator, model.categorical, model.n_jobs, model.weight_type
-    )
+    return FitOptions(**model.get_params(deep=False))
 
 
 def _check_density_options(model: Any) -> None:
@@ -308,7 +306,7 @@ class _Estimator(TransformerMixin, BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-# %% ../../nbs/classifier/12_estimators.ipynb #5c8da4d6
+# %% ../../nbs/classifier/12_estimators.ipynb #5f526379
 class DensityMatrixEmbedding(_Estimator):
     """Give the rows of a labelled categorical table a few coordinates that separate its classes.
 
@@ -343,14 +341,24 @@ class DensityMatrixEmbedding(_Estimator):
         *,
         method: str = "adaptive",
         operator: str = "count",
+        monotone: dict[Any, int] | None = None,
+        interactions: bool = True,
+        ordered: bool = False,
+        amplitude: Any = None,
         categorical: Any = None,
+        missing: Any = None,
         weight_type: str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
         self.n_components = n_components
         self.method = method
         self.operator = operator
+        self.monotone = monotone
+        self.interactions = interactions
+        self.ordered = ordered
+        self.amplitude = amplitude
         self.categorical = categorical
+        self.missing = missing
         self.weight_type = weight_type
         self.n_jobs = n_jobs
 
@@ -362,7 +370,7 @@ def posterior(
     points = scores @ embedding.axes[:, : density.kernels.n_axes]
     return apply_rule(density.log_posterior(scores, points), shares(embedding.totals), rule)
 
-# %% ../../nbs/classifier/12_estimators.ipynb #39b93fa9
+# %% ../../nbs/classifier/12_estimators.ipynb #2b742d15
 class DensityMatrixClassifier(ClassifierMixin, _Estimator):
     """Classify the rows of a raw categorical table, or of a sparse matrix of counts.
 
@@ -408,7 +416,14 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         rule: str = "map",
         bandwidth: float | str = "auto",
         kde: str = "auto",
+        kernel: Any = None,
+        threshold: float | None = None,
+        monotone: dict[Any, int] | None = None,
+        interactions: bool = True,
+        ordered: bool = False,
+        amplitude: Any = None,
         categorical: Any = None,
+        missing: Any = None,
         weight_type: str = "auto",
         n_jobs: int | None = -1,
     ) -> None:
@@ -418,7 +433,14 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         self.rule = rule
         self.bandwidth = bandwidth
         self.kde = kde
+        self.kernel = kernel
+        self.threshold = threshold
+        self.monotone = monotone
+        self.interactions = interactions
+        self.ordered = ordered
+        self.amplitude = amplitude
         self.categorical = categorical
+        self.missing = missing
         self.weight_type = weight_type
         self.n_jobs = n_jobs
 

@@ -245,7 +245,7 @@ class Training:
     totals: Floats  # the weight of each class, over all rows
     complete: bool = True
 
-# %% ../../nbs/classifier/02_rows.ipynb #c0c223b8
+# %% ../../nbs/classifier/02_rows.ipynb #7dc3c64a
 @dataclass(frozen=True)
 class FitOptions:
     """The estimator's parameters that shape an embedding."""
@@ -255,3 +255,15 @@ class FitOptions:
     categorical: Any = None
     n_jobs: int | None = -1
     weight_type: str = "auto"
+    n_components: int | None = None
+    rule: str = "map"
+    bandwidth: float | str = "auto"
+    kde: str = "auto"
+    threshold: float | None = None
+    monotone: dict[Any, int] | None = None
+    interactions: bool = True
+    ordered: bool = False
+    missing: Any = None
+    amplitude: Any = None
+    kernel: Any = None
+    findings: bool = True  # a fold of a cross-validation needs none

@@ -125,7 +125,7 @@ FROM_VERSION_1: dict[str, Callable[[Fields], Any]] = {
     "word embedding": _word_embedding,
 }
 
-# %% ../../nbs/saving/03_classifiers.ipynb #7e00e9c5
+# %% ../../nbs/saving/03_classifiers.ipynb #45f944ef
 RECORDS: dict[str, Any] = {
     "classic density": ClassicDensity,
     "classic embedding": ClassicEmbedding,
@@ -140,4 +140,6 @@ RECORDS: dict[str, Any] = {
     "stream": Stream,
     "table reader": TableReader,
 }
-FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {}
+FROM_VERSION_2: dict[str, Callable[[Fields], Any]] = {
+    "rows": lambda old: ("rows", old | dict.fromkeys(["class_values", "amounts", "edges"])),
+}
