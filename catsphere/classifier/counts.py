@@ -4,19 +4,22 @@
 
 # %% auto #0
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'pair_cells', 'number_cells', 'representatives', 'ContingencyTable',
-           'count_cells', 'check_counts', 'tuple_cells', 'count_block', 'count_blocks', 'add_tables', 'CellIndex']
+           'count_cells', 'check_counts', 'tuple_cells', 'count_block', 'count_blocks', 'add_tables', 'add_vectors',
+           'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #7a7601ce
+# %% ../../nbs/classifier/01_counts.ipynb #5b9f3046
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..runtime import Floats, Ints, compiled, map_threads, row_blocks
+from ..sampling import hash_rows
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/01_counts.ipynb #d5f0d8ba
+# %% ../../nbs/classifier/01_counts.ipynb #fe00681f
 GOLDEN = -7046029254386353131  # 2⁶⁴/φ as a signed integer, for Fibonacci hashing
 
 
@@ -43,12 +46,9 @@ def pair_cells(first: Ints, n_first: int, second: Ints, n_second: int) -> tuple[
 
 
 def number_cells(codes: Sequence[Ints] | Ints) -> tuple[Ints, int]:
-    """Number the distinct combinations of some rows of codes."""
-    cells, n_cells = np.zeros(len(codes[0]), np.int32), 1
-    for code in codes:
-        shifted = np.add(code, 1, dtype=np.int32)  # −1 is a code too
-        cells, n_cells = pair_cells(cells, n_cells, shifted, int(shifted.max(initial=0)) + 1)
-    return cells, n_cells
+    """Number the distinct combinations of some rows of codes, by first appearance."""
+    cells, distinct = pd.factorize(hash_rows(np.asarray(codes).T))
+    return cells.astype(np.int32), len(distinct)
 
 
 def representatives(cells: Ints, n_cells: int) -> Ints:
@@ -97,20 +97,11 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
         return np.arange(len(totals))
     return np.sort(np.argpartition(-totals, room)[:room])
 
-# %% ../../nbs/classifier/01_counts.ipynb #137e550e
-@compiled()
+# %% ../../nbs/classifier/01_counts.ipynb #d53ee995
 def tuple_cells(codes: Ints, n_levels: Ints, block: Ints) -> tuple[Ints, Ints]:
     """Each row's cell, and the levels of each cell."""
-    cells, n_cells = np.zeros(codes.shape[1], np.int32), 1
-    for at in block:
-        cells, n_cells = pair_cells(cells, n_cells, codes[at] + np.int32(1), n_levels[at] + 1)
-    levels, n_found = np.empty((len(block), n_cells), np.int32), 0
-    for row, cell in enumerate(cells):
-        if cell == n_found:
-            for place, at in enumerate(block):
-                levels[place, cell] = codes[at, row]
-            n_found += 1
-    return cells, levels
+    cells, n_cells = number_cells(own := codes[block])
+    return cells, own.take(representatives(cells, n_cells), axis=1)
 
 # %% ../../nbs/classifier/01_counts.ipynb #13aa148d
 def count_block(
@@ -155,84 +146,81 @@ def add_tables(tables: Sequence[ContingencyTable]) -> ContingencyTable:
     kept = _populous(counts.sum(1), counts.shape[1]) if len(levels) > 1 else np.argsort(levels[0])
     return ContingencyTable(tables[0].block, levels[:, kept], counts[kept])
 
-# %% ../../nbs/classifier/01_counts.ipynb #a171206b
-@compiled()
-def _fill_slots(keys: Ints, first_cell: int, bits: int, slots: Ints) -> None:
-    for cell in range(len(keys)):
-        slot = (keys[cell] * GOLDEN >> (64 - bits)) & (len(slots) - 1) if bits else keys[cell]
-        while slots[slot]:
-            slot = (slot + 1) & (len(slots) - 1)
-        slots[slot] = first_cell + cell
+# %% ../../nbs/classifier/01_counts.ipynb #be08db21
+def _slots(keys: Ints, first_cell: int, bits: int) -> Ints:
+    """A hash table with linear probing, which holds the number of each key's cell, or 0."""
+    slots, cells = np.zeros(1 << bits, np.int32), first_cell + np.arange(len(keys))
+    places = keys * GOLDEN >> (64 - bits)
+    while len(cells):
+        places %= len(slots)
+        free = slots[places] == 0
+        slots[places[free]] = cells[free]
+        waiting = slots[places] != cells
+        cells, places = cells[waiting], places[waiting] + 1
+    return slots
 
-
+# %% ../../nbs/classifier/01_counts.ipynb #008a2f70
 @compiled()
 def _find_cells(
-    codes: Ints, start: int, digits: Ints, layouts: Ints, slots: Ints, keys: Ints, out: Ints
+    codes: Ints, digits: Ints, layouts: Ints, slots: Ints, keys: Ints, wanted: Ints, out: Ints
 ) -> None:
-    n_rows = out.shape[1]
-    wanted = np.empty(n_rows, np.int64)
     for block in range(len(layouts)):
-        first_digit, last_digit, first_slot, bits = layouts[block]
-        wanted[:] = 0
-        for digit in range(first_digit, last_digit):
-            code = codes[digits[digit, 0], start : start + n_rows]
-            radix = digits[digit, 1]
-            for row in range(n_rows):
-                wanted[row] = wanted[row] * radix + code[row] + 1
-        own, found, mask = slots[first_slot:], out[block], (1 << bits) - 1
-        if bits == 0:
-            for row in range(n_rows):
-                found[row] = own[np.uint64(wanted[row])]
-            continue
-        for row in range(n_rows):
-            slot = (wanted[row] * GOLDEN >> (64 - bits)) & mask
-            while own[slot] and keys[own[slot]] != wanted[row]:
+        for digit in range(layouts[block, 0], layouts[block, 1]):
+            at, place_value = digits[digit, 0], digits[digit, 1]
+            for row in range(len(wanted)):
+                wanted[row] += (codes[at, row] + 1) * place_value
+        first, bits = layouts[block, 2], layouts[block, 3]
+        mask = (1 << bits) - 1
+        for row in range(len(wanted)):
+            key, wanted[row] = wanted[row], 0
+            if bits == 0:
+                out[block, row] = slots[np.uint64(first + key)]
+                continue
+            slot = (key * GOLDEN >> (64 - bits)) & mask
+            while slots[first + slot] and keys[slots[first + slot]] != key:
                 slot = (slot + 1) & mask
-            found[row] = own[slot]
+            out[block, row] = slots[first + slot]
 
 
 @compiled()
-def _add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
-    # Unsigned indices spare the check for negative ones, which would double the time.
+def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
+    """To each row of `out`, add the `vectors` of its `cells`, which are blocks × rows."""
     for block in range(len(cells)):
-        found = cells[block]
         if out.shape[1] > 4:
             for row in range(len(out)):
-                vector, total = vectors[np.uint32(found[row])], out[row]
-                for axis in range(len(vector)):
-                    total[axis] += vector[axis]
+                cell = np.uint32(cells[block, row])
+                for axis in range(out.shape[1]):
+                    out[row, axis] += vectors[cell, axis]
         else:
             for axis in range(out.shape[1]):
                 for row in range(len(out)):
-                    out[row, axis] += vectors[np.uint32(found[row]), axis]
+                    out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
 
-# %% ../../nbs/classifier/01_counts.ipynb #c682b3c1
+# %% ../../nbs/classifier/01_counts.ipynb #31584c25
 class CellIndex:
     """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
     def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
         self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
-        digits: list[tuple[int, int]] = []
-        layouts = []
-        slots = [np.zeros(0, np.int32)]
-        keys = [np.zeros(1, np.int64)]
-        n_slots = 0
+        digits: list[tuple[int, int]] = []  # a binning and its place value
+        layouts = []  # a block's first and last digit, its first slot and the bits of its hash
+        slots, keys, n_slots = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)], 0
         for table, start in zip(tables, self.starts, strict=False):
             # An odd radix keeps keys well mixed even if they should overflow 64 bits.
-            radices = [int(n_levels[at]) + 1 | 1 for at in table.block]
-            key = np.zeros(len(table.counts), np.int64)
-            for levels, radix in zip(table.cells, radices, strict=True):
-                key = key * radix + levels + 1
-            span, bits = math.prod(radices), (3 * len(key) + 1).bit_length()
-            bits = 0 if span <= max(4096, 2 << bits) else bits
-            slots.append(np.zeros(1 << bits if bits else span, np.int32))
-            _fill_slots(key, int(start), bits, slots[-1])
+            radices = n_levels[list(table.block)] + 1 | 1
+            place_values = np.cumprod([1, *radices[:-1]])
+            keys.append(key := place_values @ (table.cells + 1))
+            span, bits = math.prod(radices.tolist()), (3 * len(key) + 1).bit_length()
+            if span <= max(4096, 2 << bits):
+                slots.append(np.zeros(span, np.int32))
+                slots[-1][key], bits = start + np.arange(len(key)), 0
+            else:
+                slots.append(_slots(key, start, bits))
             layouts.append((len(digits), len(digits) + len(radices), n_slots, bits))
-            digits += zip(table.block, radices, strict=True)
-            keys.append(key)
+            digits += zip(table.block, place_values, strict=True)
             n_slots += len(slots[-1])
         self._arrays = (
-            np.array(digits, np.int64).reshape(-1, 2),
+            np.array(digits, np.int64, ndmin=2),
             np.array(layouts, np.int64).reshape(-1, 4),
             np.concatenate(slots),
             np.concatenate(keys),
@@ -240,16 +228,15 @@ class CellIndex:
 
     def find(self, codes: Ints, rows: slice = slice(None)) -> Ints:
         """The cells of some rows, blocks × rows."""
-        start, stop, _ = rows.indices(codes.shape[1])
-        cells = np.empty((len(self.starts) - 1, stop - start), np.int32)
-        _find_cells(np.ascontiguousarray(codes), start, *self._arrays, cells)
+        codes = np.ascontiguousarray(codes[:, rows])
+        cells = np.empty((len(self.starts) - 1, codes.shape[1]), np.int32)
+        _find_cells(codes, *self._arrays, np.zeros(codes.shape[1], np.int64), cells)
         return cells
 
     def project(self, codes: Ints, vectors: Floats, n_jobs: int | None = 1) -> Floats:
         """For each row, the sum of `vectors` over its cells. `vectors[0]` stands for unseen."""
-        codes = np.ascontiguousarray(codes)
         vectors = np.ascontiguousarray(vectors)
         out = np.zeros((codes.shape[1], vectors.shape[1]))
         blocks = row_blocks(len(out), max(1024, 300_000 // len(self.starts)))
-        map_threads(lambda b: _add_vectors(self.find(codes, b), vectors, out[b]), blocks, n_jobs)
+        map_threads(lambda b: add_vectors(self.find(codes, b), vectors, out[b]), blocks, n_jobs)
         return out

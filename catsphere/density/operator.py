@@ -5,24 +5,30 @@
 # %% auto #0
 __all__ = ['OPERATORS', 'amplitudes', 'Spectrum', 'fixed_signs', 'spectrum']
 
-# %% ../../nbs/density/01_operator.ipynb #7ef5c400
+# %% ../../nbs/density/01_operator.ipynb #5d850335
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..runtime import Floats, check_choice
 
-# %% ../../nbs/density/01_operator.ipynb #e42b3f1b
+# %% ../../nbs/density/01_operator.ipynb #c6b72e69
 OPERATORS = ("count", "normalized")
 
 
-def amplitudes(counts: Floats, operator: str = "count") -> Floats:
+def amplitudes(
+    counts: Floats, operator: str = "count", amplitude: Callable[[Floats], Floats] | None = None
+) -> Floats:
     """Ψ for a levels × classes table of counts, such that the operator is ΨΨᵀ."""
     check_choice("operator", operator, OPERATORS)
+    psi = np.asarray((amplitude or np.sqrt)(counts.astype(float)), float)
+    if psi.shape != counts.shape or not np.isfinite(psi).all() or not psi.any():
+        raise ValueError("amplitude must turn each count, 0 included, into a finite number.")
     if operator == "normalized":
-        totals = counts.sum(axis=0)
-        counts = counts / np.where(totals > 0, totals, 1)  # a class with no rows stays at zero
-    return np.asarray(np.sqrt(counts / counts.sum()))
+        lengths = np.linalg.norm(psi, axis=0)
+        psi = psi / np.where(lengths > 0, lengths, 1)  # a class with no rows stays at zero
+    return np.asarray(psi / np.linalg.norm(psi))
 
 # %% ../../nbs/density/01_operator.ipynb #131f1502
 @dataclass(frozen=True)
