@@ -70,7 +70,12 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
 
     (tmp_path / "votes.sav").write_bytes(b"$FL2")
     (line,) = run(*classify, "votes.sav", cwd=tmp_path, status=1).splitlines()
-    assert "pip install pyreadstat" in line
+    assert "votes.sav" in line
+    (tmp_path / "texts.csv").write_text("message\n" + "my card is lost\nwhere is it\n" * 20)
+    (line,) = run(
+        catsphere, "cluster", "texts.csv", "--text", "message", cwd=tmp_path, status=1
+    ).splitlines()
+    assert "pip install" in line
     (line,) = run(catsphere, "lab", cwd=tmp_path, status=1).splitlines()
     assert "pip install" in line
 
@@ -78,4 +83,4 @@ def test_a_plain_install_of_the_wheel(repository, tmp_path):
 def test_a_git_url_with_every_extra(repository, tmp_path):
     # Older releases of pip refuse a URL with no host.
     programs = install(f"catsphere[all] @ git+file://localhost{repository}", tmp_path)
-    run(programs / "python", "-c", "import distributed, pyreadstat, voila", cwd=tmp_path)
+    run(programs / "python", "-c", "import distributed, onnxruntime, voila", cwd=tmp_path)
