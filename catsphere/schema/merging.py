@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['compact_table', 'aligned', 'join_tables', 'encode_part', 'merge_encoders', 'merge_classes']
 
-# %% ../../nbs/schema/07_merging.ipynb #4483a30a
+# %% ../../nbs/schema/07_merging.ipynb #4a811219
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,15 +18,15 @@ from ..runtime import Array, Ints
 from .binning import Binning
 from .encoder import Encoder
 from .frames import Table, Values
-from .targets import check_classes, typed_classes
+from .kinds import EXACT
 
-# %% ../../nbs/schema/07_merging.ipynb #658d028c
+# %% ../../nbs/schema/07_merging.ipynb #19da15bf
 def _plain_cells(values: Values) -> Array:
     """The distinct values as numbers or text, which can be saved and mixed with any others."""
     if values.distinct.dtype.kind in "iuf":
         return values.distinct.astype(object)
     numbers = values.numbers[:-1]
-    return np.where(np.abs(numbers) < 2**53, numbers.astype(object), values.texts[:-1])
+    return np.where(np.abs(numbers) < EXACT, numbers.astype(object), values.texts[:-1])
 
 
 def _compact(values: Values) -> Values:
@@ -44,12 +44,12 @@ def compact_table(table: Table) -> Table:
     columns = [_compact(table.values(at)) for at in range(len(table.names))]
     return replace(table, columns=columns, rows=None)
 
-# %% ../../nbs/schema/07_merging.ipynb #2dfeef84
+# %% ../../nbs/schema/07_merging.ipynb #fd9b86c0
 def aligned(table: Table, like: Encoder) -> Table:
     """The read columns of `table`, with the names and order of those that `like` was fitted on."""
     positions = like.locate(table, ignored=True)
     columns = [table.values(positions[name]) for name in like.names]
-    return Table(like.names, like.named, columns, notation=table.notation)
+    return Table(like.names, like.named, columns)
 
 
 def _joined(parts: Sequence[Values]) -> Values:
@@ -69,42 +69,39 @@ def join_tables(parts: Sequence[Table]) -> Table:
     columns = [_joined(same) for same in zip(*(table.columns for table in tables), strict=True)]
     return replace(tables[0], columns=columns)
 
-# %% ../../nbs/schema/07_merging.ipynb #d11a045d
+# %% ../../nbs/schema/07_merging.ipynb #fb26b34b
 def encode_part(template: Encoder, table: Table, n_jobs: int | None) -> tuple[Encoder, Ints]:
     """An encoder with the template's bins and the part's own words, and the part's codes."""
-    table = aligned(table, template)
-    positions = template.locate(table)
+    positions = template.locate(table, ignored=True)
     values = {name: template.read(table, positions[name], name) for name in template.by_column}
-    binnings = [binning.with_words_of(values[binning.name]) for binning in template.binnings]
-    covering = {name: read.column.covering(read) for name, read in values.items()}
-    encoder = replace(template, binnings=binnings, schema=template.schema | covering)
+    binnings = [binning.fitted(values[binning.name])[0] for binning in template.binnings]
+    encoder = replace(template, binnings=binnings)
     return encoder, encoder.encode(table, n_jobs, warn=False)
 
-# %% ../../nbs/schema/07_merging.ipynb #8572993c
-def _merged(same: Sequence[Binning]) -> Binning:
+# %% ../../nbs/schema/07_merging.ipynb #7c658977
+def _merged(same: Sequence[Binning]) -> tuple[Binning, list[Ints]]:
     holders = Counter(chain.from_iterable(binning.words for binning in same))
-    rare = [word for binning in same for word in binning.rare if holders[word] <= 1]
-    return same[0].with_words(holders, rare)
+    rare = {word for binning in same for word in binning.rare if holders[word] <= 1}
+    new = replace(same[0], words=sorted(holders), rare=sorted(rare))
+    translations: list[Ints] = [
+        np.array([*range(new.n_bins), *map(new.vocabulary.exact.get, old.words)], np.int32)
+        for old in same
+    ]
+    counts = np.concatenate([old.counts for old in same])
+    return replace(new, counts=np.bincount(np.concatenate(translations), counts)), translations
 
 
 def merge_encoders(parts: Sequence[Encoder]) -> tuple[Encoder, list[list[Ints]]]:
     """The encoder of all parts, and for each part and binning the new code of each old one."""
-    binnings = [_merged(same) for same in zip(*(part.binnings for part in parts), strict=True)]
-    translations: list[list[Ints]] = [
-        [
-            np.array([*range(new.n_bins), *map(new.vocabulary.exact.get, old.words)], np.int32)
-            for old, new in zip(part.binnings, binnings, strict=True)
-        ]
-        for part in parts
-    ]
-    schema = parts[0].schema
-    for part in parts[1:]:
-        schema = {name: column.merged(part.schema[name]) for name, column in schema.items()}
-    return replace(parts[0], binnings=binnings, schema=schema), translations
+    merged = [_merged(same) for same in zip(*(part.binnings for part in parts), strict=True)]
+    translations = [[each[at] for _, each in merged] for at in range(len(parts))]
+    return replace(parts[0], binnings=[binning for binning, _ in merged]), translations
 
+# %% ../../nbs/schema/07_merging.ipynb #ab1f159a
+# TRANSITION
+def merge_classes(parts):
+    from catsphere.schema.targets import check_classes, typed_classes
 
-def merge_classes(parts: Sequence[Array]) -> Array:
-    """The sorted classes of all parts."""
     classes = np.unique(typed_classes(np.concatenate(parts, dtype=object)))
     check_classes(classes)
     return classes
