@@ -4,7 +4,7 @@ from catsphere.jobs.classifying import classify, split_target
 from catsphere.jobs.clustering import cluster, recut, segment
 from catsphere.jobs.clusters import describe_clusters, name_clusters
 from catsphere.jobs.directions import KINDS, to_directions
-from catsphere.jobs.findings import drivers, effects
+from catsphere.classifier.explain import drivers, effects
 from catsphere.jobs.models import apply_model, describe_model
 from catsphere.jobs.results import Result, Section, check_columns
 from catsphere.jobs.validation import (

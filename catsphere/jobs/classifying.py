@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['select_labelled', 'split_target', 'describe_classifier', 'classify', 'predict_classes']
 
-# %% ../../nbs/jobs/05_classifying.ipynb #83dfa01e
+# %% ../../nbs/jobs/05_classifying.ipynb #ed3b3926
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,10 +17,10 @@ from scipy import sparse
 
 from ..classifier.embedding import centred
 from ..classifier.estimators import DensityMatrixClassifier
+from ..classifier.explain import drivers, effects
 from ..classifier.rows import TableReader, weights_are_counts
 from ..classifier.sampling import rarest_class
 from ..files import Cells
-from .findings import drivers, effects
 from catsphere.jobs.results import (
     Result,
     Section,
