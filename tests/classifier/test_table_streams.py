@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import log_loss
 
 from catsphere import DensityMatrixClassifier
-from catsphere.classifier import dask as distributed
-from catsphere.classifier import estimators
+from catsphere.classifier import estimators, streaming
 from catsphere.datasets import block_model, load_soybean, load_vote
 
 
@@ -46,7 +45,7 @@ def test_classic_counts_on_dask_equal_those_in_memory(cluster):
     whole = DensityMatrixClassifier(method="classic").fit(plants, disease)
     with get_task_stream(cluster) as stream:
         spread = DensityMatrixClassifier(method="classic").fit(frame, "label")
-    assert any("count_partition" in str(task["key"]) for task in stream.data)
+    assert any("summarise_partition" in str(task["key"]) for task in stream.data)
     assert_array_equal(counts(spread), counts(whole))
     assert_allclose(spread.predict_proba(plants), whole.predict_proba(plants), atol=1e-9)
 
@@ -67,7 +66,7 @@ def test_results_on_dask_are_lazy_and_equal_those_in_memory(cluster):
 
 
 def test_a_table_beyond_the_sample_is_counted_in_full(cluster, monkeypatch):
-    monkeypatch.setattr(distributed, "sample_capacity", lambda _: 3_000)
+    monkeypatch.setattr(streaming, "sample_capacity", lambda _: 3_000)
     population = block_model((40,) * 6, 4, 0.3, (8, 1, 1))
     frame = as_dask(awkward_parts(*population.sample(40_000)))
     model = DensityMatrixClassifier().fit(frame, "label")
