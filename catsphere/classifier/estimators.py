@@ -6,7 +6,7 @@
 __all__ = ['fit_options', 'fit_estimator', 'class_positions', 'is_training_data', 'DensityMatrixEmbedding', 'threshold_class',
            'decisions', 'DensityMatrixClassifier']
 
-# %% ../../nbs/classifier/12_estimators.ipynb #b2c73f2b
+# %% ../../nbs/classifier/12_estimators.ipynb #b39527a5
 from collections.abc import Callable
 from copy import copy
 from functools import partial
@@ -55,6 +55,7 @@ from catsphere.runtime import (
 )
 from ..sampling import digest, hash_rows, rarest_class, shares
 from ..schema.answers import Vocabulary
+from ..schema.binning import category_means
 from ..schema.frames import spell
 from ..schema.targets import positions_in, read_filled, read_vector, typed_classes
 
@@ -227,7 +228,7 @@ def _for_all_classes(model: Any, found: Array) -> Array:
 def _class_totals(model: Any) -> Floats:
     return np.asarray(_for_all_classes(model, model.embedding_.totals[None])[0])
 
-# %% ../../nbs/classifier/12_estimators.ipynb #4320dfd5
+# %% ../../nbs/classifier/12_estimators.ipynb #49cc51d5
 class _Estimator(TransformerMixin, BaseEstimator):
     n_jobs: int | None
     embedding_: Embedding
@@ -327,7 +328,9 @@ class _Estimator(TransformerMixin, BaseEstimator):
         rows = _read(self, X)
         points = self.embedding_.coordinates(rows, self.n_components_, self.n_jobs)
         weights = check_weights(sample_weight, len(rows))
-        return explain.category_means(self.embedding_, rows.codes, points, weights)
+        firsts = [first for first, *_ in self.embedding_.reader.binnings_by_source()]
+        binnings = [self.embedding_.encoder.binnings[at] for at in firsts]
+        return category_means(binnings, rows.codes[firsts], points, weights)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the coordinates: `z0`, `z1`, …"""

@@ -7,7 +7,7 @@ __all__ = ['MOST_POINTS', 'N_RANGES', 'MAX_EXPANDED', 'read_outcome', 'repeats',
            'Fit', 'make_plan', 'blocks_to_count', 'fit_counts', 'fit_training', 'fit_in_memory', 'n_axes',
            'training_points', 'fit_density', 'posterior', 'decide', 'predict_fold', 'encode_for']
 
-# %% ../../nbs/classifier/05_fitting.ipynb #899840cc
+# %% ../../nbs/classifier/05_fitting.ipynb #6bb0e9f4
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -17,7 +17,6 @@ import pandas as pd
 from scipy import sparse
 
 from .adaptive.fitting import Plan, cross_fitted, fit_adaptive, plan_adaptive
-from .adaptive.linear import read_with_grid
 from catsphere.classifier.classic import (
     ClassicDensity,
     classic_density,
@@ -50,7 +49,6 @@ from ..schema.binning import quantile_cuts
 from ..schema.encoder import check_size, fit_encoder
 from ..schema.frames import Table, as_table
 from ..schema.kinds import Parsed, parse_column
-from ..schema.rules import read_classically
 from catsphere.schema.targets import (
     Targets,
     check_classes,
@@ -121,14 +119,15 @@ def read_batch(
     targets = replace(targets, weights=targets.weights / times).take(rows)
     return targets, rows if kept is None else kept[rows]
 
-# %% ../../nbs/classifier/05_fitting.ipynb #4d4db5d4
+# %% ../../nbs/classifier/05_fitting.ipynb #a5d92e52
 def table_training(
     table: Table, targets: Targets, options: FitOptions, originals: Ints | None = None
 ) -> Training:
     """Encode a table. Rows with the same of the `originals` are one row to the schema."""
-    units = replace(targets, groups=originals) if targets.groups is None else targets
-    rule = read_classically if options.method == "classic" else read_with_grid
-    encoder, codes = fit_encoder(table, options.categorical, rule, options.n_jobs, units)
+    units = originals if targets.groups is None else targets.groups
+    encoder, codes = fit_encoder(
+        table, options.categorical, options.method, options.n_jobs, units, options.missing
+    )
     check_counts(encoder.n_levels, targets.n_classes, [one.name for one in encoder.binnings])
     reader = fit_reader(encoder, table)
     rows = EncodedRows(codes, reader.read_words(table))

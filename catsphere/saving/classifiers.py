@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Fields', 'FROM_VERSION_1', 'FROM_VERSION_2', 'RECORDS']
 
-# %% ../../nbs/saving/03_classifiers.ipynb #a0403b27
+# %% ../../nbs/saving/03_classifiers.ipynb #20271eb9
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -22,6 +23,7 @@ from ..density.grid import GridSum
 from ..density.kde import KernelSum
 from .adaptive import model_from_version_1, plan_from_version_1
 from .findings import untested_findings
+from ..schema.frames import spell
 from ..schema.targets import Targets
 
 Fields: TypeAlias = dict[str, Any]
@@ -91,11 +93,15 @@ FROM_VERSION_1: dict[str, Callable[[Fields], Any]] = {
     "word embedding": _word_embedding,
 }
 
-# %% ../../nbs/saving/03_classifiers.ipynb #2b85f019
+# %% ../../nbs/saving/03_classifiers.ipynb #eb083249
 def _with_parameters(kind: str, old: Fields) -> tuple[str, Fields]:
     new = dict.fromkeys(["class_values_", "class_edges_", "digest_"]) | old
     if kind == "DensityMatrixClassifier":
         new.setdefault("set_thresholds_", None)
+    if marks := old.get("missing_"):
+        reader = old["embedding_"].reader
+        reader = replace(reader, encoder=replace(reader.encoder, missing=list(map(spell, marks))))
+        new["embedding_"] = replace(old["embedding_"], reader=reader)
     return _renaming(kind, threshold_="threshold", missing_="missing")(new)
 
 

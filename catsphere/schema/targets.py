@@ -6,7 +6,7 @@
 __all__ = ['MAX_CLASSES', 'MANY_NUMBERS', 'kish_scaled', 'Targets', 'positions_in', 'in_order', 'read_vector', 'unlabelled',
            'read_filled', 'typed_classes', 'check_classes', 'read_targets']
 
-# %% ../../nbs/schema/06_targets.ipynb #7ad76e7a
+# %% ../../nbs/schema/06_targets.ipynb #16103575
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from ..runtime import Array, Floats, Ints, check_weights, name_rows
-from .frames import Values, read_values, spell
+from .frames import BLANK_WORDS, Values, read_values, spell
 
 # %% ../../nbs/schema/06_targets.ipynb #08f96b5c
 def kish_scaled(weights: Floats) -> Floats:
@@ -98,10 +98,7 @@ def read_vector(data: Any, name: str, n_rows: int) -> Values:
         raise ValueError(f"X has {n_rows} rows but {name} has {len(data)}: inconsistent lengths.")
     return read_values(data, name)
 
-# %% ../../nbs/schema/06_targets.ipynb #526f11c3
-_NO_LABEL = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"}
-
-
+# %% ../../nbs/schema/06_targets.ipynb #ddd4e10a
 def _blank(values: Values, words: Any) -> Array:
     if values.distinct.dtype.kind not in "OU":
         return np.asarray(values.index < 0)
@@ -110,7 +107,7 @@ def _blank(values: Values, words: Any) -> Array:
 
 def unlabelled(y: Any) -> Array:
     """Which rows have a blank for a label, or a mark of one such as `NA`."""
-    return _blank(read_vector(y, "y", len(y)), _NO_LABEL)
+    return _blank(read_vector(y, "y", len(y)), BLANK_WORDS)
 
 
 def read_filled(data: Any, name: str, used: Array) -> Values:
@@ -119,7 +116,7 @@ def read_filled(data: Any, name: str, used: Array) -> Values:
     if (faulty := _blank(values, {""}) & used).any():
         raise ValueError(f"{name} is missing (NaN or blank) in {name_rows(faulty)}.")
     declared = name != "y" or isinstance(getattr(data, "dtype", None), pd.CategoricalDtype)
-    if not declared and (faulty := _blank(values, _NO_LABEL) & used).any():
+    if not declared and (faulty := _blank(values, BLANK_WORDS) & used).any():
         raise ValueError(
             f"y is {values.texts[values.index[faulty.argmax()]]!r} in {name_rows(faulty)}, "
             "which usually means no label. Leave those rows out or, if it is a class, "
