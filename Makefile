@@ -11,7 +11,7 @@ QUARTO := $(QUARTO_ENV)/bin/quarto
 WITH_QUARTO := $(CONDA) run --prefix "$(abspath $(QUARTO_ENV))"
 endif
 
-.PHONY: demo test test-browser test-embedder test-packaging lint export docs readme
+.PHONY: demo test test-browser test-embedder test-packaging lint export docs serve readme
 
 demo: $(VENV)/.runtime
 	"$(BIN)/catsphere" demo
@@ -41,6 +41,10 @@ export: $(VENV)/.development
 
 docs: $(VENV)/.development $(QUARTO)
 	$(WITH_QUARTO) "$(BIN)/python" -m tools.docs site
+
+# The search needs a server: a page opened as a file cannot load its index.
+serve:
+	$(PYTHON) -m http.server --bind 127.0.0.1 --directory _docs
 
 readme: $(VENV)/.development $(QUARTO)
 	$(WITH_QUARTO) "$(BIN)/python" -m tools.docs readme

@@ -23,63 +23,77 @@ website:
     contents:
       - text: Start here
         href: index.ipynb
-      - section: Tutorials
+      - section: "Part I. Density matrices"
         contents:
-          - auto: tutorials/*.ipynb
-          - cli/01_arguments.ipynb
-      - section: "Tables: the paper's operator"
+          - text: "1. From counts to a map"
+            href: density/01_operator.ipynb
+          - text: "2. Classifying on the map"
+            href: density/02_kde.ipynb
+          - text: "3. How far a map can turn"
+            href: density/04_davis_kahan.ipynb
+          - text: "4. The first paper, reproduced"
+            href: papers/01_density_matrices.ipynb
+          - text: "Lab: the operator"
+            href: explore/widgets/02_operator_lab.ipynb
+          - text: "Lab: stability"
+            href: explore/widgets/03_stability_lab.ipynb
+      - section: "Part II. Synchronization"
         contents:
-          - auto: categorical/classic/*.ipynb
-      - section: "Tables: Davis–Kahan stability"
+          - text: "5. Oscillators on the sphere"
+            href: kuramoto/01_dynamics.ipynb
+          - text: "6. From a flow to clusters"
+            href: kuramoto/02_linking.ipynb
+          - text: "7. What global coupling cannot do"
+            href: kuramoto/03_mobius.ipynb
+          - text: "8. The second paper, reproduced"
+            href: papers/02_synchronization.ipynb
+          - text: "Lab: synchronization"
+            href: explore/widgets/04_synchronization_lab.ipynb
+      - section: "Part III. Our defaults"
         contents:
-          - auto: categorical/stability/*.ipynb
-      - section: "Tables: the default classifier"
+          - text: "9. Varying the papers"
+            href: chapters/01_variations.ipynb
+          - text: "10. From the paper to the default"
+            href: chapters/02_steps.ipynb
+          - text: "11. The default classifier"
+            href: classifier/adaptive/00_overview.ipynb
+          - text: "12. The default clustering"
+            href: sphere/clustering/00_overview.ipynb
+      - section: "Tutorials"
         contents:
-          - auto: categorical/adaptive/*.ipynb
-      - section: "Directions: the Kuramoto model"
+          - text: "A survey"
+            href: tutorials/01_survey.ipynb
+          - text: "Wind directions"
+            href: tutorials/02_wind.ipynb
+          - text: "Topics of texts"
+            href: tutorials/03_text.ipynb
+          - text: "Segments of a table"
+            href: tutorials/04_segments.ipynb
+          - text: "A risk model, to SQL"
+            href: tutorials/05_risk.ipynb
+          - text: "Lab: your data"
+            href: explore/widgets/06_your_data.ipynb
+      - section: "Reference"
         contents:
-          - auto: sphere/kuramoto/*.ipynb
-      - section: "Directions: the default clustering"
-        contents:
-          - auto: sphere/clustering/*.ipynb
-      - section: Segments of a table
-        contents:
-          - auto: sphere/segments/*.ipynb
-      - section: The papers reproduced
-        contents:
-          - auto: papers/*.ipynb
-      - benchmarks.ipynb
-      - alternatives.ipynb
-      - section: Labs
-        contents:
-          - auto: explore/widgets/*.ipynb
-      - section: Plots
-        contents:
-          - auto: explore/plots/*.ipynb
-      - section: Internals
-        contents:
-          - section: Columns
-            contents:
-              - auto: schema/*.ipynb
-          - section: Fitting a table
-            contents:
-              - auto: categorical/*.ipynb
-          - section: Vectors
-            contents:
-              - auto: sphere/*.ipynb
-          - section: Files and saved models
-            contents:
-              - auto: files/*.ipynb
-              - auto: output/*.ipynb
-              - auto: saving/*.ipynb
-              - auto: saving/migrations/*.ipynb
-          - section: Jobs
-            contents:
-              - auto: jobs/*.ipynb
-              - cli/02_commands.ipynb
-          - datasets.ipynb
-          - runtime.ipynb
-      - glossary.ipynb
-      - reference.ipynb
-      - contributing.ipynb
-      - changelog.md
+          - text: "Functions and classes"
+            href: reference.ipynb
+          - text: "The command line"
+            href: cli/01_arguments.ipynb
+          - text: "Reading files"
+            href: files/01_reading.ipynb
+          - text: "Save and load a model"
+            href: saving/01_format.ipynb
+          - text: "The stability certificate"
+            href: classifier/stability/04_certificate.ipynb
+          - text: "Benchmarks"
+            href: benchmarks.ipynb
+          - text: "When to use something else"
+            href: alternatives.ipynb
+          - text: "Glossary"
+            href: glossary.ipynb
+          - text: "All the source"
+            href: source.ipynb
+          - text: "Contributing"
+            href: contributing.ipynb
+          - text: "Changelog"
+            href: changelog.md

@@ -1,4 +1,5 @@
 import inspect
+import re
 
 import pytest
 from fastcore.nbio import read_nb
@@ -55,3 +56,27 @@ def test_the_site_check_finds_each_kind_of_fault(tmp_path):
     causes = ["no part of the site", "no such section", "network", "did not render", "sidebar"]
     for cause, fault in zip(causes, site_faults(tmp_path), strict=True):
         assert cause in fault
+
+
+SIDEBAR = (NBS / "_quarto.yml").read_text(encoding="utf-8")
+CHAPTERS = re.findall(r'text: "\d+\. .*\n +href: (\S+)', SIDEBAR)
+LABS = re.findall(r"href: (explore/\S+_lab.ipynb)", SIDEBAR)
+
+
+def test_the_book_can_be_finished():
+    assert len(CHAPTERS) == 12
+    assert SIDEBAR.count("href:") + SIDEBAR.count("section:") <= 40
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS + LABS)
+def test_no_exported_cell_on_the_path_is_long(chapter):
+    exported = [c.source for c in read_nb(NBS / chapter).cells if c.source.startswith("# | export")]
+    assert [source for source in exported if source.count("\n") > 40] == []
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS)
+def test_a_chapter_has_exercises_whose_solutions_are_checked(chapter):
+    cells = read_nb(NBS / chapter).cells
+    solutions = [cell.source for cell in cells if "code-summary: Solution" in cell.source]
+    assert 2 <= len(solutions) <= 3
+    assert all("assert" in source and "notest" not in source for source in solutions)

@@ -29,11 +29,13 @@ def split_title(notebook):
             cell.idx_ = position
 
 
-def process(source, target):
+def process(source, target, searchable=True):
     """Write the notebook as Quarto is to see it, and return its front matter."""
     notebook = read_nb(source)
     split_title(notebook)
     FilterDefaults()(notebook)
+    if not searchable:  # the source of the plumbing would crowd the book out of the results
+        notebook.cells[0].source = notebook.cells[0].source.replace("---", "---\nsearch: false", 1)
     write_nb(notebook, target)
     return getattr(notebook, "frontmatter_", {})
 
@@ -54,8 +56,10 @@ def build_site():
     for folder in (STAGE, SITE):
         shutil.rmtree(folder, ignore_errors=True)
     shutil.copytree(NBS, STAGE, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    sidebar = (NBS / "_quarto.yml").read_text(encoding="utf-8")
     for notebook in sorted(STAGE.rglob("*.ipynb")):
-        process(notebook, notebook)
+        is_listed = f"href: {notebook.relative_to(STAGE).as_posix()}" in sidebar
+        process(notebook, notebook, searchable=is_listed)
     shutil.copy(ROOT / "CHANGELOG.md", STAGE / "changelog.md")
     subprocess.run(
         ["quarto", "render", "--no-execute", "--log-level=warning"], cwd=STAGE, check=True
@@ -90,20 +94,20 @@ def page_faults(site, path, pages):
 
 
 def site_faults(site):
-    """Broken links, remote resources, raw formulas, and pages that the sidebar leaves out."""
+    """Broken links, remote resources, raw formulas, and pages that nothing leads to."""
     site = site.resolve()
     pages = {
         path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
         for path in sorted(site.rglob("*.html"))
     }
-    listed = {
-        (site / link["href"]).resolve()
-        for link in pages[site / "index.html"].select("#quarto-sidebar a[href]")
-    }
+    links = pages[site / "index.html"].select("#quarto-sidebar a[href]")
+    if source := pages.get(site / "source.html"):
+        links += source.select("main a[href]")
+    listed = {(site / link["href"].lstrip("/")).resolve() for link in links}
     for path in pages:
         faults = [
             *page_faults(site, path, pages),
-            *["is not in the sidebar"] * (path not in listed),
+            *["is neither in the sidebar nor on the page of sources"] * (path not in listed),
         ]
         yield from (f"{path.relative_to(site)} {fault}" for fault in dict.fromkeys(faults))
 
@@ -144,4 +148,4 @@ if __name__ == "__main__":
         build_readme()
     else:
         build_site()
-        sys.exit("\n".join(site_faults(SITE)) or print(f"Open {SITE / 'index.html'}"))
+        sys.exit("\n".join(site_faults(SITE)) or print("To read the site, run: make serve"))

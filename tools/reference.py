@@ -5,8 +5,10 @@ import re
 from dataclasses import fields, is_dataclass
 from functools import cached_property
 from importlib import import_module
+from itertools import groupby
 from pathlib import Path
 
+from fastcore.nbio import read_nb
 from numpydoc.docscrape import NumpyDocString
 
 # The modules that users import from. Every name in their `__all__` gets an entry.
@@ -131,3 +133,17 @@ def page():
             *(entry(*found) for found in entries),
         )
     )
+
+
+def sources():
+    """The Markdown of a list of every notebook, by folder, with its title and description."""
+    root, lines = Path(__file__).parents[1] / "nbs", []
+    paths = [path for path in root.rglob("*.ipynb") if ".ipynb_checkpoints" not in path.parts]
+    paths.sort(key=lambda path: (path.parent, path.name))
+    for folder, notebooks in groupby(paths, lambda path: path.parent):
+        lines.append(f"\n## {folder.relative_to(root.parent).as_posix()}\n")
+        for path in notebooks:
+            title, description = read_nb(path).cells[0].source.split("\n\n")[:2]
+            link = path.relative_to(root).as_posix()
+            lines.append(f"- [{title.removeprefix('# ')}]({link}): {description.lstrip('> ')}")
+    return "\n".join(lines)

@@ -1,21 +1,23 @@
 """Plots of fitted models, and labs to experiment in."""
 
-from catsphere.explore.plots.bounds import measure_bounds, plot_bounds
-from catsphere.explore.plots.clusters import plot_clusters, plot_coordinates, plot_projection
-from catsphere.explore.plots.explanations import plot_effects, plot_explanation
-from catsphere.explore.plots.flows import plot_hierarchy, plot_order, plot_trajectory
-from catsphere.explore.plots.globes import plot_globe
-from catsphere.explore.plots.maps import plot_map, plot_segments
-from catsphere.explore.plots.reliability import plot_reliability
-from catsphere.explore.plots.roses import plot_rose
-from catsphere.explore.plots.spectra import plot_spectrum
-from catsphere.explore.widgets.operator_lab import operator_lab
-from catsphere.explore.widgets.panels import Lab
-from catsphere.explore.widgets.server import labs, serve
-from catsphere.explore.widgets.stability_lab import stability_lab
-from catsphere.explore.widgets.synchronization_lab import synchronization_lab
-from catsphere.explore.widgets.your_data import your_data
+from typing import TYPE_CHECKING, Any
 
+from catsphere.explore.plots import *  # noqa: F403
+
+if TYPE_CHECKING:
+    from catsphere.explore.widgets import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    """The labs load on first use, so that a plot need not wait for ipywidgets."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from catsphere.explore import widgets
+
+    return getattr(widgets, name)
+
+
+# ruff: noqa: F405
 __all__ = [
     "Lab",
     "labs",

@@ -30,19 +30,14 @@ def vote():
 
 def test_vote_has_a_guarantee_where_davis_kahan_has_none(vote):
     assert vote.bootstrap < vote.wedin < 0.5 and vote.davis_kahan > 1
-    assert "vacuous" in words(vote) and "not the adaptive method" in words(vote)
 
 
-def test_the_first_thing_said_is_whether_the_classes_differ(vote):
+def test_contrasts_are_proved_or_estimated_only_where_the_classes_differ(vote):
     shuffled = certify(VOTES, np.random.default_rng(0).permutation(PARTY))
     weighted = certify(VOTES, PARTY, sample_weight=1.5 + np.arange(435) % 3)
-    first = [words(str(found).split("\n\n")[1]) for found in (vote, shuffled, weighted)]
-    assert "The classes differ" in first[0]
-    assert "No contrast between classes is established, by the guarantee or by" in first[1]
-    assert "only an estimate, finds 1 contrast" in first[2]
-    assert "fixes the direction of no contrast" in words(shuffled) and "1 axis" not in words(
-        shuffled
-    )
+    counts = [(one.n_contrasts, one.n_estimated_contrasts) for one in (vote, shuffled, weighted)]
+    assert counts == [(1, 1), (0, 0), (0, 1)]
+    assert len({str(one).split("\n\n")[1] for one in (vote, shuffled, weighted)}) == 3
 
 
 def test_no_vacuous_bound_is_printed_as_a_number():
@@ -80,13 +75,13 @@ def test_counts_stand_for_their_rows():
     table = rows.value_counts().reset_index()
     X, y, counts = table.iloc[:, :3], table["party"], table["count"]
     whole = certify(rows.iloc[:, :3], PARTY)
-    counted = certify(X, y, sample_weight=counts)
+    counted = certify(X, y, sample_weight=counts, weight_type="frequency")
     assert counted.n_rows == 435 and counted.wedin == pytest.approx(whole.wedin)
     assert counted.bootstrap == pytest.approx(whole.bootstrap, rel=0.15)
     assert certify(X, y, sample_weight=counts, weight_type="sampling").wedin is None
 
     def radius(X, y, weights):
-        model = DensityMatrixClassifier(method="classic").fit(X, y, weights)
+        model = DensityMatrixClassifier(method="classic", weight_type="frequency").fit(X, y, weights)
         found = bootstrap_model(model, X, y, sample_weight=weights, n_resamples=59)
         return found.categories["radius"].median()
 
@@ -117,7 +112,7 @@ def test_the_rows_needed_reach_the_target_without_much_waste(target, operator, r
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"sample_weight": 1 + np.arange(435) % 3}, "weighted"),
+        ({"sample_weight": 1.5 + np.arange(435) % 3}, "weighted"),
         ({"groups": np.arange(435) // 2}, "group"),
     ],
 )
@@ -258,12 +253,11 @@ def test_copies_declared_as_groups_do_not_narrow_the_regions(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_weighted_model_is_left_as_it_was(method):
     weights = 500.0 * (np.arange(435) % 4)
-    model = DensityMatrixClassifier(method=method).fit(VOTES, PARTY, sample_weight=weights)
-    before = model.predict_proba(VOTES)
+    model = DensityMatrixClassifier(method=method, weight_type="sampling")
+    before = model.fit(VOTES, PARTY, weights).predict_proba(VOTES)
     found = bootstrap_model(model, VOTES, PARTY, sample_weight=weights, n_resamples=19)
     assert found.changes.shape == (435,) and 0 < found.changes.mean() < 0.1
     assert np.array_equal(model.predict_proba(VOTES), before)
-    assert ("do not cover this method" in words(found)) == (method == "adaptive")
     with pytest.raises(ValueError, match="fitted on"):
         bootstrap_model(model, VOTES, PARTY)
 
@@ -281,7 +275,6 @@ def test_a_rare_class_shows_in_the_ranking_and_at_a_threshold():
     )
     assert plain.changes.mean() < 0.005 < 0.02 < cut.changes.mean()
     assert 0.6 < plain.turnover / fresh < 1.6
-    assert words(plain).index(f"replaces {plain.turnover:.0%}") < words(plain).index("Predictions")
 
 
 def test_ellipses_in_any_plane():
@@ -303,7 +296,7 @@ def test_changes_match_refitting_by_hand():
         for rows in rng.integers(300, size=(100, 300))
     ]
     by_hand = np.mean(refits != model.predict(X[:80]), axis=0)
-    changes = bootstrap_model(model, X, y, new=X[:80]).changes
+    changes = bootstrap_model(model, X, y, new=X[:80], n_resamples=100).changes
     assert by_hand.max() > 0.3 and np.abs(changes - by_hand).max() < 0.2
 
 

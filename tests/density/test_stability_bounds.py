@@ -13,7 +13,7 @@ from catsphere.density.bootstrap import error_meter
 from catsphere.density.concentration import (
     TILT,
     amplitude_bound,
-    cell_price,
+    cell_penalty,
     entropy_bound,
     hoeffding_bound,
     mean_operator_bound,
@@ -83,13 +83,13 @@ def test_a_search_for_the_worst_error_reaches_wedin_and_cannot_pass_it(r, share)
     assert 0.99 < worst / wedin_bound(singular[:3] ** 2, r, epsilon) <= 1 + ROUNDING
 
 
-def test_the_stepped_prices_round_the_theorem_upwards():
+def test_the_stepped_penalties_round_the_theorem_upwards():
     counts = np.array([[1.0, 2], [0, 7], [40, 900]])
     means = np.geomspace(1e-6, 1500, 1500)
     distances = (np.sqrt(counts[counts > 0])[:, None] - np.sqrt(means)) ** 2
-    prices = cell_price(means)
+    penalties = cell_penalty(means)
     exact = min(
-        (np.log(20) + np.max(prices - slack * distances, axis=1).sum()) / (TILT - slack)
+        (np.log(20) + np.max(penalties - slack * distances, axis=1).sum()) / (TILT - slack)
         for slack in np.geomspace(1e-4, 0.7, 100)
     )
     assert 1 <= amplitude_bound(counts, 1) ** 2 * counts.sum() / exact < 1.02

@@ -24,7 +24,7 @@ def table():
         HOSTILE: np.where(rng.random(120) < 0.1 + 0.8 * side, "<i>", "_b"),
         "label": pd.Series(np.where(side, "<u>", "$n$")).mask(np.arange(120) < 3),
         "person": np.arange(120) // 4 * 2 + side,
-        "weight": rng.integers(1, 4, 120),
+        "weight": rng.integers(1, 4, 120) + 0.5,
         "angle": rng.normal(20 + 150 * side, 5),
         "hour": rng.normal(6 + 12 * side, 0.5),
         "lat": rng.normal(40 * side, 2),
@@ -144,6 +144,22 @@ def test_too_many_clusters_can_be_taken_back():
     assert lab.controls["n_clusters"] in lab.sidebar.children
     lab.controls["n_clusters"].value = 2
     assert lab.found["result"].model.n_clusters_ == 2
+
+
+def test_choices_do_not_carry_over_to_the_next_table():
+    lab = your_data(example="wind", n_clusters=2, threshold=0.1)
+    upload(lab, "next.csv", b"a,b\n1,2\n3,4\n")
+    assert lab.settings["n_clusters"] == lab.settings["threshold"] == ""
+
+
+def test_errors_name_the_labs_own_controls(table):
+    both = your_data(table, label="label", ignore=("lat",), codes=("lat",))
+    assert all(word in both.message.value for word in ("lat", "Ignore", "Codes"))
+    counted = your_data(table.assign(weight=np.arange(120) % 3 + 1), label="label", weight="weight")
+    assert "Weights are" in counted.message.value and "weight_type" not in counted.message.value
+    few = pd.DataFrame({"a": [0, 90, 180] * 10})
+    message = your_data(few, task="bearings", column="a", n_clusters=40).message.value
+    assert "Clusters" in message and "n_clusters" not in message
 
 
 def test_the_warning_about_calms_stays():

@@ -1,5 +1,6 @@
 """The plots draw what is true, for awkward models and awkward text."""
 
+import warnings
 from io import BytesIO
 from itertools import combinations
 
@@ -10,9 +11,9 @@ import pandas as pd
 import polars as pl
 import pytest
 from matplotlib.collections import PathCollection
-from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
+from matplotlib.patches import Wedge
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
@@ -25,7 +26,6 @@ from catsphere import (
     explore,
 )
 from catsphere.datasets import block_model, load_soybean, make_vmf_mixture
-from catsphere.explore.plots.drawing import PALETTE
 from catsphere.jobs import effects
 from catsphere.sphere import SphericalKMeans, from_angles, from_bearings, from_latlon
 
@@ -70,29 +70,34 @@ def test_a_map_of_any_number_of_classes(ax, method, n_classes):
     assert all(names(ax, label) for label in (0, n_classes - 1))
 
 
-@pytest.mark.parametrize(
-    ("method", "n_classes"), [("classic", 2), ("adaptive", 2), ("adaptive", 3)]
-)
-def test_the_tint_under_a_row_is_the_class_that_gains_on_the_average(ax, method, n_classes):
-    table, labels = sample(n_classes)
-    model = DensityMatrixClassifier(method=method).fit(table, labels)
+def test_six_classes_are_named_at_their_centres_on_named_axes(ax):
+    table, labels = sample(6, 900)
+    labels = np.array(list("ABCDEF"))[labels]
+    model = DensityMatrixClassifier().fit(table, labels)
     explore.plot_map(model, table, labels, ax)
-    gains = model.class_scores(table) - model.class_scores(table).mean(axis=0)
-    clear = np.diff(np.sort(gains)[:, -2:])[:, 0] > 0.2 * gains.std()
-    places = explore.plot_coordinates(model, table, labels)[clear]
-    assert clear.sum() > 100
-    assert np.array_equal(tints(ax, places["x"], places.get("y", 0)), gains.argmax(axis=1)[clear])
+    centres = explore.plot_coordinates(model, table, labels).groupby("group").mean()
+    written = {text.get_text(): text.xy for text in ax.texts[:6]}
+    assert np.allclose([written[name] for name in centres.index], centres)
+    for name, places in ((ax.get_xlabel(), centres["x"]), (ax.get_ylabel(), centres["y"])):
+        assert [word for word in name.split() if word in written] == [places.idxmin(), places.idxmax()]
 
 
-def tints(ax, x, y=0):
-    """The class whose tint lies at each place."""
-    [image] = ax.images
-    pixels = image.get_array()
-    left, right, low, high = image.get_extent()
-    across = np.asarray((x - left) / (right - left) * pixels.shape[1]).astype(int)
-    up = np.asarray((y - low) / (high - low) * pixels.shape[0]).astype(int)
-    palette = np.array([to_rgb(color) for color in PALETTE])
-    return np.abs(pixels[up, across, None, :3] / 255 - palette).sum(axis=-1).argmin(axis=-1)
+def test_a_letter_that_the_usual_font_lacks_takes_another(ax):
+    italic_x = "\U0001d465"  # matplotlib ships a font that has it, though not its usual one
+    explore.plot_rose(np.eye(2), [italic_x, "b"], ax)
+    with warnings.catch_warnings(action="error"):  # matplotlib warns of each box that it draws
+        ax.figure.savefig(BytesIO(), format="png")
+
+
+def test_the_papers_variations_can_be_drawn():
+    table, labels = sample(3)
+    model = DensityMatrixClassifier(method="classic", amplitude=np.cbrt, kernel=lambda u: np.exp(-u))
+    left, middle, right = Figure().subplots(1, 3)
+    assert names(explore.plot_map(model.fit(table, labels), table, labels, left), 2)
+    assert len(explore.plot_spectrum(model, middle).patches) == 3
+    vectors, _ = make_vmf_mixture([30, 30], centers=np.eye(2, 3), concentration=200)
+    clustering = KuramotoClustering(coupling=lambda cosines: np.exp(12 * cosines)).fit(vectors)
+    assert names(explore.plot_trajectory(clustering, ax=right), 1)
 
 
 def test_labels_do_not_overlap_at_any_size(ax):
@@ -146,7 +151,7 @@ def test_maps_of_other_inputs():
     ]
     for case in cases:
         ax = explore.plot_map(*case, Figure().add_subplot())
-        assert names(ax, "all rows" if "No axis" in drawn(ax) else labels[0])
+        assert names(ax, labels[0]) == ax.axison == (case[0] is not blind)
     ax = explore.plot_explanation(of_words, words, 3, Figure().add_subplot())
     assert ax.get_title().startswith(str(of_words.predict(words)[3]))
     assert "No contrast beats noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
@@ -158,9 +163,9 @@ def test_an_explanation_ends_at_the_class_score(ax, n_classes):
     model = DensityMatrixClassifier().fit(table, labels)
     total = explore.plot_explanation(model, table, 0, ax).patches[-1].get_width()
     scores = model.class_scores(table[:1])[0]
-    shown = np.bincount(labels).argmin() if n_classes == 2 else scores.argmax()
-    assert total == pytest.approx(scores[shown])
-    assert ax.get_xlabel().startswith("class score")
+    runner_up, winner = np.sort(scores)[-2:]
+    rarer = scores[np.bincount(labels).argmin()]
+    assert total == pytest.approx(rarer if n_classes == 2 else winner - runner_up)
 
 
 def test_a_rose_of_many_clusters_names_each(ax):
@@ -169,8 +174,9 @@ def test_a_rose_of_many_clusters_names_each(ax):
 
 
 def petal_tip(ax):
-    corners = np.vstack([path.vertices for path in ax.collections[0].get_paths()])
-    return corners[np.linalg.norm(corners, axis=1) > 0.9].mean(axis=0)
+    [petal] = ax.findobj(Wedge)
+    middle = np.radians(petal.theta1 + petal.theta2) / 2
+    return petal.r * np.array([np.cos(middle), np.sin(middle)])
 
 
 @pytest.mark.parametrize(("bearing", "place"), [(0, (0, 1)), (90, (1, 0)), (270, (-1, 0))])
@@ -190,7 +196,7 @@ def test_six_o_clock_lies_at_its_mark(ax):
 
 def test_a_petal_has_the_area_of_its_count(ax):
     explore.plot_rose(from_bearings([0] * 10 + [180] * 40), ax=ax)
-    lengths = [np.linalg.norm(p.vertices, axis=1).max() for p in ax.collections[0].get_paths()]
+    lengths = [petal.r for petal in ax.findobj(Wedge)]
     assert np.isclose(max(lengths) / min(lengths), 2)
 
 
@@ -284,11 +290,10 @@ def key(ax):
 def test_two_classes_are_drawn_against_the_weighted_average_row(ax, rare):
     model, table, labels, weights = rare
     explore.plot_map(model, table, labels, ax, sample_weight=weights, n_categories=12)
-    named = list(model.classes_).index(ax.get_xlabel().removeprefix("class score of "))
+    named = list(model.classes_).index(ax.get_xlabel().removeprefix("score for "))
     scores = model.class_scores(table)[:, named]
     [average] = [line.get_xdata()[0] for line in ax.lines if line.get_linestyle() == ":"]
     assert average == pytest.approx(np.average(scores, weights=weights))
-    assert 0.2 < tints(ax, diamonds(ax)[:, 0]).mean() < 0.8
     for text, (x, _) in zip(ax.texts, diamonds(ax), strict=True):
         column, level = text.get_text().split(" = ")
         given = table[column] == level
@@ -302,7 +307,7 @@ def test_a_row_has_one_number_in_explain_on_the_map_and_in_its_plot(rare):
     places = explore.plot_coordinates(model, table, labels)
     row = int(places["x"].argmax())
     explore.plot_explanation(model, table, row, right)
-    assert right.get_xlabel() == left.get_xlabel() == "class score of bad"
+    assert right.get_xlabel() == left.get_xlabel()
     assert places["x"][row] == pytest.approx(model.explain(table[row : row + 1])[named].sum())
     assert places["x"][row] == pytest.approx(right.patches[-1].get_width())
 
@@ -312,11 +317,9 @@ def test_shuffled_labels_show_no_signal():
     labels = np.random.default_rng(0).permutation(labels)
     model = DensityMatrixClassifier().fit(table, labels)
     left, middle, right = (Figure().add_subplot() for _ in range(3))
-    assert "nothing predicts the target" in drawn(explore.plot_map(model, table, labels, left))
-    assert len(left.images) == len(diamonds(left)) == 0
-    assert len(left.get_yticks()) == 1  # one heap, not a hump for each class
-    assert "No contrast beats noise" in drawn(explore.plot_spectrum(model, middle))
-    assert "No answer has an effect" in drawn(explore.plot_effects(model, right))
+    for ax in (explore.plot_map(model, table, labels, left), explore.plot_effects(model, right)):
+        assert not ax.has_data() and len(ax.texts) == 1
+    assert len(explore.plot_spectrum(model, middle).texts) == 1
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 5])
@@ -331,7 +334,7 @@ def test_regions_surround_their_answers_and_every_mark_has_a_key(ax, n_classes):
         centres = [patch.center for patch in ax.patches]
     assert len(centres) >= 2
     assert np.allclose(centres, diamonds(ax), atol=1e-5)
-    marks = ["dot", "average row", "an answer", "tint", "95%", "hill" if n_classes == 2 else "50%"]
+    marks = ["average row", "answer", "95%"]
     assert all(mark in key(ax) for mark in marks)
     assert min(legend.get_window_extent().y0 for legend in ax.findobj(Legend)) > -1
 
@@ -390,7 +393,7 @@ def test_segments_have_a_map(ax):
     assert np.allclose(places[["x", "y"]], model.transform(table))
     assert np.array_equal(places["group"], model.labels_)
     lone = explore.plot_segments(TableSegments(1).fit(table), table, Figure().add_subplot())
-    assert "one segment" in drawn(lone)
+    assert not lone.has_data()
 
 
 def test_fifty_named_topics_are_all_readable():
@@ -407,9 +410,9 @@ def test_fifty_named_topics_are_all_readable():
 def test_weights_size_the_petals_and_the_legend(ax):
     vectors = from_bearings([0, 180, 90])
     explore.plot_rose(vectors, [0, 0, 1], ax, sample_weight=[1, 4, 0])
-    lengths = [np.linalg.norm(p.vertices, axis=1).max() for p in ax.collections[0].get_paths()]
+    lengths = [petal.r for petal in ax.findobj(Wedge)]
     assert np.isclose(max(lengths) / min(lengths), 2)
-    assert "0 (100%)" in key(ax)
+    assert "0 (100.0%)" in key(ax)
 
 
 @pytest.mark.parametrize("dim", [3, 10])

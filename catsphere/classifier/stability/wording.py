@@ -5,19 +5,17 @@
 # %% auto #0
 __all__ = ['bound_text', 'certificate_page', 'page_text', 'page_html']
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #f2ff345f
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #c66d72b5
 import math
 import textwrap
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from html import escape
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 
-from .sample_size import NOISE_SINE
-
-if TYPE_CHECKING:
-    from catsphere.classifier.stability.certificate import Certificate
+from ...density.bootstrap import NOISE_SINE
+from ...runtime import listed
 
 # %% ../../../nbs/classifier/stability/08_wording.ipynb #6b953083
 def _rounded(bound: float, rounding: str = ROUND_CEILING) -> str:
@@ -37,12 +35,7 @@ def _angle(sine: float) -> str:
     degrees = math.ceil(10 * math.degrees(math.asin(sine))) / 10
     return f"{degrees:g}° (sine {_rounded(sine)})"
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #40536415
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-    return ", ".join(map(repr, names[:5])) + more
-
-
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #5fb4611a
 def _axes(count: int) -> str:
     return "1 axis" if count == 1 else f"{count} axes"
 
@@ -51,11 +44,11 @@ def _contrasts(count: int) -> str:
     return "1 contrast" if count == 1 else f"{count} contrasts" if count else "no contrast"
 
 
-def _confidence(found: "Certificate") -> str:
+def _confidence(found: Any) -> str:
     return f"{100 * found.confidence:g}% confidence"
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #2cb3a35d
-def _verdict(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #a2c118d5
+def _verdict(found: Any) -> str:
     if len(found.eigenvalues) == 1:
         return "There is only one class here, so there are no contrasts."
     proved, estimated = found.n_contrasts, found.n_estimated_contrasts
@@ -75,8 +68,8 @@ def _verdict(found: "Certificate") -> str:
         "lies only in combinations of columns."
     )
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #cc3df688
-def _guaranteed(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #f901236d
+def _guaranteed(found: Any) -> str:
     if found.guarantee is None:
         return f"Nothing. The bounds are withheld because {found.withheld}."
     r, error = found.n_components, found.guarantee.operator_error()
@@ -93,21 +86,22 @@ def _guaranteed(found: "Certificate") -> str:
         f"All this holds together with {_confidence(found)}."
     )
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #0f318cc7
-def _assumed(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #d596851b
+def _assumed(found: Any) -> str:
     text = (
         "Rows are drawn independently from one population, and each of its classes occurs "
         "here. Columns may depend on each other, and may have levels that were not seen."
     )
     if found.binned:
         text += (
-            f" The bins of {_listed(found.binned)} are taken as fixed, though they were cut at "
-            "these rows' quantiles; cut them at values of your own to drop this assumption."
+            f" The bins of {listed(list(map(repr, found.binned)))} are taken as fixed, though they "
+            "were cut at these rows' quantiles; cut them at values of your own to drop this "
+            "assumption."
         )
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #e77416a7
-def _estimated(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #8b956e03
+def _estimated(found: Any) -> str:
     units = "rows" if found.n_units == found.n_rows else "whole groups"
     text = f"{len(found.sines):,} resamples of {units} "
     if found.bootstrap >= NOISE_SINE:
@@ -121,8 +115,8 @@ def _estimated(found: "Certificate") -> str:
         text += f" With only {found.n_units} {units}, the true error may well be larger."
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #2e4ed985
-def _forecast(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #974fb042
+def _forecast(found: Any) -> str:
     axes = _axes(found.n_components)
     if math.isinf(estimated := found.rows_needed(found.tolerance, guaranteed=False)):
         return f"These rows cannot tell how many would be enough for {axes}."
@@ -131,8 +125,8 @@ def _forecast(found: "Certificate") -> str:
         text += f" and the guarantee {proved:,}"
     return f"{text}, if the spectrum stays as it is."
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #c06eb19d
-def _advice(found: "Certificate") -> str:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #2d3c5c58
+def _advice(found: Any) -> str:
     proved, estimated = (
         _contrasts(max(axes - 1, 0)) for axes in (found.trusted_components, found.stable_components)
     )
@@ -140,15 +134,15 @@ def _advice(found: "Certificate") -> str:
         f"The guarantee fixes the direction of {proved} to within {_angle(found.tolerance)}, "
         f"and the estimate that of {estimated}. {_forecast(found)}"
     )
-    if thin := [name for name, share in found.unrepeated.items() if share > 0.1]:
+    if sparse := [repr(name) for name, share in found.unrepeated.items() if share > 0.1]:
         text += (
-            f" Many values of {_listed(thin)} occur only once in their class, which adds "
+            f" Many values of {listed(sparse)} occur only once in their class, which adds "
             "noise. Drop ids, merge rare levels, or bin numbers by categorical={name: False}."
         )
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #23860ae8
-def _table(found: "Certificate") -> pd.DataFrame:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #970ab4e8
+def _table(found: Any) -> pd.DataFrame:
     numbers = found.components
     table = numbers[["eigenvalue", "gap"]].copy()
     if found.guarantee:
@@ -158,8 +152,8 @@ def _table(found: "Certificate") -> pd.DataFrame:
     table["bootstrap"] = numbers["bootstrap"].map(_rounded)
     return table.reset_index()
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #dd74af85
-def certificate_page(found: "Certificate") -> tuple[str, dict[str, str], pd.DataFrame]:
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #5924d2d4
+def certificate_page(found: Any) -> tuple[str, dict[str, str], pd.DataFrame]:
     """A certificate's title, its paragraphs by heading, and its table."""
     title = f"Stability of the classic map on {_axes(found.n_components)}, {found.n_rows:,} rows"
     sections = {"Finding": _verdict(found), "Guaranteed": _guaranteed(found)}

@@ -4,11 +4,10 @@
 
 # %% auto #0
 __all__ = ['STYLE', 'as_png', 'paragraph', 'note', 'table_html', 'terms_html', 'text_widget', 'slider', 'menu', 'multiples',
-           'set_control', 'describe_moves', 'user_warnings', 'describe_error', 'Lab']
+           'set_control', 'describe_moves', 'describe_error', 'Lab']
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #fd461ee0
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #43cb2fa1
 import logging
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -19,7 +18,9 @@ import ipywidgets as widgets
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ...runtime import one_blas_thread
+from ...jobs import Section
+from ...output import section_html
+from ...runtime import collect_cautions, one_blas_thread
 
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #21c65de7
 def as_png(figure: Figure) -> bytes:
@@ -28,7 +29,7 @@ def as_png(figure: Figure) -> bytes:
     figure.savefig(file, format="png", dpi=100, facecolor="white", pil_kwargs={"compress_level": 1})
     return file.getvalue()
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #47f950e7
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #8e4dec6a
 def paragraph(text: str) -> str:
     """Plain text as HTML."""
     return f"<p>{escape(text)}</p>"
@@ -40,9 +41,8 @@ def note(text: str, role: str = "note") -> str:
 
 
 def table_html(table: pd.DataFrame) -> str:
-    """A small table as HTML, with its index as the first column."""
-    flat = table.reset_index(names=str(table.index.name or " "))
-    return flat.to_html(index=False, border=0, float_format="{:,.3f}".format, na_rep="")
+    """A table as a report prints it."""
+    return section_html(Section("", table=table))
 
 
 def terms_html(terms: dict[str, str]) -> str:
@@ -58,13 +58,14 @@ def text_widget(html: str = "") -> Any:
         widget.add_class(name)
     return widget
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #1107c87d
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #14b10abb
 STYLE = """<style>
 .catsphere-busy { opacity: 0.45; cursor: progress; transition: opacity 0.2s 0.5s; }
 .catsphere-controls .widget-readout { min-width: 48px !important; }
 .catsphere-text .widget-html-content { min-width: 0; overflow-x: auto; }
 .catsphere-text :is(p, li, table, h2) { line-height: 1.45; }
 .catsphere-text h2 { font-size: 1.2em; }
+.catsphere-text h2:empty { display: none; }
 .catsphere-text :is(h2, summary) { margin: 1em 0 0.2em; font-weight: bold; }
 .catsphere-text :is(p, ul) { margin: 0.3em 0 0.5em; max-width: 64em; }
 .catsphere-text [role] { border-left: 4px solid #56B4E9; padding-left: 0.6em; }
@@ -73,7 +74,7 @@ STYLE = """<style>
 .catsphere-text .terms { font-size: 0.9em; padding-right: 1.5em; }
 .catsphere-text table { border-collapse: collapse; margin: 0.4em 0 0.8em; width: auto; }
 .catsphere-text :is(th, td) { padding: 0.15em 0.8em; text-align: right; }
-.catsphere-text thead tr { border-bottom: 1px solid #999; }
+.catsphere-text th { border-bottom: 1px solid #999; }
 .catsphere-text pre { padding: 0.8em; background: #8881; line-height: 1.35; overflow-x: auto; }
 </style>"""
 
@@ -104,44 +105,32 @@ def set_control(name: str, control: Any, value: Any) -> None:
                 raise ValueError(f"{name} must be one of {allowed[:30]}; got {one!r}.")
     control.value = value
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #e970c641
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #b6068fd4
 def describe_moves(controls: Sequence[Any]) -> str:
     """A sentence on the new values of controls that the user did not touch."""
-    moves = []
-    for control in controls:
-        value = getattr(control, "label", control.value)
-        shown = f"{len(value)} chosen" if isinstance(value, tuple) and value else value
-        moves.append(f"{control.description} ({shown or 'none'})")
+    moves = [
+        f"{one.description} ({getattr(one, 'label', one.value) or 'none'})" for one in controls
+    ]
     return f"That also changed: {', '.join(moves)}."
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #2a5d742c
-@contextmanager
-def user_warnings() -> Iterator[list[warnings.WarningMessage]]:
-    """Collect the warnings that are meant for users, and drop the rest."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("ignore")
-        warnings.simplefilter("always", UserWarning)
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # once for every letter
-        yield caught
-
-
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #eee3362d
 def describe_error(error: Exception) -> str:
     """The message of an error, after its type unless it is one that bad input raises."""
     logging.getLogger(__name__).debug("A lab failed.", exc_info=error)
     expected = isinstance(error, ValueError | TypeError | OSError | ImportError)
     return str(error) if expected else f"{type(error).__name__}: {error}"
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #db9c38d2
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #fb035805
 def _sidebar(controls: Sequence[Any]) -> Any:
     for control in controls:
         control.layout.width = "290px"
         if control.style.has_trait("description_width"):
             control.style.description_width = "100px"
-    sidebar = widgets.VBox(controls)
+    sidebar = widgets.VBox(controls, layout={"flex": "0 0 305px"})
     sidebar.add_class("catsphere-controls")
     return sidebar
 
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #e97231b7
+# %% ../../../nbs/explore/widgets/01_panels.ipynb #2be0249d
 class Lab(widgets.VBox):
     """A widget that redraws when one of its controls changes.
 
@@ -161,12 +150,10 @@ class Lab(widgets.VBox):
         self.picture = widgets.Image(format="png", layout={"max_width": "100%", "margin": "0"})
         framed = widgets.Box([self.picture], layout={"display": "block"})
         parts = [self.message, framed, self.summary]
-        self.results = widgets.VBox(parts, layout={"flex": "1 1 600px", "min_width": "0"})
-        left = widgets.VBox([self.sidebar, text_widget(terms_html(terms or {}))])
-        left.layout.flex = "0 0 305px"
-        body = widgets.HBox([left, self.results], layout={"flex_flow": "row wrap"})
+        self.results = widgets.VBox(parts, layout={"flex": "1 1 420px", "min_width": "0"})
+        body = widgets.HBox([self.sidebar, self.results], layout={"flex_flow": "row wrap"})
         heading = "".join(map(paragraph, introduction.split("\n")))
-        super().__init__([text_widget(STYLE + heading), body])
+        super().__init__([text_widget(STYLE + heading), body, text_widget(terms_html(terms or {}))])
         self._adjusting = False
         for name in self.settings:
             controls[name].observe(lambda _, name=name: self._changed(name), "value")
@@ -188,6 +175,10 @@ class Lab(widgets.VBox):
     def follow(self, name: str) -> None:
         """Bring other controls into line with the one that has just changed."""
 
+    def describe(self, error: Exception) -> str:
+        """An error in words."""
+        return describe_error(error)
+
     def put(self, name: str, value: Any) -> None:
         """Set one control."""
         set_control(name, self.controls[name], value)
@@ -207,12 +198,12 @@ class Lab(widgets.VBox):
         """Do some work with the old results faded, and put its warnings or error into words."""
         self.results.add_class("catsphere-busy")
         try:
-            with user_warnings() as caught, one_blas_thread():
+            with collect_cautions() as cautions, one_blas_thread():
                 yield
-            self.message.value = "".join(dict.fromkeys(note(str(w.message)) for w in caught))
+            self.message.value = "".join(map(note, cautions))
         except Exception as error:
             self.clear()
-            self.message.value = note(describe_error(error), "alert")
+            self.message.value = note(self.describe(error), "alert")
         finally:
             self.results.remove_class("catsphere-busy")
 
