@@ -1,8 +1,10 @@
 import csv
 import datetime as dt
+import errno
 import gzip
 import io
 import os
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -13,9 +15,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from catsphere.files import formats, read_cells, read_table, reading
-from catsphere.files.text import escape, split_text, unescape
-from catsphere.output.tables import atomic_file, table_bytes, write_table
+from catsphere.datasets import load_car
+from catsphere.files import atomic_file, formats, read_cells, read_table, write_files
+from catsphere.files.formats import split_text
+from catsphere.files.reading import blank_out
+from catsphere.output.tables import table_bytes, write_table
 
 pytestmark = pytest.mark.filterwarnings("ignore:The text is not Unicode")
 
@@ -52,7 +56,6 @@ TEXTS = {
     "pairs above": "Station,Kiel,,\nExported,today,,\n,,,\n" + CLEAN,
     "groups above": "Place,,Weather,\n" + CLEAN,
     "units": CLEAN.replace("day\n", "day\n,,m/s,UTC\n"),
-    "spaces before quotes": CLEAN.replace(",01", ', "01" ').replace(",02", ', "02"'),
     "separator hint": "sep=;\n" + GERMAN,
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "repeated header": CLEAN.replace("None", "région,code,speed,day\nNone"),
@@ -150,6 +153,10 @@ def test_small_files(text, options, expected):
         (b"a,b\nx,1\ny,2\nx,3,3\nx,4,4\nx,5,5\n", "line 4 has 3 cells"),
         (b"a,b,c\nx,1,2\ny,2\nz,1,2\n", "line 3 has 2 cells"),
         (b'a,b\nx,1\n"y,2\nz,3\n', "line 3 has a stray or unclosed quote"),
+        (b'a,b\nx, "1,2"\ny, "3"\n', "line 2 has .* a space outside"),
+        (b'a,b\n"x\n\ny",1\nz,2\nx,2,3\nx,4\n', "line 6 has 3 cells"),
+        (b'a,b\r\n"x\r\ny",1\r\n"z,2\r\n', "line 4 has a stray"),
+        (b"a,b\nx,y,z\nu,v,w\nq,r,s\n", "line 2 has 3 cells"),
         (b"a,a\nx,y\n", "two columns are named 'a'"),
         (b"a,b\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
         (b"a,b\ncm,cm\n1,1\n2,2\n3,3\n", "line 2 may be data.*`header`.*1-2"),
@@ -160,8 +167,7 @@ def test_small_files(text, options, expected):
         (b"<stata_dta>cut short", "Stata"),
         (b"\x93NUMPY cut short", "NumPy"),
         (b"2019,2020\n1,2\n", "`header`"),
-        (b'a,b\n"1,234",x\n', "'1,234' in column 'a'.*`decimal`"),
-        (b'a,b\n"1,2",1.234\n', "'1.234' in column 'b'.*`decimal`"),
+        (b"a;b\n1,234;x\n", "'1,234' in column 'a'.*`decimal`"),
         (b"a,b\n01/02/2024,x\n", "`dates`"),
         (bytes(range(32)) * 9, "not a CSV"),
         (workbook(a=[["a"], [1]])[:-40], "Excel workbook"),
@@ -175,18 +181,42 @@ def test_a_refusal_names_the_file_and_the_cause(data, cause):
         read_table(data, "upload.csv")
 
 
-def test_spss_without_its_extra_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(formats, "find_spec", lambda name: None)
-    with pytest.raises(ImportError, match="pip install pyreadstat"):
-        read_table(b"$FL2")
+def zipped(**members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
+def test_a_file_alone_in_an_archive():
+    for data in (CLEAN, table_bytes(EXPECTED, ".xlsx")):
+        download = zipped(**{"form.csv": data, "__MACOSX/._form.csv": "notes"})
+        pd.testing.assert_frame_equal(read_table(download), EXPECTED)
+    with pytest.raises(ValueError, match="first and second"):
+        read_table(zipped(first=CLEAN, second=CLEAN))
+
+
+def test_too_many_columns_are_refused_before_any_is_split(monkeypatch):
+    monkeypatch.setattr(formats, "_split_rows", None)
+    header, row = ",".join(f"c{at}" for at in range(25_000)), ",".join(["1.5"] * 25_000)
+    with pytest.raises(ValueError, match="25,000 columns"):
+        read_cells("\n".join([header, *[row] * 30]).encode())
+
+
+def test_rows_know_their_lines_after_cells_with_line_breaks():
+    data = b'"Our\nsurvey"\n"a\nb",c\n"x\ny\nz",1\nw,2\n\nv,3\n'
+    for header in (None, 3):
+        cells = read_cells(data, header=header)
+        assert (list(cells.table), cells.lines.tolist()) == (["a b", "c"], [5, 8, 10])
+        assert [note.split(":")[0] for note in cells.notes] == ["Left out line 1", "Left out line 9"]
 
 
 def test_the_limit_is_on_the_unpacked_size(monkeypatch, tmp_path):
     table = pd.DataFrame({"text": [f"{'a' * 500}{n}" for n in range(300)]})
     text = table_bytes(table, ".csv")
-    packed = [gzip.compress(text), table_bytes(table, ".xlsx"), table.to_parquet()]
+    packed = [gzip.compress(text), table_bytes(table, ".xlsx"), table.to_parquet(), zipped(a=text)]
     (path := tmp_path / "long.csv").write_bytes(text)
-    monkeypatch.setattr(reading, "MAX_BYTES", 50_000)
+    monkeypatch.setattr(formats, "MAX_BYTES", 50_000)
     assert max(map(len, packed)) < 50_000
     for source in (path, *packed):
         with pytest.raises(ValueError, match="the limit"):
@@ -207,11 +237,23 @@ def test_a_sparse_header_is_not_a_title(gap):
         "name,age,height\nAnn,refused,refused\nBo,31,170\nCy,45,182\nDi,28,165\n",
         "age,height\nNA,n/a\n31,170\n45,182\n28,165\n",
         "land,tongue\nMalta,Maltese\n" + "Peru,Spanish\nIran,Persian\n" * 5,
+        "size,colour\n,purple\n" + "1,red\n2,blue\n" * 5,
         "name,age,height\nAnn,,\nBo,31,170\nCy,45,182\nDi,28,165\n",
     ],
 )
 def test_no_row_that_could_be_data_is_dropped(text):
     assert len(read_table(text.encode())) == len(list(filter(None, text.split("\n")))) - 1
+
+
+def test_the_first_row_of_a_batch_is_kept_in_any_company():
+    cars, _ = load_car()
+    rng = np.random.default_rng(0)
+    wordy = np.flatnonzero(cars.isin(["5more", "more"]).sum(axis=1) == 2)
+    for first in rng.choice(wordy[wordy < 1700], 25):
+        size = rng.integers(1, 8)
+        for others in (rng.integers(len(cars), size=size), first + 9 + np.arange(size)):
+            batch = cars.iloc[[first, *others]]
+            assert len(read_cells(table_bytes(batch, ".csv")).table) == len(batch)
 
 
 def test_an_empty_row_is_reported():
@@ -255,6 +297,36 @@ def test_spss_and_stata_keep_labels_order_and_missing_codes(tmp_path):
         assert table["age"][:2].tolist() == ["97 or older", 20]
 
 
+@pytest.mark.parametrize("write", [pyreadstat.write_sav, pyreadstat.write_dta])
+def test_labels_of_codes_and_questions(tmp_path, write):
+    codes = {"vote": [1, 2, 8, 9, -99] * 10, "state": range(50), "job": [1, 5] * 25}
+    labels = {
+        "vote": {1: "yes", 2: "no", 8: "unsure", 9: "unsure", -99: "other"},
+        "state": {code: f"state {code}" for code in range(50)},
+        "job": {1: "clerk", 5: "other"},
+    }
+    asked = {"vote": "Will you vote?"}
+    path = tmp_path / "survey"
+    write(pd.DataFrame(codes), path, variable_value_labels=labels, column_labels=asked)
+    cells = read_cells(path)
+    assert (cells.name, cells.labels) == ("survey", asked)
+    assert cells.table["vote"][:5].tolist() == ["yes", "no", "unsure", "unsure", "other"]
+    assert not cells.table["state"].cat.ordered
+    for marked in (read_cells(path, missing="-99"), blank_out(cells, ["-99"])):
+        assert marked.table.isna().sum().tolist() == [10, 0, 0]
+
+
+def test_a_labelled_missing_code_of_stata_is_blank(tmp_path):
+    codes = pd.DataFrame({"vote": pd.Series([1, 2, "a"], dtype=object)})
+    pyreadstat.write_dta(
+        codes,
+        tmp_path / "a.dta",
+        variable_value_labels={"vote": {1: "yes", 2: "no", "a": "refused"}},
+        missing_user_values={"vote": ["a"]},
+    )
+    assert read_table(tmp_path / "a.dta")["vote"].cat.codes.tolist() == [0, 1, -1]
+
+
 def test_arrays_are_read_but_never_unpickled():
     np.save(file := io.BytesIO(), np.eye(3, dtype=np.float16))
     assert np.array_equal(read_table(file.getvalue()), np.eye(3))
@@ -269,7 +341,7 @@ def test_a_very_long_cell():
 
 def test_failed_formulas_are_counted_and_named():
     rows = [["a", "ratio"], ["x", "#DIV/0!"], ["y", 1.125], ["z", "#DIV/0!"]]
-    with pytest.warns(UserWarning, match=r"'ratio' has 2 failed formulas \(#DIV/0!\)"):
+    with pytest.warns(UserWarning, match=r"'ratio'.*#DIV/0!.* 2 "):
         assert read_table(workbook(a=rows), decimal=",")["ratio"].dropna().tolist() == [1.125]
     assert read_cells(workbook(a=rows)).own["ratio"][0] == "#DIV/0!"
 
@@ -284,9 +356,35 @@ def test_splitting_undoes_the_standard_writer(rows, delimiter):
     assert [list(r[:w]) for r, w in zip(cells.fillna("").to_numpy(), widths, strict=True)] == rows
 
 
-@given(st.text("'=+-@ 1a", max_size=5))
-def test_unescape_undoes_escape(text):
-    assert unescape(escape(text)) == text
+@given(st.lists(st.text("'=+-@ 1a", min_size=1, max_size=5), min_size=1))
+def test_cells_that_look_like_formulas_survive_the_round_trip(texts):
+    data = table_bytes(pd.DataFrame({"text": texts, "n": 1}), ".csv")
+    assert read_cells(data, header=1, delimiter=",").own["text"].tolist() == texts
+
+
+def test_old_dates_and_durations_in_a_workbook():
+    born = pd.to_datetime(["1850-03-04", "1899-12-31", "1900-01-01", "1950-06-07"])
+    took = pd.to_timedelta(["90min", "30h", "1s", "0s"])
+    data = table_bytes(pd.DataFrame({"born": born, "day": born.date, "took": took}), ".xlsx")
+    back = read_table(data)
+    assert pd.to_datetime(back["born"]).tolist() == pd.to_datetime(back["day"]).tolist() == list(born)
+    assert read_cells(data).own["took"].tolist() == took.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "row"),
+    [
+        ("town;speed\nKiel;45,4\n", {}, "Kiel;45,4;0,18"),
+        ("town;speed\nKiel;45.4\n", {}, "Kiel;45.4;0.18"),
+        ("town;speed\nKiel;45\n", {"decimal": ","}, "Kiel;45;0,18"),
+        ('town,speed\nKiel,"45,4"\n', {}, 'Kiel,"45,4","0,18"'),
+        ("town\tspeed\nKiel\t45.4\n", {}, "Kiel,45.4,0.18"),
+    ],
+)
+def test_results_are_written_in_the_notation_of_the_file(text, options, row):
+    cells = read_cells(text.encode(), **options)
+    written = table_bytes(cells.own.assign(risk=0.18), "out.csv", **cells.notation)
+    assert written.decode().splitlines()[1] == row
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
@@ -343,3 +441,18 @@ def test_a_replaced_file_keeps_its_permissions(tmp_path):
     with atomic_file(path) as file:
         file.write(b"new")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_full_disk_replaces_no_file_and_names_the_one_that_failed(tmp_path, monkeypatch):
+    paths = [tmp_path / name for name in ("model", "out.csv", "report.html")]
+    write_files(dict.fromkeys(paths, b"old"))
+
+    def fill_up(descriptor):
+        if os.fstat(descriptor).st_size > 3:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", fill_up)
+    with pytest.raises(OSError, match="No space") as failure:
+        write_files(dict(zip(paths, [b"new", b"new", b"too long"], strict=True)))
+    assert failure.value.filename == str(paths[2])
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == dict.fromkeys(paths, b"old")
