@@ -73,7 +73,7 @@ def _matches(codes: Ints, labels: Ints) -> Floats:
     between = np.bincount(labels, alike - equal) / np.maximum(sizes * (len(labels) - sizes), 1)
     return np.array([within, between])
 
-# %% ../nbs/sampling.ipynb #fc61a876
+# %% ../nbs/sampling.ipynb #bded0002
 FEW_DISTINCT_ROWS = 20
 NEGLIGIBLE_SHARE = 0.01
 
@@ -91,7 +91,7 @@ def _beyond_chance(codes: Ints, labels: Ints) -> bool:
     expected = np.prod([_matches(column, labels) for column in codes], axis=0)
     by_chance = expected[0] * (between + 1e-300) / (expected[1] + 1e-300)
     sizes = np.bincount(labels)
-    surplus = np.maximum(within - 1.25 * by_chance, 0) @ (sizes * (sizes - 1) / 2)
+    surplus = np.maximum(within - 1.1 * by_chance, 0) @ (sizes * (sizes - 1) / 2)
     return bool(surplus > NEGLIGIBLE_SHARE * len(labels))
 
 # %% ../nbs/sampling.ipynb #be76af65
