@@ -1,12 +1,12 @@
 """Whole jobs on a table, as the command line, the report and the upload lab do them."""
 
-from catsphere.jobs.classifying import classify, split_target
 from catsphere.jobs.clustering import cluster, recut, segment
 from catsphere.jobs.clusters import describe_clusters, name_clusters
 from catsphere.jobs.directions import KINDS, to_directions
 from catsphere.classifier.explain import drivers, effects
-from catsphere.jobs.models import apply_model, describe_model
-from catsphere.jobs.results import Result, Section, check_columns
+from catsphere.jobs.models import apply_model, classify, describe_model, evaluate, split_target
+from catsphere.jobs.results import Result, Section
+from catsphere.jobs.selection import check_columns
 from catsphere.jobs.validation import (
     held_out_predictions,
     held_out_scores,
@@ -25,6 +25,7 @@ __all__ = [
     "describe_model",
     "drivers",
     "effects",
+    "evaluate",
     "held_out_predictions",
     "held_out_scores",
     "name_clusters",

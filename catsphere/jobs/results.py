@@ -72,7 +72,7 @@ class Templates(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         return written(value, format_spec)
 
-# %% ../../nbs/jobs/00_results.ipynb #9137265f
+# %% ../../nbs/jobs/00_results.ipynb #1b2063fe
 @dataclass(frozen=True)
 class Section:
     """One part of a result.
@@ -102,7 +102,8 @@ class Section:
         table = pd.DataFrame() if self.table is None else self.table
         table = table.reset_index(drop=not any(table.index.names))
         formats = {"rows": ",", "share": ".1%"} | self.formats
-        return table.apply(lambda cells: _as_text(cells, formats.get(cells.name))).astype(str)
+        texts = {name: _as_text(cells, formats.get(str(name))) for name, cells in table.items()}
+        return pd.DataFrame(texts, dtype=str)
 
     def text(self, most: int = 30) -> str:
         """The title and the first rows of the table, for a terminal."""
@@ -133,32 +134,36 @@ def _one_line(cell: str, width: int = 200) -> str:
     first = "".join(filter(str.isprintable, cell.partition("\n")[0]))
     return first if len(first) <= width else f"{first[:width]}…"
 
-# %% ../../nbs/jobs/00_results.ipynb #759045ec
+# %% ../../nbs/jobs/00_results.ipynb #eaaaea86
 def picture(plot: str, *args: Any, **options: Any) -> Callable[[Any], Any]:
     """A function that draws the plot of this name on the axes that it is given."""
 
     def draw(ax: Any) -> Any:
-        from catsphere import explore as plots
+        from catsphere.explore import plots
 
         return getattr(plots, plot)(*args, ax=ax, **options)
 
     return draw
 
-# %% ../../nbs/jobs/00_results.ipynb #8bdffad4
+# %% ../../nbs/jobs/00_results.ipynb #518672f3
 say = Templates(
-    ignored="{columns:list} {count:was|were} not used: {reason}",
+    ignored="{columns} {count:was not used:|were not used. For each,} {reason}.",
     left_out="{rows:# other row was|# other rows were} left out, for reasons listed at the end.",
-    frequency="The weights were read as counts of identical rows.",
-    sampling="The weights were read as sampling weights.",
 )
 COLUMNS_READ = "How the columns were read"
+_MOST_NAMED = 50  # for one reason. The table of columns has the rest.
 
 
 def reading_findings(selection: Selection, columns: pd.DataFrame) -> list[str]:
     """The ignored `columns`, and how many rows were left out."""
     ignored = columns[columns["read as"].str.endswith("(ignored)")]
     findings = [
-        say("ignored", columns=map(_quoted, alike.index), count=len(alike), reason=reason)
+        say(
+            "ignored",
+            columns=listed([*map(_quoted, alike.index)], _MOST_NAMED),
+            count=len(alike),
+            reason=reason,
+        )
         for reason, alike in ignored.groupby("note", sort=False)
     ]
     if not selection.kept.all():
@@ -171,10 +176,9 @@ def reading_sections(selection: Selection, columns: pd.DataFrame) -> list[Sectio
     cells, kept = selection.cells, selection.kept
     unused = pd.DataFrame({"note": selection.unused}, dtype=str)
     described = pd.concat([columns[["read as", "note"]], unused]).rename_axis("column")
-    notes = list(cells.notes)
-    if selection.weights is not None and selection.weight_type:
-        notes.append(say(selection.weight_type))
-    sections = [Section(COLUMNS_READ, " ".join(notes), described)]
+    if cells.labels:
+        described["question"] = pd.Series(cells.labels)
+    sections = [Section(COLUMNS_READ, " ".join(cells.notes), described)]
     if not kept.all():
         lines = pd.Series(np.arange(len(kept)) + 1 if cells.lines is None else cells.lines)
         reasons = lines[~kept].groupby(selection.reasons[~kept], sort=False)

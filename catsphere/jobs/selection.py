@@ -63,7 +63,7 @@ def read_numbers(
             ) from None
     return numbers[parsed.index], parsed.column.kind
 
-# %% ../../nbs/jobs/00_selection.ipynb #56fb8512
+# %% ../../nbs/jobs/00_selection.ipynb #3994c2c8
 @dataclass
 class Selection:
     """The part of `cells` that a job uses. `reasons` has one text a row, empty if it is used."""
@@ -74,7 +74,6 @@ class Selection:
     X: Any = None
     y: Any = None
     weights: Floats | None = None
-    weight_type: str = ""  # how the model read them
     groups: Any = None
     texts: Any = None
 

@@ -1,4 +1,7 @@
+import errno
+import os
 import shlex
+import sqlite3
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +10,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from catsphere import DensityMatrixClassifier, explore, load
-from catsphere.cli.arguments import main
+from catsphere.cli import main
 from catsphere.datasets import load_vote, make_vmf_mixture
 from catsphere.files import read_cells, read_table
 from catsphere.jobs import held_out_predictions, held_out_scores
@@ -56,7 +59,7 @@ def test_classify_saves_predicts_and_draws(run):
     expected = DensityMatrixClassifier().fit(X, y).predict(X[:9]).tolist()
     for name in ("a.csv", "b.xlsx", "c.parquet"):
         assert read_table(name)["prediction"].tolist() == expected
-    assert ",'=1+1," in Path("a.csv").read_text()
+    assert ";'=1+1;" in Path("a.csv").read_text()
     assert "<svg" in Path("map.svg").read_text()
     assert f"{load('m').score(X, y):.3f}" in run("classify votes.csv --model m --target party")
 
@@ -65,8 +68,10 @@ def test_groups_weights_and_blank_labels(run):
     table = read_table("votes.csv").assign(person=np.arange(200) // 2, weight=[1, 2] * 100)
     table.loc[:4, "party"] = None
     table.to_csv("waves.csv", index=False)
-    report = run("classify waves.csv --target party --groups person --weights weight --save m")
-    assert "195 weighted rows, 5 columns" in report
+    report = run(
+        "classify waves.csv --target party --groups person --weights weight --weight-type sampling"
+    )
+    assert "195 rows, 5 columns" in report
     assert "no label in 'party' 5 2-6" in " ".join(report.split())
     assert "used as the groups" in report and "used as the weights" in report
 
@@ -203,26 +208,31 @@ def test_cluster_weights_set_the_shares(run):
         ("classify absent.csv --target party", "absent.csv: No such file"),
         ("classify votes.csv --target Party", "Did you mean 'party'"),
         ("classify votes.csv", "--target"),
-        ("classify votes.csv --target party --predict new.csv", "needs --out"),
+        ("classify votes.csv --target party --predict new.csv", "need --out"),
         ("classify votes.csv --target party --save new.csv", "not a catsphere model"),
         ("classify votes.csv --target party --report new.csv", ".html"),
-        ("classify votes.csv --target party --threshold 10", "--threshold must be"),
+        ("classify votes.csv --target party --threshold 10", "threshold must be"),
         ("classify votes.csv --target party --weight-type sampling", "only with --weights"),
         ("classify votes.csv --target party --groups party", "different columns"),
         ("cluster places.csv --angle angle --weights x", "'x' is negative"),
-        ("classify places.csv --target id", "'id' looks like an id"),
+        ("classify places.csv --target id", "ordered"),
+        ("classify votes.csv --target party --by partie", "Did you mean 'party'"),
+        ("classify votes.csv --target party --monotone debt=1", "no column 'debt'"),
+        ("classify votes.csv --target party --dialect sqlite", "--dialect does not go"),
+        ("classify votes.csv --target party --method classic --sql s.sql --save m", "classic"),
+        ("cluster votes.csv --table --like votes.csv", "not a catsphere model"),
         ("cluster places.csv --radians angle", "may hold degrees"),
         ("cluster votes.csv --table --axial", "--axial does not go"),
-        ("cluster places.csv --model m --clusters 3", "--clusters is for training"),
+        ("cluster places.csv --model m --clusters 3", "--clusters does not go with --model"),
         ("classify votes.csv --target party --predict new.csv --out ./new.csv", "is an input"),
         ("classify votes.csv --target party --save votes.csv", "is an input"),
         ("classify votes.csv --target party --predict places.csv --out o.csv", "lacks columns"),
         ("classify votes.csv --target party --plot no/map.png", "folder does not exist"),
         ("classify votes.csv --target party --plot map.txt", ".png"),
-        ("classify votes.csv --target party --header 999", "no line 999"),
-        ("classify places.csv --target x", "continuous"),
+        ("classify votes.csv --target party --header 999", "no rows"),
+        ("classify places.csv --target x", "--ordered"),
         ("classify new.csv --model votes.csv --out o.csv", "not a catsphere model"),
-        ("classify new.csv --model m --groups g --out o.csv", "--groups is for training"),
+        ("classify new.csv --model m --folds 3 --out o.csv", "--folds does not go with --model"),
         ("cluster places.csv --latlon lon lat --out o.csv", "swapped"),
         ("cluster places.csv --vectors", "'id' numbers the rows"),
         ("cluster places.csv --vectors x", "2 columns or more"),
@@ -239,7 +249,10 @@ def test_an_error_is_one_line_and_changes_no_file(run, command, cause):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("command", ["", "cluster places.csv", "cluster --table", "demo --colour"])
+@pytest.mark.parametrize(
+    "command",
+    ["", "cluster places.csv", "cluster --table", "demo --colour", "classify --monotone debt"],
+)
 def test_a_wrong_option_is_one_line(run, command):
     (line,) = run(command, status=2).splitlines()
     assert "--help" in line
@@ -254,8 +267,8 @@ def test_lab_passes_its_options_on(run, monkeypatch):
 
 def test_demo(run):
     report = run("demo")
-    default, classic, baseline = map(float, report.split("  accuracy")[1].split()[:3])
-    assert default > classic > baseline
+    _, low, _, baseline = map(float, report.split("  accuracy")[1].split()[:4])
+    assert low > baseline
     assert Path("catsphere-demo.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -264,8 +277,8 @@ def test_a_file_from_r_with_row_names_and_na(run):
     table.loc[:19, "party"] = None
     table.to_csv("r.csv", na_rep="NA")
     printed = " ".join(run("classify r.csv --target party --plot r.png").split())
-    assert "180 rows" in printed and "2 classes" in printed
-    assert "no label in 'party' ('NA') 20 2-21" in printed
+    assert "180 rows" in printed and "2 outcomes" in printed
+    assert "no label in 'party' 20 2-21" in printed
     assert "(ignored)" in printed.split("How the columns were read")[1].split("x0")[1][:30]
 
 
@@ -282,3 +295,81 @@ def test_winds_with_words_and_several_marks(run, marks):
     for options in (f"--bearing wind {marks} --save m", "--model m"):  # which remembers the marks
         printed = run(f"cluster wind.csv {options}")
         assert "no direction in 'wind' 4 4-7" in " ".join(printed.split())
+
+
+def test_a_disk_that_fills_at_the_report_changes_no_file(run, monkeypatch):
+    command = "classify votes.csv --target party --folds 2 --save m --out o.csv --report r.html"
+    run("classify votes.csv --target party --folds 3 --drop el-salvador-aid --save m --out o.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    sync = os.fsync
+
+    def full_at_the_page(descriptor):
+        if any(path.read_bytes().startswith(b"<!DOCTYPE") for path in Path().iterdir()):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", full_at_the_page)
+    assert "r.html" in run(command, status=1)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_risk_model_goes_from_constraints_to_sql(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"debt": rng.uniform(0, 9, 900).round(1), "job": rng.choice([*"abc"], 900)}
+    )
+    score = table["debt"] / 2 + np.sin(2 * table["debt"]) + (table["job"] == "a") - 3
+    table.assign(y=(score + rng.logistic(size=900) > 0).astype(int)).to_csv(
+        "loans.csv", index=False
+    )
+    run("classify loans.csv --target y --monotone debt=1 --no-interactions --folds 2 --save m")
+    model = load("m")
+    assert model.monotone == {"debt": 1} and not model.interactions
+    rising = model.predict_proba(pd.DataFrame({"debt": np.linspace(0, 9, 91), "job": "a"}))[:, 1]
+    assert np.diff(rising).min() > -1e-9
+    run("classify --model m --scorecard points.csv --sql loans.sql --dialect sqlite")
+    assert read_table("points.csv").isin(["debt"]).any(axis=None)
+    table.to_sql("loans", database := sqlite3.connect(":memory:"), index=False)
+    scored = pd.read_sql(Path("loans.sql").read_text(), database).iloc[:, -2:]
+    database.close()
+    assert np.allclose(scored, model.predict_proba(table), atol=1e-3)
+    run("classify loans.csv --model m --reasons 1 --out o.csv")
+    out = read_table("o.csv")
+    assert out["reason 1"][out["debt"] > 8.5].str.contains("debt").all()
+    assert "give a FILE" in run("classify --model m --out o.csv", 1)
+
+
+def test_ordered_outcomes(run):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"wait": rng.choice(["long", "short"], 400)})
+    table["spent"] = (100 + 30 * (table["wait"] == "short") + 20 * rng.normal(size=400)).round()
+    table.assign(mood=pd.qcut(table["spent"], 3, ["sad", "calm", "glad"])).to_csv(
+        "t.csv", index=False
+    )
+    run("classify t.csv --target mood --drop spent --ordered sad calm glad --folds 2 --out o.csv")
+    assert [*read_table("o.csv")][-3:] == ["p(sad)", "p(calm)", "p(glad)"]
+    assert "--ordered" in run("classify t.csv --target spent", 1)
+    assert "mean of 'spent'" in run(
+        "classify t.csv --target spent --drop mood --ordered --folds 2 --save m"
+    )
+    assert "Each outcome" in run("classify t.csv --model m --target spent")
+
+
+def test_like_keeps_the_numbers_and_profile_describes(run):
+    run("cluster places.csv --latlon lat lon --no-outliers --save m --out first.csv")
+    places = read_table("places.csv").assign(first=read_table("first.csv")["cluster"]).dropna()
+    fewer = places.drop(places.index[places["first"] == 0][:30])
+    fewer.assign(side=fewer["truth"].map({0: "east", 1: "west"})).to_csv("next.csv", index=False)
+    printed = run(
+        "cluster next.csv --latlon lat lon --no-outliers --like m --save m --profile side --out o.csv"
+    )
+    out = read_table("o.csv")
+    assert (out["cluster"] == out["first"]).all() and "west" in printed
+
+
+def test_the_output_has_the_notation_of_the_input(run):
+    table = pd.DataFrame({"size": np.arange(60) + 0.5, "y": [*"ab"] * 30})
+    table.to_csv("eu.csv", sep=";", decimal=",", index=False)
+    run("classify eu.csv --target y --folds 2 --out o.csv")
+    out = pd.read_csv("o.csv", sep=";", decimal=",")
+    assert out["size"].equals(table["size"]) and np.allclose(out["p(a)"] + out["p(b)"], 1)

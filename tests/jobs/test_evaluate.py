@@ -8,15 +8,13 @@ import pytest
 from bs4 import BeautifulSoup
 from scipy.special import expit
 from sklearn import metrics
-from sklearn.base import clone
-from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit, cross_val_predict
+from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
 
 from catsphere import DensityMatrixClassifier, load, save
 from catsphere.datasets import load_youth_risk
 from catsphere.jobs import (
     apply_model,
     classify,
-    effects,
     evaluate,
     held_out_predictions,
     held_out_scores,
@@ -69,7 +67,9 @@ def test_scores_are_those_of_the_rule_in_use(rule, weighted):
     assert (scores["low"] < scores["model"]).all() and (scores["model"] < scores["high"]).all()
     assert (result.results["prediction"] == said).all()
     classes = result.tables["Each outcome"]
-    assert np.allclose(classes["recall"], metrics.recall_score(y, said, average=None, sample_weight=w))
+    assert np.allclose(
+        classes["recall"], metrics.recall_score(y, said, average=None, sample_weight=w)
+    )
 
 
 def test_a_report_on_flipped_labels_scores_that_model(model, tmp_path):
@@ -98,7 +98,9 @@ def test_only_the_training_rows_are_cross_validated(model):
 def test_a_splitter_is_obeyed(model):
     X, y = loans()
     result = evaluate(model, X, y, folds=(splitter := TimeSeriesSplit(3)))
-    assert result.results[:200].isna().all(axis=None) and result.results[200:].notna().all(axis=None)
+    assert result.results[:200].isna().all(axis=None) and result.results[200:].notna().all(
+        axis=None
+    )
     assert result.tables["Each outcome"]["rows"].sum() == 600
     *_, (_, last) = splitter.split(X)
     changed = y.mask(y.index.isin(last), "bad")  # later labels reach no earlier prediction
@@ -148,7 +150,9 @@ def test_a_class_that_is_never_predicted_has_no_recall_and_a_suggestion():
     assert percents(suggestion) == pytest.approx(wanted, abs=0.005)
 
 
-@pytest.mark.parametrize(("size", "spread", "prior"), [(1, 0, -1), (1, 1, -1), (8, 0, -1), (1, 0, -3.5)])
+@pytest.mark.parametrize(
+    ("size", "spread", "prior"), [(1, 0, -1), (1, 1, -1), (8, 0, -1), (1, 0, -3.5)]
+)
 def test_intervals_cover_with_weights_units_and_a_rare_class(size, spread, prior):
     rng = np.random.default_rng(0)
 
@@ -173,7 +177,11 @@ def test_counts_are_judged_as_their_rows(model):
     with pytest.raises(ValueError, match="weight_type"):
         evaluate(model, X, y, sample_weight=counts)
     counted = evaluate(model, X, y, sample_weight=counts, weight_type="frequency")
-    assert np.allclose(counted.tables["Scores"], evaluate(model, X.loc[rows], y[rows]).tables["Scores"], equal_nan=True)
+    assert np.allclose(
+        counted.tables["Scores"],
+        evaluate(model, X.loc[rows], y[rows]).tables["Scores"],
+        equal_nan=True,
+    )
 
 
 def test_subgroups_show_where_the_model_fails(model):
@@ -199,9 +207,14 @@ def test_calibration_and_drift_are_named_only_when_they_are_off(model):
     assert not steady.tables["Changes since training"]["drifted"].any() and not steady.cautions
     assert not any("are off" in finding for finding in steady.findings)
     moved = evaluate(model, X.assign(debt=X["debt"] + 1.5), y)
-    assert moved.tables["Changes since training"]["drifted"].to_dict() == {"debt": True, "region": False}
+    assert moved.tables["Changes since training"]["drifted"].to_dict() == {
+        "debt": True,
+        "region": False,
+    }
     expected = moved.results["p(bad)"].mean()
-    assert percents(about(moved, "are off")) == pytest.approx([expected, (y == "bad").mean()], abs=0.005)
+    assert percents(about(moved, "are off")) == pytest.approx(
+        [expected, (y == "bad").mean()], abs=0.005
+    )
 
 
 def test_a_column_that_arrives_blank_is_named():
@@ -243,7 +256,9 @@ def test_the_plain_rate_stands_beside_the_adjusted_effect(method, verb):
 def test_headlines_follow_size_and_evidence():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"plan": rng.choice(["a", "b"], 4000), "club": "none"})
-    table["y"] = np.where(rng.random(4000) < np.where(table["plan"] == "a", 0.7, 0.3), "left", "stayed")
+    table["y"] = np.where(
+        rng.random(4000) < np.where(table["plan"] == "a", 0.7, 0.3), "left", "stayed"
+    )
     table.loc[:39, ["club", "y"]] = "gold", "sued"
     table.loc[40:43, ["club", "y"]] = "tiny", "left"
     headlines = [one for one in classify(table, "y").findings if "plain" in one]
@@ -266,8 +281,15 @@ def test_an_ordered_outcome_keeps_its_order_and_has_one_effect_an_answer():
         classify(table, "spent", drop=["y"])
     amounts = classify(table, "spent", drop=["y"], ordered=True)
     mean = table["spent"][table["wait"] == "short"].mean()
-    assert float(re.search(r"'spent' is ([\d.]+)", about(amounts, "'short'"))[1]) == pytest.approx(mean, abs=0.5)
-    assert evaluate(amounts.model, table[:300], table["spent"][:300]).tables["Scores"].loc["accuracy", "model"] > 0.2
+    assert float(re.search(r"'spent' is ([\d.]+)", about(amounts, "'short'"))[1]) == pytest.approx(
+        mean, abs=0.5
+    )
+    assert (
+        evaluate(amounts.model, table[:300], table["spent"][:300])
+        .tables["Scores"]
+        .loc["accuracy", "model"]
+        > 0.2
+    )
 
 
 def test_a_mistyped_label_takes_neither_the_threshold_nor_the_log_loss():
@@ -291,9 +313,14 @@ def test_other_kinds_of_table(model):
 
     X, y = loans(300, 1)
     wanted = evaluate(model, X, y, by="region").tables["Scores by subgroup"]
-    found = evaluate(model, pl.from_pandas(X), pl.Series(y), by="region").tables["Scores by subgroup"]
+    found = evaluate(model, pl.from_pandas(X), pl.Series(y), by="region").tables[
+        "Scores by subgroup"
+    ]
     pd.testing.assert_frame_equal(found, wanted)
-    for rows in (X.to_numpy(), sparse.csr_array(np.column_stack([X["debt"] > 0.5, X["debt"] < 1]) * 1.0)):
+    for rows in (
+        X.to_numpy(),
+        sparse.csr_array(np.column_stack([X["debt"] > 0.5, X["debt"] < 1]) * 1.0),
+    ):
         other = DensityMatrixClassifier().fit(rows[:200], y[:200])
         scores = evaluate(other, rows[200:], y[200:]).tables["Scores"]
         assert scores.loc["accuracy", "model"] == pytest.approx(other.score(rows[200:], y[200:]))
