@@ -4,13 +4,11 @@
 
 # %% auto #0
 __all__ = ['BASELINE', 'MAX_EXPLAINED', 'EFFECT_COLUMNS', 'blocks_by_columns', 'explain_words', 'explain_table',
-           'term_importances', 'importances', 'column_importances', 'describe_columns', 'drivers', 'effects',
-           'category_means']
+           'term_importances', 'importances', 'column_importances', 'describe_columns', 'drivers', 'effects']
 
-# %% ../../nbs/classifier/08_explain.ipynb #e9accd32
+# %% ../../nbs/classifier/08_explain.ipynb #4ec67d0c
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -20,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .counts import number_cells, representatives
 from .embedding import Embedding, centred
-from .findings import Findings, column_names
+from .findings import LEAST_SIZE, Findings, column_names
 from .rows import EncodedRows, MatrixReader, TableReader
 from ..runtime import Array, Floats, Ints, caution, check_number
 from ..sampling import rarest_class, shares
@@ -146,7 +144,7 @@ def describe_columns(embedding: Embedding, findings: Findings) -> pd.DataFrame:
     described.insert(1, "importance", column_importances(embedding, findings))
     return described
 
-# %% ../../nbs/classifier/08_explain.ipynb #c409afa3
+# %% ../../nbs/classifier/08_explain.ipynb #3eef457a
 def _driver_terms(findings: Findings) -> dict[str, tuple[float, tuple[str, ...]]]:
     """The importance and the columns of each driver."""
     importance = term_importances(findings)
@@ -155,7 +153,7 @@ def _driver_terms(findings: Findings) -> dict[str, tuple[float, tuple[str, ...]]
     for names in findings.inseparable:
         terms[" or ".join(names)] = sum(importance[name,] for name in names), names
     largest = max((share for share, _ in terms.values()), default=0)
-    return {term: found for term, found in terms.items() if found[0] >= largest / 20}
+    return {term: found for term, found in terms.items() if found[0] >= LEAST_SIZE * largest}
 
 
 def drivers(classifier: Any, top: int = 10) -> "pd.Series[float]":
@@ -265,29 +263,3 @@ def effects(classifier: Any, confidence: float = 0.95) -> pd.DataFrame:
         unit=unit,
         driver=found.index.isin(driving, level="column"),
     )[EFFECT_COLUMNS]
-
-# %% ../../nbs/classifier/08_explain.ipynb #dfaa8c31
-def category_means(
-    embedding: Embedding, codes: Ints, points: Floats, weights: Floats | None = None
-) -> pd.DataFrame:
-    """For each level of each column's first binning: its `rows`, and their mean point."""
-    weights = np.ones(len(points)) if weights is None else weights
-    summed = np.vstack([points.T * weights, weights, np.ones(len(points))])
-    names = []
-    parts = []
-    for first, *_ in embedding.reader.binnings_by_source():
-        binning = embedding.encoder.binnings[first]
-        sums = np.array(
-            [np.bincount(codes[first] + 1, x, binning.n_levels + 1)[1:] for x in summed]
-        ).T
-        names += [(binning.name, label) for label in compress(binning.labels(), sums[:, -2] > 0)]
-        parts.append(sums[sums[:, -2] > 0])
-    if not parts:
-        raise ValueError("The model reads no column, so there are no categories to place.")
-    sums = np.vstack(parts)
-    index = pd.MultiIndex.from_tuples(names, names=["column", "level"])
-    return (
-        pd.DataFrame(sums[:, :-2] / sums[:, [-2]], index)
-        .add_prefix("z")
-        .assign(rows=sums[:, -1].astype(int))
-    )

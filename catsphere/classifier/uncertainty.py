@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STEPS', 'SetThresholds', 'set_thresholds', 'cell_variances', 'probability_intervals']
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #8db0f62a
+# %% ../../nbs/classifier/11_uncertainty.ipynb #6951f6df
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,11 +15,11 @@ from .adaptive.ensemble import AdditiveModel
 from .adaptive.terms import SMOOTHING, parent_counts
 from .embedding import Embedding
 from .rows import EncodedRows
-from .sampling import shares
-from ..runtime import Array, Floats, caution
+from ..runtime import Floats, caution
+from ..sampling import shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #bb2e725d
+# %% ../../nbs/classifier/11_uncertainty.ipynb #64c06efe
 STEPS = 1_000
 
 
@@ -45,9 +45,6 @@ class SetThresholds:
         steps = (levels.clip(0, 1) * STEPS).astype(int)
         found = np.where(levels > 0, self.quantiles[np.arange(len(steps)), steps], 0)
         return found[:-1] if by_class else found[-1:]
-
-    def sets(self, scores: Floats, confidence: float) -> Array:
-        return np.asarray(softmax(scores, axis=1) >= self.at(confidence, True))
 
 # %% ../../nbs/classifier/11_uncertainty.ipynb #6107369f
 def _quantiles(own: Floats, targets: Targets) -> tuple[Floats, float]:
