@@ -1,9 +1,9 @@
 """Whole jobs on a table, as the command line, the report and the upload lab do them."""
 
-from catsphere.jobs.clustering import cluster, recut, segment
-from catsphere.jobs.clusters import describe_clusters, name_clusters
-from catsphere.jobs.directions import KINDS, to_directions
-from catsphere.classifier.explain import drivers, effects
+from catsphere.jobs.clustering import cluster, recut
+from catsphere.jobs.directions import KINDS, describe_clusters, to_directions
+from catsphere.jobs.segmenting import segment
+from catsphere.sphere.texts import name_clusters
 from catsphere.jobs.models import apply_model, classify, describe_model, evaluate, split_target
 from catsphere.jobs.results import Result, Section
 from catsphere.jobs.selection import check_columns

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['say', 'note', 'LEAST_ROWS', 'describe_classifier']
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #151f98d6
+# %% ../../nbs/jobs/05_evaluating.ipynb #1ff7df65
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +21,6 @@ from catsphere.classifier.estimators import (
 )
 from ..classifier.explain import drivers, effects
 from . import validation
-from .clusters import name_clusters
 from catsphere.jobs.results import (
     Result,
     Section,
@@ -34,6 +33,7 @@ from catsphere.jobs.results import (
 from .selection import Selection
 from ..runtime import caution
 from ..schema.encoder import fit_encoder
+from ..sphere.texts import name_clusters
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #21d83646
 say = Templates(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_target', 'classify', 'evaluate', 'apply_model', 'describe_model']
 
-# %% ../../nbs/jobs/07_models.ipynb #f7944448
+# %% ../../nbs/jobs/07_models.ipynb #e5a41d75
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -26,10 +26,10 @@ from ..classifier.fitting import read_batch
 from ..classifier.rows import FitOptions
 from ..files import Cells
 from ..files.reading import blank_out
-from .clustering import describe_clustering, describe_segmentation, predict_clusters
-from .clustering import predict_clusters as predict_segments
+from .clustering import describe_clustering, predict_clusters
 from .evaluating import describe_classifier
 from .results import Result, job
+from .segmenting import describe_segmentation, predict_segments
 from .selection import Selection, as_cells, check_columns, read_weights, set_aside
 from .validation import cross_validate, tabulate, with_units
 from ..runtime import caution, check_weights, is_lazy, listed
@@ -258,7 +258,7 @@ def evaluate(
     lines, held_out, _ = cross_validate(model, X, y, sample_weight, groups, folds)
     return describe_classifier(model, chosen, held_out, lines, subgroups, held_out=True)
 
-# %% ../../nbs/jobs/07_models.ipynb #819c36f7
+# %% ../../nbs/jobs/07_models.ipynb #8f2d9d59
 @job
 def apply_model(
     model: Any,
@@ -289,22 +289,18 @@ def apply_model(
     -------
     Result
     """
-    source = getattr(model, "source", None) or getattr(model, "conversion_", {})
-    marks = (
-        source.get("missing") or getattr(model, "missing", None) or getattr(model, "missing_", [])
-    )
-    cells = blank_out(as_cells(table), marks)
     if not target and (by or groups or weights):
         raise ValueError("`by`, `groups` and `weights` are for scores, so they need a `target`.")
     if isinstance(model, DensityMatrixClassifier) and hasattr(model, "feature_names_in_"):
         model = _with(model, weight_type=weight_type, threshold=threshold)
+        cells = blank_out(as_cells(table), [*(model.missing or ())])
         return _apply_classifier(model, cells, target, by, groups, weights)
     if target or threshold:
         raise ValueError("`target` and `threshold` go only with a classifier of named columns.")
     if isinstance(model, TableSegments):
-        return predict_segments(model, cells)
-    if "kind" in source:
-        return predict_clusters(model, cells)
+        return predict_segments(model, table)
+    if "kind" in (getattr(model, "source", None) or {}):
+        return predict_clusters(model, table)
     raise ValueError(
         f"This {type(model).__name__} was not fitted on a table's named columns, so it cannot "
         "find them in a new one. Fit it with a command, or with a job of catsphere.jobs."
@@ -325,7 +321,7 @@ def _apply_classifier(
         caution("The model was fitted on these very rows, so their scores flatter it.")
     return _score_as_it_stands(model, chosen, cells.table, by)
 
-# %% ../../nbs/jobs/07_models.ipynb #38c02d43
+# %% ../../nbs/jobs/07_models.ipynb #a0f6506f
 @job
 def describe_model(
     model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, **options: Any
@@ -347,14 +343,5 @@ def describe_model(
     if y is not None:
         return evaluate(model, X, y, sample_weight=sample_weight, **options)
     check_is_fitted(model)
-    chosen = _every_row(X, sample_weight)
-    if len(model.labels_) != len(chosen.kept):
-        raise ValueError(
-            f"The model was fitted on {len(model.labels_):,} rows, but X has {len(chosen.kept):,}. "
-            "Give it the rows that it was fitted on, or use apply_model for new ones."
-        )
     describe = describe_segmentation if isinstance(model, TableSegments) else describe_clustering
-    if describe is describe_clustering:
-        chosen.texts = options.pop("texts", None)
-        options = {"conversion": {"kind": "vectors"} | options}
-    return describe(model, chosen, **options)
+    return describe(model, _every_row(X, sample_weight), **options)

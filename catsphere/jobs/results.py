@@ -4,12 +4,11 @@
 
 # %% auto #0
 __all__ = ['say', 'COLUMNS_READ', 'Arguments', 'percent', 'rounded', 'written', 'Templates', 'Section', 'is_numeric', 'picture',
-           'reading_findings', 'reading_sections', 'Result', 'job', 'counted', 'joined', 'left_out_sentences',
-           'cautions_of', 'remember_marks']
+           'reading_findings', 'reading_sections', 'Result', 'job']
 
-# %% ../../nbs/jobs/00_results.ipynb #37c0b3d3
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+# %% ../../nbs/jobs/00_results.ipynb #757b1768
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from string import Formatter
@@ -18,14 +17,7 @@ from typing import Any, ParamSpec
 import numpy as np
 import pandas as pd
 
-from catsphere.jobs.selection import (  # noqa: F401
-    Selection,
-    as_cells,
-    check_columns,
-    read_numbers,
-    read_weights,
-    set_aside,
-)
+from .selection import Selection
 from ..runtime import collect_cautions, listed
 
 # %% ../../nbs/jobs/00_results.ipynb #443d3f4b
@@ -264,32 +256,3 @@ def job(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         return replace(result, cautions=list(dict.fromkeys(cautions)))
 
     return run
-
-# %% ../../nbs/jobs/00_results.ipynb #0e8ee16a
-import warnings
-
-
-def counted(count: int, noun: str) -> str:
-    return written(count, f"# {noun}|# {noun}s")
-
-
-def joined(words: Sequence[str]) -> str:
-    return listed(words, len(words))
-
-
-def left_out_sentences(selection: Selection) -> list[str]:
-    return [] if selection.kept.all() else [say("left_out", rows=np.sum(~selection.kept))]
-
-
-@contextmanager
-def cautions_of(selection: Selection) -> Iterator[list[str]]:
-    cautions = list(selection.cells.cautions)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield cautions
-    cautions[:] = dict.fromkeys([*cautions, *(str(warning.message) for warning in caught)])
-
-
-def remember_marks(model: Any, selection: Selection) -> None:
-    if selection.cells.missing:
-        model.missing_ = selection.cells.missing
