@@ -1,17 +1,24 @@
 """Whole jobs on a table, as the command line, the report and the upload lab do them."""
 
+from catsphere.classifier.explain import drivers, effects
 from catsphere.jobs.clustering import cluster, recut
 from catsphere.jobs.directions import KINDS, describe_clusters, to_directions
-from catsphere.jobs.segmenting import segment
-from catsphere.sphere.texts import name_clusters
-from catsphere.jobs.models import apply_model, classify, describe_model, evaluate, split_target
+from catsphere.jobs.models import (
+    apply_model,
+    classify,
+    describe_model,
+    evaluate,
+    split_target,
+)
 from catsphere.jobs.results import Result, Section
+from catsphere.jobs.segmenting import segment
 from catsphere.jobs.selection import check_columns
 from catsphere.jobs.validation import (
     held_out_predictions,
     held_out_scores,
     score_chances,
 )
+from catsphere.sphere.texts import name_clusters
 
 __all__ = [
     "KINDS",
