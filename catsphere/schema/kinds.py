@@ -4,21 +4,22 @@
 
 # %% auto #0
 __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Duration', 'Time', 'Date', 'Ordered', 'Tokens',
-           'Codes', 'Ignored', 'infer_column', 'parse_column', 'infer_schema', 'with_notation', 'decimal_mark',
+           'list_pattern', 'Codes', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
            'check_decimal_mark', 'type_columns']
 
-# %% ../../nbs/schema/03_kinds.ipynb #0f8b9aab
+# %% ../../nbs/schema/03_kinds.ipynb #b0450006
 import datetime as dt
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, compress
 from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.extensions import take
 
 from ..runtime import Array, Floats, Ints, Record
 from catsphere.schema.answers import (
@@ -27,17 +28,15 @@ from catsphere.schema.answers import (
     Vocabulary,
     find_tokens,
     find_words,
-    hashed,
     in_order,
-    is_hashed,
     option_pattern,
+    shown,
 )
 from .frames import Table, Values, as_table, read_values
 from catsphere.schema.parsing import (
     DAY,
     FIRST_YEAR,
     HOUR,
-    SECONDS,
     SIGNS,
     in_notation,
     in_seconds,
@@ -50,15 +49,13 @@ from catsphere.schema.parsing import (
     spell,
 )
 
-# %% ../../nbs/schema/03_kinds.ipynb #c1800fb3
-@dataclass(frozen=True, kw_only=True)
+# %% ../../nbs/schema/03_kinds.ipynb #cae74899
+@dataclass(frozen=True)
 class Column(Record):
-    """What one column is. `novelty` is the share of new rows expected to bring a new word."""
+    """What one column is."""
 
-    novelty: float = 0.0
-    odd: list[str] = field(default_factory=list)  # cells that an older saved model took for words
     kind = "category"
-    scale = ""  # what its magnitudes are, if they can be binned
+    scale = ""  # what its magnitudes are, if it has any
 
     @classmethod
     def guess(cls, sample: Values) -> "Column | None":
@@ -72,31 +69,27 @@ class Column(Record):
     def check(self, values: Values, name: str) -> None:
         """Refuse cells that the stored notation cannot be trusted to read."""
 
-    def doubt(self, values: Any, name: str) -> None:  # TRANSITION
-        pass
-
     def magnitudes(self, values: Values) -> Floats:
         return np.full(len(values.distinct) + 1, np.nan)
 
     def spell(self, magnitude: float) -> str:
         return spell(magnitude)
 
+    def understood(self, values: Values) -> Array:
+        """Which values are of this kind, and no stray words."""
+        return ~np.isnan(self.magnitudes(values))
+
     def describe(self) -> str:
         return self.kind
 
-    def with_hashes(self, words: set[str]) -> Self:
-        """The record with `words` unreadable."""
-        return self
+    def doubt(self, values: Any, name: str) -> None:  # TRANSITION
+        pass
 
     def read(self, values: Values, name: str) -> "Parsed":
         self.check(values, name)
-        magnitudes = self.magnitudes(values)
-        if self.odd:
-            (at, texts), find = values.written, Vocabulary(self.odd).find_spelling
-            magnitudes[at[[find(spell(text)) is not None for text in texts]]] = np.nan
-        return Parsed(values, self, magnitudes)
+        return Parsed(values, self, self.magnitudes(values))
 
-# %% ../../nbs/schema/03_kinds.ipynb #7eb5127a
+# %% ../../nbs/schema/03_kinds.ipynb #6b49145d
 EXACT = 2**53  # a float holds every whole number below this
 
 
@@ -129,33 +122,28 @@ class Parsed:
         return np.asarray(~np.isnan(self.magnitudes) & (self.counts > 0))
 
     @cached_property
-    def words(self) -> Ints:
-        """The positions of the values that occur and have no magnitude."""
-        return self.raw.present[np.isnan(self.magnitudes[self.raw.present])]
+    def words(self) -> dict[int, str]:
+        """By position, the values that occur and have no magnitude."""
+        (at,) = (np.isnan(self.magnitudes) & (self.counts > 0)).nonzero()
+        return dict(zip(at.tolist(), self.raw.texts_at(at), strict=True))
+
+    @cached_property
+    def texts(self) -> Array:
+        """One spelling for each value, so that `$1,200` and `1200.0` are the same level."""
+        # Numbers that came as numbers keep their own spelling, which is exact in any precision.
+        respelt = (np.abs(self.magnitudes) < EXACT) & (self.magnitudes != self.raw.numbers)
+        texts = self.raw.texts.copy()
+        texts[respelt] = list(map(self.column.spell, self.magnitudes[respelt].tolist()))
+        return texts
+
+    def texts_at(self, positions: Ints) -> list[str]:  # TRANSITION
+        return self.raw.texts_at(positions)
 
     @cached_property
     def ticks(self) -> list[list[int]]:
         return self.column.ticks(self.raw) if isinstance(self.column, Tokens) else []
 
-    def texts_at(self, positions: Ints) -> list[str]:
-        """One spelling for each value, so that `$1,200` and `1200.0` are the same level."""
-        sizes = self.magnitudes[positions]
-        # Numbers that came as numbers keep their own spelling, which is exact in any precision.
-        own = (sizes == self.raw.numbers[positions]) & (self.column.scale == "number")
-        respelt = (np.abs(sizes) < EXACT) & ~own
-        texts = np.empty(len(positions), object)
-        texts[~respelt] = self.raw.texts_at(positions[~respelt])
-        if isinstance(self.column, Tokens):
-            texts[respelt] = [self.column.join(self.ticks[at]) for at in positions[respelt]]
-        else:
-            texts[respelt] = list(map(self.column.spell, sizes[respelt].tolist()))
-        return list(texts)
-
-    @cached_property
-    def texts(self) -> Array:
-        return np.array(self.texts_at(np.arange(len(self.magnitudes))), object)
-
-# %% ../../nbs/schema/03_kinds.ipynb #880ad87c
+# %% ../../nbs/schema/03_kinds.ipynb #4c4f4556
 def _numbers_of(values: Values, mark: str = ".") -> tuple[Floats, Array]:
     """Each value's number and unit."""
     numbers = values.numbers.copy()
@@ -168,18 +156,18 @@ def _numbers_of(values: Values, mark: str = ".") -> tuple[Floats, Array]:
 def _are_codes(sample: Values) -> bool:
     at, texts = sample.written
 
-    def rows(pattern: str) -> int:
-        matches = re.compile(pattern).fullmatch
-        return int(sample.counts[at[[bool(matches(text)) for text in texts]]].sum())
+    def share(pattern: str) -> float:
+        matching = list(map(bool, map(re.compile(pattern).fullmatch, texts)))
+        return float(sample.counts[at[matching]].sum() / sample.counts[:-1].sum())
 
-    sections = rows(r"\d+\.[1-9]0") > 1 and rows(r"\d+\.[1-9]") and not rows(r"\d+\.(0\d*|\d{3,})")
-    return bool(sections or rows(r"0\d+") > sample.counts[:-1].sum() / 20)
+    sections = share(r"\d+\.[1-9]0") > 0.02 and share(r"\d+\.[1-9]") > 0
+    return (sections and not share(r"\d+\.(0\d*|\d{3,})")) or share(r"0\d+") > 0.05
 
 
 def _too_long(numbers: Floats) -> Array:
     return np.asarray((np.abs(numbers) >= EXACT) & (np.abs(numbers) < 1e25))
 
-# %% ../../nbs/schema/03_kinds.ipynb #0606bed0
+# %% ../../nbs/schema/03_kinds.ipynb #828f7b19
 def _shared_unit(units: Array, counts: Ints) -> str:
     rows = {unit: counts[units == unit].sum() for unit in sorted(set(units) - {""})}
     unit = max(rows, key=rows.__getitem__, default="")
@@ -190,22 +178,14 @@ def _unit_key(unit: str) -> str:
     return unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
 
 
-def _durations_of(values: Values) -> Floats:
-    if values.distinct.dtype.kind == "m":
-        return np.append(in_seconds(values.distinct), np.nan)
-    seconds, (at, texts) = np.full(len(values.distinct) + 1, np.nan), values.written
-    seconds[at] = [parse_duration(spell(text)) for text in texts]
-    return seconds
-
-
 def _ask_for_mark(example: str, name: str) -> NoReturn:
     raise ValueError(
         f"{example!r} in column {name!r} may be a decimal or thousands. "
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
     )
 
-# %% ../../nbs/schema/03_kinds.ipynb #747b0eef
-@dataclass(frozen=True, kw_only=True)
+# %% ../../nbs/schema/03_kinds.ipynb #9262a00d
+@dataclass(frozen=True)
 class Quantity(Column):
     unit: str = ""
     decimal: str = ""  # empty if training did not need or show one
@@ -220,29 +200,25 @@ class Quantity(Column):
             return None
         unit = _shared_unit(units[found], sample.counts[found])
         abbreviated = unit in ("k", "K", "M") and np.any((units != unit) & (np.abs(numbers) > 0))
-        among_durations = unit in SECONDS and 2 * found.sum() <= len(sample.distinct)  # 2h, 1h 30m
         fractions = not unit and bool(np.abs(numbers[found]).max() <= 1)
-        guessed = cls(unit=unit, proportion=unit == "%" or fractions)
-        return None if abbreviated or among_durations else guessed
+        return None if abbreviated else cls(unit, proportion=unit == "%" or fractions)
 
     def settle(self, sample: Values, table: Table, name: str) -> Self:
-        if len(texts := sample.written[1]) == 0:
-            return self
-        shown, ambiguous = shown_mark(texts)
-        if not (mark := shown or table.decimal) and ambiguous:
-            hundreds = sum(bool(re.fullmatch(r"\D*[1-9]\d\d\D*", text)) for text in texts)
-            mark = (
-                _ask_for_mark(ambiguous[0], name) if "." in ambiguous[0] and hundreds > 1 else "."
-            )
+        evident, ambiguous = shown_mark(texts := sample.written[1])
+        mark = evident or (table.decimal if len(texts) else "")
+        if ambiguous and not mark:
+            hundreds = sum(bool(re.fullmatch(r"\D*\d{3}\D*", text)) for text in texts)
+            if "." in ambiguous[0] and hundreds > 1:
+                _ask_for_mark(ambiguous[0], name)
+            mark = "."
         return replace(self, decimal=mark)
 
     def check(self, values: Values, name: str) -> None:
-        if len(values.written[0]):
-            shown, ambiguous = shown_mark(values.sample().written[1])
-            for text in ambiguous:
-                likely = shown or self.decimal or ("," if "," in text else ".")
-                if likely != (self.decimal or "."):
-                    _ask_for_mark(text, name)
+        evident, ambiguous = shown_mark(values.some_texts)
+        for text in ambiguous:
+            likely = evident or self.decimal or ("," if "," in text else ".")
+            if likely != (self.decimal or "."):
+                _ask_for_mark(text, name)
         if self.proportion:
             numbers, units = _numbers_of(values, self.decimal or ".")
             other = (units == "") & (np.abs(numbers) <= 1) if self.unit else units == "%"
@@ -254,16 +230,13 @@ class Quantity(Column):
                 )
 
     def magnitudes(self, values: Values) -> Floats:
-        if values.distinct.dtype.kind in "iuf":
+        if len(values.written[0]) == 0:
             return values.numbers
         numbers, units = _numbers_of(values, self.decimal or ".")
         allowed = {"", _unit_key(self.unit)} if self.unit else {"", *SIGNS}
         for unit in set(units):
             if _unit_key(unit) not in allowed:
                 numbers[units == unit] = np.nan
-        if self.unit in SECONDS or "timedelta" in pd.api.types.infer_dtype(values.distinct):
-            spans = _durations_of(values) / SECONDS.get(self.unit, 1)
-            return np.where(np.isnan(numbers), spans, numbers)
         return numbers
 
     def describe(self) -> str:
@@ -271,34 +244,31 @@ class Quantity(Column):
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
         return f"number in {self.unit}" if self.unit else "number"
 
-# %% ../../nbs/schema/03_kinds.ipynb #26710c33
-def _colons(values: Values) -> Ints:
-    return np.array([text.count(":") for text in values.texts])
-
-
-@dataclass(frozen=True, kw_only=True)
+# %% ../../nbs/schema/03_kinds.ipynb #eae0088b
+@dataclass(frozen=True)
 class Duration(Column):
     minutes_first: bool = False
     kind = scale = "duration"
 
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
-        colons, hours = _colons(sample), _durations_of(sample) / HOUR
-        short = hours[colons == 1]
-        both = len(short) > 1 and np.sum(colons == 2) > 1 and len(sample.written[0]) > 0
-        return cls(minutes_first=bool(both and 24 < short.max() < 60))
+        colons = Counter(text.count(":") for text in sample.written[1])
+        return cls(minutes_first=min(colons[1], colons[2]) > 1)
 
     def magnitudes(self, values: Values) -> Floats:
-        seconds = _durations_of(values)
-        if self.minutes_first:
-            seconds[_colons(values) == 1] /= 60
-        return seconds
+        if values.distinct.dtype.kind == "m":
+            return np.append(in_seconds(values.distinct), np.nan)
+        return np.array(
+            [
+                parse_duration(text) / (60 if self.minutes_first and text.count(":") == 1 else 1)
+                for text in values.texts
+            ]
+        )
 
     def spell(self, magnitude: float) -> str:
         return str(dt.timedelta(seconds=magnitude))
 
 
-@dataclass(frozen=True, kw_only=True)
 class Time(Duration):
     kind = scale = "time"
 
@@ -329,25 +299,18 @@ def _moments_of(values: Values, order: str, first_year: int) -> tuple[Floats, Fl
         return local, local - seconds
     return seconds, offsets
 
-# %% ../../nbs/schema/03_kinds.ipynb #a3a225f2
-def _years(sample: Values, first_year: int) -> Ints:
-    seconds = _moments_of(sample, "dmy", first_year)[0]
-    return pd.DatetimeIndex(seconds[~np.isnan(seconds)].astype("datetime64[s]")).year.to_numpy()
-
-
-def _first_year(sample: Values) -> int:
+# %% ../../nbs/schema/03_kinds.ipynb #8f05266a
+def _first_year(seconds: Floats) -> int:
     """The first of the hundred years in which a year of two digits falls."""
     century, earliest = 100, 1940
-    years = _years(sample, earliest)
-    if (in_full := years == _years(sample, earliest + century)).mean() > 0.5:
-        return int(years[in_full].min() + years[in_full].max() - century) // 2
-    years = np.unique(years % century)
+    moments = pd.DatetimeIndex(seconds[~np.isnan(seconds)].astype("datetime64[s]"))
+    years = np.unique(moments.year % century)
     gaps = np.diff(years, append=years[0] + century)
     middle = int(years[gaps.argmax()] - (century - gaps.max()) // 2)
     return earliest + (middle - earliest) % century - century // 2
 
-# %% ../../nbs/schema/03_kinds.ipynb #70c877ef
-@dataclass(frozen=True, kw_only=True)
+# %% ../../nbs/schema/03_kinds.ipynb #1246e03c
+@dataclass(frozen=True)
 class Date(Column):
     order: str = ""
     first_year: int = FIRST_YEAR
@@ -360,14 +323,14 @@ class Date(Column):
 
     def settle(self, sample: Values, table: Table, name: str) -> Self:
         order = shown_order(sample.written[1])[0]
-        return replace(self, order=order, first_year=_first_year(sample))
+        return replace(self, order=order, first_year=_first_year(self.magnitudes(sample)))
 
     def check(self, values: Values, name: str) -> None:
-        shown, ambiguous = shown_order(values.sample().written[1])
+        evident, ambiguous = shown_order(values.some_texts)
         for text in ambiguous:
             by_dots = "dmy" if re.match(r"\d+\.", text) else ""
             stored = self.order or by_dots
-            if not stored or shown not in ("", stored):
+            if not stored or evident not in ("", stored):
                 raise ValueError(
                     f"{text!r} in column {name!r} may have the day or the month first. "
                     "Set `dates` to 'dmy' or 'mdy', or give the column as dates."
@@ -385,66 +348,59 @@ class Date(Column):
     def describe(self) -> str:
         return "date" + {"dmy": ", day first", "mdy": ", month first"}.get(self.order, "")
 
-# %% ../../nbs/schema/03_kinds.ipynb #fa076778
+# %% ../../nbs/schema/03_kinds.ipynb #4ceeae62
 FEW_VALUES = 16
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Ordered(Column):
     answers: list[str]
     kind = scale = "ordered"
 
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
-        given = sample.texts[np.argsort(-sample.counts[:-1], kind="stable")].tolist()
-        answers = list(filter(set(given).__contains__, sample.order))
+        given = sample.texts[sample.counts > 1].tolist()
+        answers = [answer for answer in dict.fromkeys(sample.order) if answer and answer in given]
         n_numbers = sum(answer.replace(".", "").isdigit() for answer in given)
-        if not answers and len(given) <= 40 and n_numbers <= min(FEW_VALUES, len(given) - 1):
+        if not answers and len(sample.distinct) <= 40 and n_numbers <= FEW_VALUES:
             answers = [] if n_numbers and _are_codes(sample) else in_order(given)
-        return cls(answers=answers) if len(answers) > 1 else None
-
-    @cached_property
-    def ranks(self) -> Vocabulary:
-        return Vocabulary(self.answers)
+        return cls(answers) if len(answers) > 1 else None
 
     def magnitudes(self, values: Values) -> Floats:
-        ranks = np.array([self.ranks.find(text) for text in values.texts], float)
+        ranks = np.array(list(map(Vocabulary(self.answers).find, values.texts)), float)
         return np.where(ranks == UNSEEN, np.nan, ranks)
 
     def spell(self, magnitude: float) -> str:
         return self.answers[int(magnitude)]
 
-    def with_hashes(self, words: set[str]) -> Self:
-        return replace(self, answers=[hashed(a) if a in words else a for a in self.answers])
-
     def describe(self) -> str:
-        shown = [answer for answer in self.answers if not is_hashed(answer)]
-        return f"ordered answer, from {shown[0]!r} to {shown[-1]!r}" if shown else "ordered answer"
+        return f"ordered answer, from {shown(self.answers[0])!r} to {shown(self.answers[-1])!r}"
 
-# %% ../../nbs/schema/03_kinds.ipynb #8fd3e0ab
-def _options_in(sample: Values, separator: str) -> tuple[list[str], bool]:
-    """The options of a column of lists, or none; and whether their order differs between rows."""
-    cells = [find_tokens(text, option_pattern(separator)) for text in sample.texts]
-    rows = Counter[str]()
-    for parts, count in zip(cells, sample.counts.tolist(), strict=True):
+# %% ../../nbs/schema/03_kinds.ipynb #63eafd6b
+def _options_in(sample: Values, separator: str) -> tuple[list[str], int]:
+    """The options of a column of lists, or none; and the length that all lists have, or 1."""
+    cells = [find_tokens(text, option_pattern(separator)) for text in sample.texts[:-1]]
+    counts, rows = sample.counts[:-1], Counter[str]()
+    for parts, count in zip(cells, counts.tolist(), strict=True):
         rows.update(dict.fromkeys(parts, count))
     options = {part for part, count in rows.most_common(100) if count > 1}
-    is_list = [len(options.intersection(parts)) == len(parts) > 0 for parts in cells]
-    places = {(part, at) for parts in cells for at, part in enumerate(parts) if part in options}
-    n_moving = sum(count > 1 for count in Counter(part for part, _ in places).values())
-    recur = sample.counts[is_list].sum() > 0.6 * sample.counts[sample.texts != ""].sum()
-    combine = separator != " " or sum(is_list) >= 2 * len(options)
-    if not (recur and combine and 2 * n_moving >= len(options) > 1):
-        return [], False
-    pairs = {pair for parts in cells for pair in pairwise(parts)}
-    return sorted(options), any((b, a) in pairs for a, b in pairs if a != b)
+    is_list = [len(options.intersection(parts)) == len(parts) for parts in cells]
+    lists = list(compress(cells, is_list))
+    places = Counter(part for _, part in set(chain.from_iterable(map(enumerate, lists))))
+    recur = counts[is_list].sum() > 0.6 * counts.sum()
+    move = 2 * sum(count > 1 for count in places.values()) >= len(options) > 1
+    combine = separator != " " or len(lists) >= 2 * len(options)
+    lengths = set(map(len, lists))
+    return sorted(options) * bool(recur and move and combine), min(lengths) if len(
+        lengths
+    ) == 1 else 1
 
-# %% ../../nbs/schema/03_kinds.ipynb #94a1eeb2
-@dataclass(frozen=True, kw_only=True)
+# %% ../../nbs/schema/03_kinds.ipynb #9baad176
+@dataclass(frozen=True)
 class Tokens(Column):
     pattern: str = WORD
     options: list[str] = field(default_factory=list)
-    ranked: bool = False
+    n_places: int = 1  # ticks have one place
 
     @property
     def kind(self) -> str:  # type: ignore[override]
@@ -455,16 +411,10 @@ class Tokens(Column):
         for separator in filter("".join(sample.written[1]).__contains__, ";|, "):
             joined = sample.texts[[separator in text for text in sample.texts]]
             if np.isnan(parse_numbers(joined)[0]).sum() > len(joined) / 10:
-                options, ranked = _options_in(sample, separator)
+                options, n_places = _options_in(sample, separator)
                 if options:
-                    return cls.of(options, ranked, separator)
+                    return cls(list_pattern(options, separator), options, n_places)
         return None
-
-    @classmethod
-    def of(cls, options: list[str], ranked: bool = False, separator: str = "") -> Self:
-        separators = set(f";|,{separator}") - set(re.sub(r"\(.*?\)", "", "".join(options)))
-        pattern = option_pattern("".join(sorted(separators)))
-        return cls(pattern=pattern, options=options, ranked=ranked)
 
     def split(self, text: str) -> list[str]:
         """The options or words of a cell."""
@@ -475,21 +425,19 @@ class Tokens(Column):
         find = Vocabulary(self.options).find
         return [list(map(find, self.split(text))) for text in values.texts]
 
-    def join(self, ticks: list[int]) -> str:
-        return ", ".join(self.options[at] for at in (ticks if self.ranked else sorted(ticks)))
-
-    def magnitudes(self, values: Values) -> Floats:
-        """The number of ticks, or NaN for a cell with a part that is no option."""
-        if not self.options:
-            return super().magnitudes(values)
-        return np.array([np.nan if UNSEEN in ticks else len(ticks) for ticks in self.ticks(values)])
+    def understood(self, values: Values) -> Array:
+        return np.array([UNSEEN not in ticks for ticks in self.ticks(values)])
 
     def describe(self) -> str:
-        how = "ranked" if self.ranked else "ticked"
+        how = "ranked" if self.n_places > 1 else "ticked"
         return f"{how} options ({len(self.options)})" if self.options else "free text"
 
-# %% ../../nbs/schema/03_kinds.ipynb #4e57a03a
-@dataclass(frozen=True, kw_only=True)
+
+def list_pattern(options: list[str], separator: str = "") -> str:
+    separators = set(f";|,{separator}") - set(re.sub(r"\(.*?\)", "", "".join(options)))
+    return option_pattern("".join(sorted(separators)))
+
+# %% ../../nbs/schema/03_kinds.ipynb #6804efb8
 class Codes(Column):
     """A category with codes such as 3.1 and 3.10, which numbers cannot tell apart."""
 
@@ -512,7 +460,7 @@ class Ignored(Column):
         """The argument that brings the column in."""
         return f"categorical={{{name!r}: {self.categorical}}}"
 
-# %% ../../nbs/schema/03_kinds.ipynb #3959b628
+# %% ../../nbs/schema/03_kinds.ipynb #4699748f
 def _n_words(text: str) -> int:
     if text.isascii() and " " not in text:
         return 1
@@ -521,8 +469,8 @@ def _n_words(text: str) -> int:
 
 def _kind_of_words(values: Values, sample: Values) -> Column:
     counts = values.counts[:-1]
-    n_rows = counts.sum() - sample.counts[:-1][sample.texts[:-1] == ""].sum()
-    if (n_distinct := np.count_nonzero(counts)) >= 20:
+    if len(sample.distinct) >= 20:
+        n_distinct, n_rows = np.count_nonzero(counts), counts[values.distinct != ""].sum()
         n_words = np.median(list(map(_n_words, sample.texts[:-1])))
         if (n_words >= 3 and n_distinct > n_rows / 4) or (n_words >= 6 and n_distinct > 100):
             return Tokens()
@@ -532,19 +480,18 @@ def _kind_of_words(values: Values, sample: Values) -> Column:
     alike = any(f"{text}0" in given and re.fullmatch(r"\d+\.[1-9]", text) for text in given)
     return Codes() if alike else Column()
 
-# %% ../../nbs/schema/03_kinds.ipynb #5a218dec
-def _numbers_the_rows(parsed: Parsed) -> bool:
-    points = parsed.magnitudes[parsed.measured]
-    if len(points) < 8 or not np.all(np.abs(points) < EXACT) or np.any(points % 1):
+# %% ../../nbs/schema/03_kinds.ipynb #bb298901
+def _number_the_rows(numbers: Floats, counts: Ints) -> bool:
+    if not np.all((np.abs(numbers) < EXACT) & (numbers == np.floor(numbers))):
         return False
-    points, n_rows = np.unique(points), parsed.holders[parsed.measured].sum()
-    if len(points) < 8 or np.gcd.reduce(np.diff(points).astype(np.int64)) > 1:
+    points, n_rows = np.unique(numbers.astype(np.int64)), counts.sum()
+    if len(points) < 8 or np.gcd.reduce(np.diff(points)) > 1:
         return False
     possible = points[-1] - points[0] + 1
     expected = n_rows + possible * np.expm1(n_rows * np.log1p(-1 / possible))
     return bool(n_rows == len(points) == possible or 7 * (n_rows - len(points) + 1) < expected)
 
-# %% ../../nbs/schema/03_kinds.ipynb #fcd1a880
+# %% ../../nbs/schema/03_kinds.ipynb #dd2e50d7
 KINDS: dict[str, type[Column]] = {
     kind.__name__.lower(): kind
     for kind in (Quantity, Date, Time, Duration, Ordered, Tokens, Codes, Ignored, Column)
@@ -552,16 +499,13 @@ KINDS: dict[str, type[Column]] = {
 
 
 def _best_guess(sample: Values, insist: bool) -> Column | None:
-    given = np.arange(len(sample.counts)) < len(sample.distinct)
-    at, texts = sample.written
-    given[at] = [bool(text.strip()) for text in texts]
     # Most columns are words without a digit, which spares the parsers.
     has_digits = sample.distinct.dtype.kind in "iufMm" or re.search(r"\d", "".join(sample.texts))
-    best, to_beat, n_rows = None, 0, sample.counts[given].sum()
+    counts, best, to_beat = sample.counts[:-1], None, 0
     for kind in KINDS.values() if has_digits else (Ordered, Tokens):
-        if to_beat < n_rows and (column := kind.guess(sample)):
-            read = sample.counts[given & ~np.isnan(column.magnitudes(sample))]
-            most = 2 * len(read) > given.sum() or (len(read) > 1 and 2 * read.sum() > n_rows)
+        if to_beat < counts.sum() and (column := kind.guess(sample)):
+            read = counts[column.understood(sample)[:-1]]
+            most = 2 * len(read) > len(counts) or (len(read) > 1 and 2 * read.sum() > counts.sum())
             if read.sum() > to_beat and (insist or most):
                 best, to_beat = column, read.sum() + 1
     return best
@@ -574,44 +518,36 @@ def infer_column(
 
     With `insist`, any magnitudes make it a scale, and numbers are never ids.
     """
-    sample = values.sample()
-    column = _best_guess(sample, insist) or _kind_of_words(values.once_per(groups), sample)
-    parsed = replace(column.settle(sample, table, name).read(values, name), groups=groups)
-    if isinstance(column, Quantity) and not (insist or column.unit) and _numbers_the_rows(parsed):
+    once = values.once_per(groups)
+    sample = once.sample()
+    column = _best_guess(sample, insist) or _kind_of_words(once, sample)
+    parsed = column.settle(sample, table, name).read(values, name)
+    plain = isinstance(column, Quantity) and not (insist or column.unit)
+    if plain and _number_the_rows(parsed.magnitudes[parsed.measured], once.counts[parsed.measured]):
         return Ignored(reason="it numbers the rows", categorical=False).read(values, name)
     return parsed
 
-# %% ../../nbs/schema/03_kinds.ipynb #fe228085
+
 def parse_column(data: Any, name: str, insist: bool = False) -> Parsed:
     """Decide what the column `name` of a frame is, and read it."""
     table = as_table(data)
     return infer_column(table.values(table.names.index(name)), table, name, insist=insist)
 
-
-def infer_schema(data: Any) -> dict[str, Column]:
-    """What each column of a frame is."""
-    table = as_table(data)
-    return {name: parse_column(table, name).column for name in table.names}
-
-# %% ../../nbs/schema/03_kinds.ipynb #7c88e67d
-def _as_texts(texts: Array) -> Any:
-    return pd.Series(np.where(texts == "", np.array(None), texts)).infer_objects().array
-
-
-def _restated(cells: "pd.Series[Any]", decimal: str | None, dates: str | None) -> Any:
-    values = read_values(cells)
-    at, texts = values.written
-    maybe = pd.Series(texts, dtype="string").str.contains(r"\d[.,]\d{3}|\d[./-]\d\d?[./-]\d")
-    if not maybe.any():
-        return cells
-    distinct = np.append(values.distinct, np.array(None))
-    distinct[at[maybe]] = [in_notation(spell(text), decimal, dates) for text in texts[maybe]]
-    return pd.Series(distinct[values.index], cells.index).infer_objects()
-
-
+# %% ../../nbs/schema/03_kinds.ipynb #1c151173
 def with_notation(frame: pd.DataFrame, decimal: str | None, dates: str | None) -> pd.DataFrame:
     """The frame, with its ambiguous numbers and dates written so as to show the stated notation."""
-    return frame.apply(_restated, args=(decimal, dates)) if decimal or dates else frame
+
+    def restate(cells: "pd.Series[Any]") -> Any:
+        values = read_values(cells)
+        at, texts = values.written
+        maybe = pd.Series(texts, dtype="string").str.contains(r"\d[.,]\d{3}|\d[./-]\d\d?[./-]\d")
+        if not maybe.any():
+            return cells
+        distinct = values.distinct.astype(object)
+        distinct[at[maybe]] = [in_notation(spell(text), decimal, dates) for text in texts[maybe]]
+        return pd.Series(take(distinct, values.index, allow_fill=True), cells.index)
+
+    return frame.apply(restate) if decimal or dates else frame
 
 
 def decimal_mark(frame: Any) -> str:
@@ -622,11 +558,11 @@ def decimal_mark(frame: Any) -> str:
 def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
     """Refuse a file in which neither the cells nor the delimiter show what `1,200` means."""
     table, doubtful = as_table(frame), {None: "", ",": "", ";": ".,"}.get(delimiter, ",")
-    for name, (shown, ambiguous) in table.marks.items() if doubtful else ():
-        if ambiguous and not (shown or table.decimal) and set(ambiguous[0]) & set(doubtful):
+    for name, (evident, ambiguous) in table.marks.items() if doubtful else ():
+        if ambiguous and not (evident or table.decimal) and set(ambiguous[0]) & set(doubtful):
             _ask_for_mark(ambiguous[0], name)
 
-# %% ../../nbs/schema/03_kinds.ipynb #9f230cda
+# %% ../../nbs/schema/03_kinds.ipynb #46f3d944
 def _as_numbers(numbers: Floats) -> Any:
     given = numbers[~np.isnan(numbers)]
     if np.any(given != np.clip(np.round(given), -EXACT, EXACT)):
@@ -634,39 +570,37 @@ def _as_numbers(numbers: Floats) -> Any:
     return pd.array(numbers, "Int64") if len(given) < len(numbers) else numbers.astype(np.int64)
 
 
-def _plain_numbers(cells: "pd.Series[Any]") -> Floats | None:
-    """Arrow converts a column of plain numbers many times faster than it can be split."""
-    with suppress(ValueError, TypeError):
-        numbers: Floats = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
-        sizes = np.abs(numbers[cells.notna()])
-        zero_first = cells.str.startswith("0", na=False) & (np.abs(numbers) >= 1)
-        if np.all(sizes < EXACT) and not zero_first.any():
-            return numbers
-    return None
+def _plain_numbers(cells: "pd.Series[Any]") -> Any:
+    """The numbers in a column, or a ValueError if some cell is not one, or is a code."""
+    numbers = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
+    sizes, zero_first = np.abs(numbers), cells.str.startswith("0", na=False)
+    if np.any(cells.notna() & ~(sizes < np.where(zero_first, 1, EXACT))):
+        raise ValueError
+    return _as_numbers(numbers)
 
-# %% ../../nbs/schema/03_kinds.ipynb #e5df54ec
+
+def _is_plain(column: Column | None, sample: Values) -> bool:
+    """Whether a column's plain form would say all that its cells do."""
+    if isinstance(column, Date):
+        example = sample.texts[column.understood(sample)][0]
+        in_full = re.search(r"\d{4}", example) and len(re.findall(r"\w+", example)) > 2
+        no_zone = re.fullmatch(r"[^:]*(:[\d:.]+( ?[AP]M)?)?", example, re.IGNORECASE)
+        return bool(in_full and no_zone)
+    return isinstance(column, Quantity) and column.unit in ("", *SIGNS)
+
+# %% ../../nbs/schema/03_kinds.ipynb #333a9c24
 def _typed(cells: "pd.Series[Any]", table: Table, name: str) -> Any:
     given = cells.dropna()
-    sample = read_values(given.iloc[:: len(given) // 200 + 1])
-    if not isinstance(column := _best_guess(sample, False), Quantity | Date):
+    sample = read_values(given.iloc[:: len(given) // 200 + 1]).sample()
+    if not ((column := _best_guess(sample, False)) and _is_plain(column, sample)):
         return cells
     column = column.settle(sample, table, name)
-    plain = isinstance(column, Quantity) and column.decimal != "," and cells.dtype != object
-    if plain and (numbers := _plain_numbers(cells)) is not None:
-        return _as_numbers(numbers)
+    if getattr(column, "decimal", ",") != ",":
+        with suppress(ValueError, TypeError, AttributeError):
+            return _plain_numbers(cells)
     values = column.read(read_values(cells), name)
-    if isinstance(column, Date):
-        example = values.raw.texts_at(values.measured.nonzero()[0][:1])[0]
-        in_full = re.search(r"\d{4}", example) and len(re.findall(r"\w+", example)) > 2
-        if in_full and np.isnan(_moments_of(sample, column.order, FIRST_YEAR)[1]).all():
-            return _as_texts(values.texts).take(values.index)
-        return _restated(cells, None, column.order)
-    unit = "" if column.unit in SIGNS else column.unit
-    if unit and column.decimal != ",":
-        return cells
-    if unit or any(values.texts_at(values.words)) or _too_long(values.magnitudes).any():
-        texts = np.where(values.measured, values.texts + f" {unit}".rstrip(), values.texts)
-        return _as_texts(texts).take(values.index)
+    if column.kind == "date" or any(values.words.values()) or _too_long(values.magnitudes).any():
+        return pd.Series(values.texts[values.index], cells.index).replace("", np.nan)
     return _as_numbers(values.magnitudes[values.index])
 
 
