@@ -94,15 +94,17 @@ def _beyond_chance(codes: Ints, labels: Ints) -> bool:
     surplus = np.maximum(within - 1.1 * by_chance, 0) @ (sizes * (sizes - 1) / 2)
     return bool(surplus > NEGLIGIBLE_SHARE * len(labels))
 
-# %% ../nbs/sampling.ipynb #be76af65
+# %% ../nbs/sampling.ipynb #a06ea0ee
 def find_copies(codes: Ints, labels: Ints) -> Ints | None:
     """A group for each row, which equal rows share; or None if each row is an observation.
 
     `codes` is columns × rows.
     """
-    groups, distinct = pd.factorize(hash_rows(codes.T))
-    if not FEW_DISTINCT_ROWS <= len(distinct) <= (1 - NEGLIGIBLE_SHARE) * len(groups):
+    hashes = hash_rows(codes.T)
+    n_distinct = np.count_nonzero(np.diff(np.sort(hashes))) + 1
+    if not FEW_DISTINCT_ROWS <= n_distinct <= (1 - NEGLIGIBLE_SHARE) * len(hashes):
         return None
+    groups = pd.factorize(hashes)[0]
     # Some of the groups, each with all its rows, settle the question for a long table.
     some = groups % (len(groups) // 50_000 + 1) == 0
     copied = times_pasted(np.bincount(groups)) > 1 or _beyond_chance(codes[:, some], labels[some])

@@ -4,16 +4,16 @@
 
 # %% auto #0
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'pair_cells', 'number_cells', 'representatives', 'ContingencyTable',
-           'count_cells', 'check_counts', 'tuple_cells', 'count_block', 'count_blocks', 'add_tables', 'add_vectors',
-           'CellIndex']
+           'count_cells', 'check_counts', 'count_block', 'count_blocks', 'add_tables', 'add_vectors', 'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #5b9f3046
+# %% ../../nbs/classifier/01_counts.ipynb #2e4f74f7
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from ..runtime import Floats, Ints, compiled, map_threads, row_blocks
 from ..sampling import hash_rows
@@ -97,13 +97,7 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
         return np.arange(len(totals))
     return np.sort(np.argpartition(-totals, room)[:room])
 
-# %% ../../nbs/classifier/01_counts.ipynb #d53ee995
-def tuple_cells(codes: Ints, n_levels: Ints, block: Ints) -> tuple[Ints, Ints]:
-    """Each row's cell, and the levels of each cell."""
-    cells, n_cells = number_cells(own := codes[block])
-    return cells, own.take(representatives(cells, n_cells), axis=1)
-
-# %% ../../nbs/classifier/01_counts.ipynb #13aa148d
+# %% ../../nbs/classifier/01_counts.ipynb #fa8a683f
 def count_block(
     codes: Ints, n_levels: Ints, block: tuple[int, ...], targets: Targets
 ) -> ContingencyTable:
@@ -115,8 +109,9 @@ def count_block(
         return ContingencyTable(
             block, levels, count_cells(codes[block[0]] + 1, levels.size + 1, *weighed)[1:]
         )
-    cells, levels = tuple_cells(codes, n_levels, np.array(block))
-    counts = count_cells(cells, levels.shape[1], *weighed)
+    cells, n_cells = number_cells(own := codes[list(block)])
+    levels = own.take(representatives(cells, n_cells), axis=1)
+    counts = count_cells(cells, n_cells, *weighed)
     seen = np.flatnonzero(levels.min(axis=0) >= 0)
     kept = seen[_populous(counts.sum(axis=1)[seen], targets.n_classes)]
     return ContingencyTable(block, levels.take(kept, axis=1), counts[kept])
@@ -146,45 +141,11 @@ def add_tables(tables: Sequence[ContingencyTable]) -> ContingencyTable:
     kept = _populous(counts.sum(1), counts.shape[1]) if len(levels) > 1 else np.argsort(levels[0])
     return ContingencyTable(tables[0].block, levels[:, kept], counts[kept])
 
-# %% ../../nbs/classifier/01_counts.ipynb #be08db21
-def _slots(keys: Ints, first_cell: int, bits: int) -> Ints:
-    """A hash table with linear probing, which holds the number of each key's cell, or 0."""
-    slots, cells = np.zeros(1 << bits, np.int32), first_cell + np.arange(len(keys))
-    places = keys * GOLDEN >> (64 - bits)
-    while len(cells):
-        places %= len(slots)
-        free = slots[places] == 0
-        slots[places[free]] = cells[free]
-        waiting = slots[places] != cells
-        cells, places = cells[waiting], places[waiting] + 1
-    return slots
-
-# %% ../../nbs/classifier/01_counts.ipynb #008a2f70
-@compiled()
-def _find_cells(
-    codes: Ints, digits: Ints, layouts: Ints, slots: Ints, keys: Ints, wanted: Ints, out: Ints
-) -> None:
-    for block in range(len(layouts)):
-        for digit in range(layouts[block, 0], layouts[block, 1]):
-            at, place_value = digits[digit, 0], digits[digit, 1]
-            for row in range(len(wanted)):
-                wanted[row] += (codes[at, row] + 1) * place_value
-        first, bits = layouts[block, 2], layouts[block, 3]
-        mask = (1 << bits) - 1
-        for row in range(len(wanted)):
-            key, wanted[row] = wanted[row], 0
-            if bits == 0:
-                out[block, row] = slots[np.uint64(first + key)]
-                continue
-            slot = (key * GOLDEN >> (64 - bits)) & mask
-            while slots[first + slot] and keys[slots[first + slot]] != key:
-                slot = (slot + 1) & mask
-            out[block, row] = slots[first + slot]
-
-
+# %% ../../nbs/classifier/01_counts.ipynb #281d34d5
 @compiled()
 def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
     """To each row of `out`, add the `vectors` of its `cells`, which are blocks × rows."""
+    # Unsigned indices spare the check for negative ones, which would double the time.
     for block in range(len(cells)):
         if out.shape[1] > 4:
             for row in range(len(out)):
@@ -196,47 +157,42 @@ def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
                 for row in range(len(out)):
                     out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
 
-# %% ../../nbs/classifier/01_counts.ipynb #31584c25
+# %% ../../nbs/classifier/01_counts.ipynb #e3ce268a
 class CellIndex:
     """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
     def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
         self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
-        digits: list[tuple[int, int]] = []  # a binning and its place value
-        layouts = []  # a block's first and last digit, its first slot and the bits of its hash
-        slots, keys, n_slots = [np.zeros(0, np.int32)], [np.zeros(1, np.int64)], 0
-        for table, start in zip(tables, self.starts, strict=False):
+        place_values = np.zeros((len(tables), len(n_levels)), np.int64)
+        self._origins = np.random.default_rng(0).integers(2**62, size=(len(tables), 1))
+        self._hashed, keys, n_slots = np.ones(len(tables), bool), [np.full(1, -1)], 1
+        for at, table in enumerate(tables):
             # An odd radix keeps keys well mixed even if they should overflow 64 bits.
-            radices = n_levels[list(table.block)] + 1 | 1
-            place_values = np.cumprod([1, *radices[:-1]])
-            keys.append(key := place_values @ (table.cells + 1))
-            span, bits = math.prod(radices.tolist()), (3 * len(key) + 1).bit_length()
-            if span <= max(4096, 2 << bits):
-                slots.append(np.zeros(span, np.int32))
-                slots[-1][key], bits = start + np.arange(len(key)), 0
-            else:
-                slots.append(_slots(key, start, bits))
-            layouts.append((len(digits), len(digits) + len(radices), n_slots, bits))
-            digits += zip(table.block, place_values, strict=True)
-            n_slots += len(slots[-1])
-        self._arrays = (
-            np.array(digits, np.int64, ndmin=2),
-            np.array(layouts, np.int64).reshape(-1, 4),
-            np.concatenate(slots),
-            np.concatenate(keys),
-        )
+            radices = n_levels[block := list(table.block)] + 1 | 1
+            place_values[at, block] = places = np.cumprod([1, *radices[:-1]])
+            if (span := math.prod(radices.tolist())) <= max(4096, 16 * len(table.counts)):
+                self._hashed[at], self._origins[at], n_slots = False, n_slots, n_slots + span
+            self._origins[at] += places.sum()  # a digit is its code plus 1
+            keys.append(places @ table.cells + self._origins[at])
+        self._place_values, self._keys = sparse.csr_array(place_values), pd.Index(np.hstack(keys))
+        self._slots = np.zeros(n_slots, np.int32)
+        (slotted,) = np.nonzero((self._keys > 0) & (self._keys < n_slots))
+        self._slots[self._keys[slotted]] = slotted
 
     def find(self, codes: Ints, rows: slice = slice(None)) -> Ints:
         """The cells of some rows, blocks × rows."""
-        codes = np.ascontiguousarray(codes[:, rows])
-        cells = np.empty((len(self.starts) - 1, codes.shape[1]), np.int32)
-        _find_cells(codes, *self._arrays, np.zeros(codes.shape[1], np.int64), cells)
-        return cells
+        keys = self._place_values @ codes[:, rows].astype(np.int64)
+        keys += self._origins
+        cells = self._slots.take(keys, mode="clip")
+        if (wanted := keys[self._hashed]).size:
+            found = self._keys.get_indexer(wanted.ravel())
+            cells[self._hashed] = np.maximum(found, 0).reshape(wanted.shape)
+        return np.asarray(cells)
 
     def project(self, codes: Ints, vectors: Floats, n_jobs: int | None = 1) -> Floats:
         """For each row, the sum of `vectors` over its cells. `vectors[0]` stands for unseen."""
         vectors = np.ascontiguousarray(vectors)
         out = np.zeros((codes.shape[1], vectors.shape[1]))
-        blocks = row_blocks(len(out), max(1024, 300_000 // len(self.starts)))
+        blocks = row_blocks(len(out), 1 + 100_000 // len(self.starts))
         map_threads(lambda b: add_vectors(self.find(codes, b), vectors, out[b]), blocks, n_jobs)
         return out

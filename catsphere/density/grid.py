@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['SMALL_GRID', 'LARGEST_GRID', 'GridSum', 'on_grid', 'on_prototypes']
 
-# %% ../../nbs/density/03_grid.ipynb #d9c085e9
-from bisect import insort
+# %% ../../nbs/density/03_grid.ipynb #533d2e27
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.spatial import KDTree
 
 from .kde import KernelSum, pool
 from ..runtime import Floats, Ints, Record, compiled, map_threads, row_blocks
@@ -76,7 +76,7 @@ def _neighbourhood(shape: Ints) -> Ints:
         offsets = np.add.outer(np.arange(-1, 2) * shape[axis + 1 :].prod(), offsets).ravel()
     return offsets
 
-# %% ../../nbs/density/03_grid.ipynb #9aec61c6
+# %% ../../nbs/density/03_grid.ipynb #e8240c2f
 @dataclass(frozen=True)
 class GridSum(Record):
     """Kernel sums whose `masses` (sums × nodes on each axis) lie at `origin + step * node`."""
@@ -114,18 +114,14 @@ class GridSum(Record):
         places = (queries - self.origin) / self.step
         return np.asarray(_interpolate(places, shape, _neighbourhood(shape), self._smoothed))
 
-    def _block(self, queries: Floats) -> Floats:
+    def log_sums(self, queries: Floats) -> Floats:
+        """The logarithm of each sum at each query."""
         sums = self.sums(queries)
         with np.errstate(divide="ignore"):
             logs = np.log(sums).T
         if (far := sums.sum(axis=0) < 0.01).any():  # three bandwidths from a row of weight 1
             logs[far] = self._nodes.log_sums(queries[far])
         return np.asarray(logs)
-
-    def log_sums(self, queries: Floats, n_jobs: int | None = 1) -> Floats:
-        """The logarithm of each sum at each query."""
-        blocks = row_blocks(len(queries), 2**15)
-        return np.vstack(map_threads(lambda b: self._block(queries[b]), blocks, n_jobs, "Scoring"))
 
 # %% ../../nbs/density/03_grid.ipynb #54f05c8e
 SMALL_GRID, LARGEST_GRID = 2**20, 2**24
@@ -158,25 +154,12 @@ def on_grid(
     grid = np.sum(map_threads(spread, halves, n_jobs), axis=0).astype(np.float32)
     return GridSum(origin, float(step), grid.reshape(-1, *shape), bandwidth)
 
-# %% ../../nbs/density/03_grid.ipynb #b999b7d8
+# %% ../../nbs/density/03_grid.ipynb #30525a38
 def on_prototypes(kernels: KernelSum, n_prototypes: int) -> KernelSum:
     """The sums over at most `n_prototypes` weighted points."""
-    points, weights = kernels.points, kernels.masses.sum(axis=1)
-
-    def summarise(members: Ints) -> tuple[float, Floats, Ints]:
-        centre = weights[members] @ points[members] / weights[members].sum()
-        return float(weights[members] @ np.square(points[members] - centre).sum(1)), centre, members
-
-    groups = [summarise(np.arange(len(points)))]
-    while len(groups) < n_prototypes and groups[-1][0] > 1e-12 * kernels.bandwidth**2:
-        _, centre, members = groups.pop()
-        offsets = points[members] - centre
-        direction = offsets[np.square(offsets).sum(axis=1).argmax()]
-        side = offsets @ (offsets.T @ (weights[members] * (offsets @ direction))) > 0
-        for half in (members[side], members[~side]):
-            insort(groups, summarise(half), key=lambda group: group[0])
-    numbers = np.empty(len(points), np.intp)
-    for number, (_, _, members) in enumerate(groups):
-        numbers[members] = number
-    centres = np.array([centre for _, centre, _ in groups])
-    return KernelSum(centres, pool(kernels.masses, numbers, len(groups)), kernels.bandwidth)
+    seeds = np.random.default_rng(0).permutation(kernels.points)[:n_prototypes]
+    used, groups = np.unique(KDTree(seeds).query(kernels.points)[1], return_inverse=True)
+    weights = kernels.masses.sum(axis=1)[:, None]
+    masses = pool(kernels.masses, groups, len(used))
+    centres = pool(weights * kernels.points, groups, len(used)) / masses.sum(axis=1)[:, None]
+    return KernelSum(centres, masses, kernels.bandwidth)

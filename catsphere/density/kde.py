@@ -6,7 +6,7 @@
 __all__ = ['RULES', 'KernelSum', 'class_masses', 'pool', 'number_points', 'over_distinct_points', 'CustomKernelSum',
            'scott_bandwidth', 'apply_rule']
 
-# %% ../../nbs/density/02_kde.ipynb #e15e3df9
+# %% ../../nbs/density/02_kde.ipynb #060b98f6
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,9 +17,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from ..runtime import Floats, Ints, Record, map_threads, row_blocks
+from ..runtime import Floats, Ints, Record, row_blocks
 
-# %% ../../nbs/density/02_kde.ipynb #3f01ab72
+# %% ../../nbs/density/02_kde.ipynb #d182b5cf
 @dataclass(frozen=True)
 class KernelSum(Record):
     """Sums of Gaussian kernels of height 1 at `points`: one sum for each column of `masses`."""
@@ -56,12 +56,12 @@ class KernelSum(Record):
         """Each sum at each query, as sums × queries."""
         return np.asarray(np.exp(self.log_sums(queries)).T)
 
-    def log_sums(self, queries: Floats, n_jobs: int | None = 1) -> Floats:
+    def log_sums(self, queries: Floats) -> Floats:
         """The logarithm of each sum at each query."""
         blocks = row_blocks(len(queries), max(4, 2**17 // len(self.points)))
-        return np.vstack(map_threads(lambda b: self._block(queries[b]), blocks, n_jobs, "Scoring"))
+        return np.vstack([self._block(queries[rows]) for rows in blocks])
 
-# %% ../../nbs/density/02_kde.ipynb #5a23a336
+# %% ../../nbs/density/02_kde.ipynb #355bf0e0
 def class_masses(labels: Any, weights: Any = None, n_classes: Any = None) -> sparse.csr_array:
     """Rows × classes, with each row's weight in the column of its class."""
     if weights is None:  # SHIM
@@ -70,7 +70,7 @@ def class_masses(labels: Any, weights: Any = None, n_classes: Any = None) -> spa
     return sparse.csr_array((weights, labels, starts), shape=(len(labels), n_classes))
 
 
-def pool(masses: sparse.csr_array, groups: Ints, n_groups: int) -> sparse.csr_array:
+def pool(masses: Any, groups: Ints, n_groups: int) -> Any:
     """Add up the rows of `masses` by group."""
     members = (groups, np.arange(len(groups)))
     return sparse.csr_array((np.ones(len(groups)), members), (n_groups, len(groups))) @ masses
