@@ -23,12 +23,12 @@ from .maps import class_map, segment_map
 from ...runtime import Floats, Ints, check_choice
 from ...sphere.vectors import Vectors, alignment, as_dense, group_centers, scale_rows
 
-# %% ../../../nbs/explore/plots/07_clusters.ipynb #ec63c3d6
+# %% ../../../nbs/explore/plots/07_clusters.ipynb #9786b296
 def shows_groups(places: Floats, groups: Ints) -> bool:
     """Whether most of each group lies nearest to its own mean."""
     means = pd.DataFrame(places).groupby(groups).mean()
     nearest = means.index[np.square(places[:, None] - means.to_numpy()).sum(axis=2).argmin(axis=1)]
-    return bool(pd.Series(nearest == groups).groupby(groups).mean().min() > 0.75)
+    return bool(pd.Series(nearest == groups).groupby(groups).mean().min() > 0.9)
 
 # %% ../../../nbs/explore/plots/07_clusters.ipynb #6a0073d8
 def _neighbor_layout(points: Floats) -> Floats:

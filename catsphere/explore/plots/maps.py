@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableMap', 'class_map', 'segment_map', 'telling_answers', 'plot_map', 'plot_segments']
 
-# %% ../../../nbs/explore/plots/03_maps.ipynb #30afc92c
+# %% ../../../nbs/explore/plots/03_maps.ipynb #3d3799de
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
+from scipy.spatial.distance import cdist
 from sklearn.utils.validation import check_is_fitted
 
 from ...classifier.explain import drivers
@@ -89,7 +90,7 @@ def segment_map(model: Any, X: Any, names: Any = None, sample_weight: Any = None
     groups = cluster_groups(model.predict(X), len(coordinates), names, sample_weight)
     return _flattened(coordinates, groups)
 
-# %% ../../../nbs/explore/plots/03_maps.ipynb #fdc929bc
+# %% ../../../nbs/explore/plots/03_maps.ipynb #dd2b17c7
 def telling_answers(shown: TableMap, categories: pd.DataFrame, count: int) -> pd.DataFrame:
     """The places on the map of up to `count` of the `categories` from `category_coordinates`."""
     places = categories.filter(regex=r"^z\d+$") @ shown.basis
@@ -97,7 +98,10 @@ def telling_answers(shown: TableMap, categories: pd.DataFrame, count: int) -> pd
     rows = categories["rows"]
     beats_chance = rows * (squares / shown.points.var(axis=0)).sum(axis=1) > 12
     ranks = (rows * squares.sum(axis=1))[beats_chance & (rows >= 5)].sort_values(ascending=False)
-    chosen = ranks.groupby(level="column").head(3).index[:count]
+    candidates = places.loc[ranks.groupby(level="column").head(3).index]
+    centres = pd.DataFrame(shown.points).groupby(shown.groups.codes).mean()
+    turns = candidates.groupby(cdist(candidates, centres).argmin(axis=1)).cumcount()
+    chosen = turns.sort_values(kind="stable").index[:count]
     return pd.DataFrame(places[places.index.isin(chosen)])
 
 # %% ../../../nbs/explore/plots/03_maps.ipynb #508d874f

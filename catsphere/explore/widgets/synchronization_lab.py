@@ -51,7 +51,7 @@ def scene(name: str) -> tuple[Floats, Ints, int]:
     order = np.argsort(truth, kind="stable")
     return points[order], truth[order], KuramotoClustering(n_jobs=1).fit(points).n_clusters_
 
-# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #26878d1d
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #a345d338
 STEP, LAST_TIME = 0.1, 12
 
 
@@ -64,7 +64,7 @@ def flow(name: str, beta: float, strength: float, frequencies: float) -> Traject
         start,
         strength,
         np.cross(np.eye(3), spins[:, None]) if frequencies else None,
-        coupling=(lambda cosines: np.exp(beta * (cosines - 1))) if beta else "global",
+        coupling=(lambda cosines: np.exp(beta * (cosines - 1))) if beta else None,
         tol=0,
         max_time=LAST_TIME,
     )
