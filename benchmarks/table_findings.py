@@ -41,6 +41,7 @@ class Survey:
     correlation: float = 0.0  # between the normal variables behind any two columns
     strength: float = 1.0
     cuts: tuple = (0.65,)  # of the logistic variable, into classes
+    proxy: bool = False
     weighted: bool = False
     n_units: int = 0
     n_waves: int = 1
@@ -64,6 +65,8 @@ class Survey:
         table = pd.DataFrame(np.where(latent[:, :10] > 0, "yes", "no"), columns=names)
         table["number"], table["q4"] = latent[:, 1].round(2), latent[:, 4].round(2)
         table["q5"] = np.array(list("abcd"))[np.digitize(latent[:, 5], [-0.7, 0, 0.7])]
+        if self.proxy:  # it agrees with the switch in 95% of the rows
+            table["q7"] = np.where((latent[:, 0] > 0) ^ (rng.random(n) < 0.05), "yes", "no")
         if self.weighted:  # one region is 5% of the sample and 20% by weight
             table["q6"] = np.where(rng.random(n) < 0.05, "islands", "mainland")
             weights = np.where(table["q6"] == "islands", 4.75, 1) * rng.lognormal(0, 0.4, n)
@@ -104,6 +107,7 @@ SETTINGS = {
     "correlation 0.5": Survey(correlation=0.5),
     "correlation 0.95": Survey(correlation=0.95),
     "correlation 0.95, strong effects": Survey(correlation=0.95, strength=3, cuts=(3,)),
+    "a proxy for the switch": Survey(3000, proxy=True),
     "weights": Survey(weighted=True),
     "27 sampling units": Survey(4000, n_units=27),
     "12 units, weights, correlation 0.8": Survey(4000, 0.8, weighted=True, n_units=12),

@@ -14,7 +14,7 @@ from ..runtime import Array, Floats, Ints
 from ..sampling import shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/09_anova.ipynb #147a1bc4
+# %% ../../nbs/classifier/09_anova.ipynb #4933d0e8
 RIDGE = 1e-5
 
 
@@ -24,9 +24,9 @@ class Design:
     def __init__(self, regressors: Floats, weights: Floats) -> None:
         self.regressors, self.weights = regressors, weights
         scaled = regressors * np.sqrt(weights)
-        gram = (scaled @ scaled.T).astype(float)
-        self.squares = gram.diagonal() + 1e-6
-        self.inverse = np.linalg.inv(gram + np.diag(RIDGE * self.squares))
+        self.gram = (scaled @ scaled.T).astype(float)
+        self.squares = self.gram.diagonal() + 1e-6
+        self.inverse = np.linalg.inv(self.gram + np.diag(RIDGE * self.squares))
 
     def coefficients(self, lines: Floats) -> Floats:
         """β for each line."""

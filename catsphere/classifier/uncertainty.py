@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['STEPS', 'SetThresholds', 'set_thresholds', 'cell_variances', 'probability_intervals']
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #6951f6df
+# %% ../../nbs/classifier/11_uncertainty.ipynb #2bb3b886
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, softmax
+from scipy.special import ndtri, softmax
 
 from .adaptive.ensemble import AdditiveModel
-from .adaptive.terms import SMOOTHING, parent_counts
+from .adaptive.terms import SMOOTHING
 from .embedding import Embedding
 from .rows import EncodedRows
-from ..runtime import Floats, caution
+from ..runtime import Floats, caution, row_blocks
 from ..sampling import shares
 from ..schema.targets import Targets
 
@@ -46,16 +47,16 @@ class SetThresholds:
         found = np.where(levels > 0, self.quantiles[np.arange(len(steps)), steps], 0)
         return found[:-1] if by_class else found[-1:]
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #6107369f
+# %% ../../nbs/classifier/11_uncertainty.ipynb #7e41131f
 def _quantiles(own: Floats, targets: Targets) -> tuple[Floats, float]:
-    if len(own) == 0:
-        return np.zeros(STEPS + 1), 0.0
+    """The quantiles of some rows' probabilities, and how many rows or groups those are worth."""
     order, weights = np.argsort(own), targets.weights
-    below = np.cumsum(shares(weights[order]))[:-1]
-    places = np.searchsorted(below, np.linspace(0, 1, STEPS + 1) - 1e-9)
+    places = np.searchsorted(
+        shares(weights[order]).cumsum()[:-1], np.arange(STEPS + 1) / STEPS - 1e-9
+    )
     units = weights if targets.groups is None else np.bincount(targets.groups, weights)
     # Lowered a little, so that rounding cannot put a new row below its equal.
-    return own[order[places]] * (1 - 1e-6), units.sum() ** 2 / (units @ units)
+    return np.append(own[order], 0)[places] * (1 - 1e-6), units.sum() ** 2 / (units @ units or 1)
 
 
 def set_thresholds(scores: Floats, targets: Targets) -> SetThresholds:
@@ -65,32 +66,21 @@ def set_thresholds(scores: Floats, targets: Targets) -> SetThresholds:
     lines = [_quantiles(own[rows], targets.take(rows)) for rows in [*members, slice(None)]]
     return SetThresholds(*map(np.array, zip(*lines, strict=True)))
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #4ca6b128
-def _influence(counts: Floats, priors: Floats) -> Floats:
-    return np.asarray(np.log1p(1 / (counts + SMOOTHING * priors)) / 2)
-
-
+# %% ../../nbs/classifier/11_uncertainty.ipynb #ab9ed830
 def cell_variances(embedding: Embedding, model: AdditiveModel) -> tuple[Floats, Floats]:
     """The variance of a row whose cells are all unseen, and what each cell takes off it."""
-    rates = model.sampling_rates
-    priors = shares(embedding.totals * model.sampling_rates)
-    unseen = 1 / (embedding.totals * rates) + model.smooth_variance
-    lessened = np.zeros_like(embedding.cell_scores)
-    places = {
-        t.block: (t, start)
-        for t, start in zip(embedding.tables, embedding.index.starts, strict=False)
-    }
+    rates, by_block = model.sampling_rates, defaultdict[tuple[int, ...], float](float)
     for term, weight in zip(model.terms, model.weights, strict=True):
-        table, start = places[term.block]
-        most = weight * _influence(np.zeros(len(priors)), priors)
-        own = _influence(table.counts * rates, priors)
-        if term.added >= 0:
-            own -= _influence(parent_counts(term, table) * rates, priors)
-        unseen = unseen + most
-        lessened[start : start + len(own)] += most - weight * own
-    return unseen, lessened
+        by_block[term.block] += weight / 2
+    pseudo_counts = SMOOTHING * shares(embedding.totals * rates)
+    most = np.log1p(1 / pseudo_counts)
+    lessened = [
+        by_block[table.block] * (most - np.log1p(1 / (table.counts * rates + pseudo_counts)))
+        for table in embedding.tables
+    ]
+    return model.smooth_variance + sum(by_block.values()) * most, np.vstack([0 * most, *lessened])
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #8653841b
+# %% ../../nbs/classifier/11_uncertainty.ipynb #e388bd7e
 def probability_intervals(
     embedding: Embedding,
     model: AdditiveModel,
@@ -100,14 +90,14 @@ def probability_intervals(
 ) -> tuple[Floats, Floats]:
     """The lower and upper ends for rows × classes `probabilities`."""
     unseen, lessened = cell_variances(embedding, model)
-    class_rows = np.minimum(embedding.totals * model.sampling_rates, 20_000)
-    missed = (1 + min(embedding.reader.n_features, 20)) / class_rows
-    variances = np.maximum(unseen - embedding.index.project(rows.codes, lessened), 0) + missed
-    p = np.clip(probabilities, 1e-6, 1 - 1e-6)
-    others = ((p**2 * variances).sum(axis=1, keepdims=True) - p**2 * variances) / (1 - p) ** 2
-    margin = ndtri((1 + confidence) / 2) * np.sqrt(
-        variances + np.clip(others, 0, variances.max(axis=1, keepdims=True))
-    )
-    return np.minimum(expit(logit(p) - margin), probabilities), np.maximum(
-        expit(logit(p) + margin), probabilities
-    )
+    n_parameters = 2 + min(embedding.reader.n_features, 20)
+    unseen += n_parameters / np.minimum(embedding.totals * model.sampling_rates, 20_000)
+    low, high = np.empty((2, *probabilities.shape))
+    for part in row_blocks(len(rows), 20_000 // len(unseen) + 1):  # small enough for the cache
+        variances = unseen - embedding.index.project(rows.codes[:, part], lessened)
+        p, q = probabilities[part], 1 - probabilities[part]
+        pulls = p**2 * variances
+        others = (pulls.sum(axis=1, keepdims=True) - pulls) / (q**2 + 1e-12)
+        factor = np.exp(ndtri((1 + confidence) / 2) * np.sqrt(variances + others))
+        low[part], high[part] = p / (p + q * factor), p / (p + q / factor)
+    return low, high
