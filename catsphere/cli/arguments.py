@@ -5,15 +5,13 @@
 # %% auto #0
 __all__ = ['in_flags', 'build_parser', 'main']
 
-# %% ../../nbs/cli/01_arguments.ipynb #57e46b0e
+# %% ../../nbs/cli/01_arguments.ipynb #9a6d135e
 import os
 import re
-import shutil
 import sys
-import textwrap
 import zipfile
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,29 +20,32 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .. import DensityMatrixClassifier, __version__, datasets, jobs, load, output
+from .. import DensityMatrixClassifier, __version__, datasets, jobs, load
 from ..files import READING_OPTIONS, check_destination, read_cells, write_files
 from ..jobs import Result
-from ..jobs.results import COLUMNS_READ
-from ..output import labelled_bytes, report_html, table_bytes
+from ..output import labelled_bytes, report_html, table_bytes, to_sql
 from ..output.reports import picture_bytes
 from ..runtime import caution, collect_cautions
-from ..sampling import WEIGHT_TYPES
 from ..saving.format import model_bytes
 
-# %% ../../nbs/cli/01_arguments.ipynb #112ddc38
-_RENAMED = {"n_clusters": "clusters", "n_segments": "clusters", "interactions": "no-interactions"}
+# %% ../../nbs/cli/01_arguments.ipynb #66c72b74
+_RENAMED = {
+    "n_clusters": "clusters",
+    "n_segments": "clusters",
+    "outliers": "no-outliers",
+    "interactions": "no-interactions",
+}
+
+
+def _flag(name: str) -> str:
+    return "--" + _RENAMED.get(name, name).replace("_", "-")
 
 
 def in_flags(text: str) -> str:
     """A message of the library, in the command line's terms."""
-
-    def flag(found: re.Match[str]) -> str:
-        return "--" + _RENAMED.get(found[1], found[1]).replace("_", "-")
-
     text = re.sub(r"set categorical=\{(.*): True\}", r"add `categorical` \1", text)
     text = re.sub(r"set categorical=\{(.*): False\}", r"add `numeric` \1", text)
-    return re.sub(r"`([a-z_]+)`", flag, text)
+    return re.sub(r"`([a-z_]+)`", lambda found: _flag(found[1]), text)
 
 
 def _complain(problem: Exception | str, prefix: str = "") -> None:
@@ -55,23 +56,14 @@ def _complain(problem: Exception | str, prefix: str = "") -> None:
         text += " (Row 0 is the first under the header.)"
     print(f"catsphere: {prefix}{text}", file=sys.stderr)
 
-# %% ../../nbs/cli/01_arguments.ipynb #4f8492f4
-def _print_list(sentences: Sequence[str]) -> None:
-    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
-    for sentence in sentences:
-        print(textwrap.fill(sentence, width, subsequent_indent="  "))
-
-
+# %% ../../nbs/cli/01_arguments.ipynb #8477bd6d
 def _show(result: Result) -> None:
-    _print_list(result.findings)
+    print(*result.findings, sep="\n")
     for section in result.sections:
         if section.table is not None:
             print(f"\n{section.text()}")
-        if section.title == COLUMNS_READ:
-            _print_list([section.note])
     if result.advice:
-        print("\nWhat to do next")
-        _print_list(result.advice)
+        print("\nWhat to do next", *result.advice, sep="\n  ")
     for message in result.cautions:
         caution(message)
 
@@ -113,25 +105,29 @@ def _take_outputs(options: dict[str, Any], *inputs: str | None) -> dict[str, str
         )
     return outputs
 
-# %% ../../nbs/cli/01_arguments.ipynb #66a1e3bb
-def _hand_on(outputs: dict[str, str], result: Result, **makers: Callable[[str], bytes]) -> None:
-    """Write the `outputs` and print the result. `makers` give the contents of further files."""
+# %% ../../nbs/cli/01_arguments.ipynb #40d2067e
+def _write(outputs: dict[str, str], model: Any, result: Any, predicted: Any, **sql: Any) -> None:
+    """`predicted` is the result whose rows go to `--out`."""
+    makers = {
+        "out": partial(labelled_bytes, predicted),
+        "report": lambda _: report_html(result).encode(),
+        "plot": lambda path: picture_bytes([result.draw], (8, 6), Path(path).suffix),
+        "save": lambda _: model_bytes(model),
+        "scorecard": lambda path: table_bytes(jobs.scorecard(model), path),
+        "sql": lambda path: to_sql(model, sql.pop("sql_table", Path(path).stem), **sql).encode(),
+    }
+    write_files({path: makers[name](path) for name, path in outputs.items()})  # type: ignore[operator]
+
+
+def _hand_on(outputs: dict[str, str], result: Result, predicted: Result, **sql: Any) -> None:
+    """Write the `outputs`, and print the result."""
     sentences = ("findings", "advice", "cautions")
     worded: dict[str, Any] = {part: [*map(in_flags, getattr(result, part))] for part in sentences}
     result = replace(result, **worded)
-    makers = {
-        "out": partial(labelled_bytes, result),
-        "report": lambda _: report_html(result).encode(),
-        "plot": lambda path: picture_bytes([result.draw], (8, 6), Path(path).suffix),
-        "save": lambda _: model_bytes(result.model),
-    } | makers
-    _write(outputs, makers)
+    _write(outputs, result.model, result, predicted, **sql)
     _show(result)
-    _print_list([f"Wrote {path}" for path in outputs.values()])
-
-
-def _write(outputs: dict[str, str], makers: dict[str, Callable[[str], bytes]]) -> None:
-    write_files({path: makers[name](path) for name, path in outputs.items()})
+    for path in outputs.values():
+        print(f"Wrote {path}")
 
 # %% ../../nbs/cli/01_arguments.ipynb #e2861770
 def _prepare(function: Any, options: dict[str, Any], context: str) -> Any:
@@ -151,14 +147,7 @@ def _load(path: str, classifier: bool) -> Any:
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not for this command.")
     return model
 
-# %% ../../nbs/cli/01_arguments.ipynb #26958103
-def _exports(model: Any, sql_table: str | None = None, **dialect: str) -> dict[str, Any]:
-    return {
-        "scorecard": lambda path: table_bytes(jobs.scorecard(model), path),
-        "sql": lambda path: output.to_sql(model, sql_table or Path(path).stem, **dialect).encode(),
-    }
-
-
+# %% ../../nbs/cli/01_arguments.ipynb #437cbb40
 def _classify(
     file: str | None = None,
     predict: str | None = None,
@@ -169,37 +158,30 @@ def _classify(
     outputs = _take_outputs(options, file, predict, model)
     read = partial(read_cells, **_take(options, READING_OPTIONS))
     sql = _take(options, ("sql_table", "dialect")) if "sql" in outputs else {}
-    if options.get("ordered") == []:
-        options["ordered"] = True
-    if "out" not in outputs and (reasons or (file and predict)):
-        raise ValueError("`reasons`, and `predict` beside a FILE, need `out`.")
-    if model and not (file and predict):
-        run, fitted = _prepare(jobs.apply_model, options, "`model`"), _load(model, True)
-        if not (file := file or predict):
-            exports = _exports(fitted, **sql)
-            if not outputs or outputs.keys() - exports:
-                raise ValueError(
-                    "With `model`, give a FILE to score, or ask for `scorecard` or `sql`."
-                )
-            return _write(outputs, exports)
-        result = predicted = run(fitted, read(file))
-    elif file and "target" in options and not model:
-        run, new = _prepare(jobs.classify, options, "these options"), predict and read(predict)
-        result = predicted = run(read(file))
-        if new:
-            predicted = jobs.apply_model(result.model, new)
-            for sentence in predicted.cautions:
-                caution(f"{predict}: {sentence}")
+    if model:
+        run = partial(_prepare(jobs.apply_model, options, "`model`"), fitted := _load(model, True))
+        if not file:
+            file, predict = predict, None
+        if not file and outputs and outputs.keys() <= {"scorecard", "sql"}:
+            return _write(outputs, fitted, None, None, **sql)
     else:
-        raise ValueError("Give one FILE, and its `target` column or a saved `model`.")
+        run = _prepare(jobs.classify, options, "these options")
+    if not (file and (model or "target" in options)):
+        raise ValueError("Give a FILE, and its `target` column or a saved `model`.")
+    if (reasons or predict) and "out" not in outputs:
+        raise ValueError("`reasons` and `predict` need `out`.")
+    new = predict and read(predict)
+    result = predicted = run(read(file))
+    if new:
+        predicted = jobs.apply_model(result.model, new)
+        for sentence in predicted.cautions:
+            caution(f"{predict}: {sentence}")
     if reasons is not None:
         codes = jobs.reason_codes(result.model, predicted.selection.cells.table, reasons)
         predicted = replace(predicted, results=predicted.results.join(codes))
-    _hand_on(
-        outputs, result, out=partial(labelled_bytes, predicted), **_exports(result.model, **sql)
-    )
+    _hand_on(outputs, result, predicted, X=result.selection.X, **sql)
 
-# %% ../../nbs/cli/01_arguments.ipynb #9b145974
+# %% ../../nbs/cli/01_arguments.ipynb #a9d33d84
 def _cluster(file: str | None = None, model: str | None = None, **options: Any) -> None:
     kinds = _take(options, jobs.KINDS)
     if not (file and (kinds or model or "text" in options)):
@@ -216,9 +198,9 @@ def _cluster(file: str | None = None, model: str | None = None, **options: Any) 
     else:
         kind_and_columns = next(iter(kinds.items()), ())
         result = _prepare(jobs.cluster, options, "directions or texts")(read(), *kind_and_columns)
-    _hand_on(outputs, result)
+    _hand_on(outputs, result, result)
 
-# %% ../../nbs/cli/01_arguments.ipynb #dbdd9e81
+# %% ../../nbs/cli/01_arguments.ipynb #b33acac2
 def _demo(plot: str = "catsphere-demo.png") -> None:
     _take_outputs({"plot": plot})
     cars, verdicts = datasets.load_car()
@@ -228,8 +210,7 @@ def _demo(plot: str = "catsphere-demo.png") -> None:
     ]
     write_files({plot: picture_bytes([one.draw for one in results], (14, 6), Path(plot).suffix)})
     for result in results:
-        _print_list([result.title, *map(in_flags, result.findings)])
-        print(f"\n{result.sections[0].text()}\n")
+        print(result.title, *map(in_flags, result.findings), "", sep="\n  ")
     print(f"Drew {plot}")
 
 
@@ -238,7 +219,7 @@ def _lab(port: int = 8866, no_browser: bool = False) -> None:
 
     serve(port, not no_browser)
 
-# %% ../../nbs/cli/01_arguments.ipynb #5c7c373b
+# %% ../../nbs/cli/01_arguments.ipynb #18a859a9
 class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
@@ -256,89 +237,107 @@ def _signed(text: str) -> tuple[str, int]:
     return found[1], int(found[2])
 
 
-_COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COL"}
+_SEVERAL: dict[str, Any] = {"nargs": "+", "action": "extend"}
 
-# %% ../../nbs/cli/01_arguments.ipynb #5c61eea6
+
+def _add_words(parser: Any, settings: Mapping[str, Any] = {}, **helps: str) -> None:
+    """Add options that take a word, or with the `settings` of `_SEVERAL` several."""
+    for name, text in helps.items():
+        parser.add_argument(_flag(name), help=text, **settings)
+
+# %% ../../nbs/cli/01_arguments.ipynb #cb276a6a
 def _add_shared(parser: ArgumentParser) -> None:
-    add = parser.add_argument
-    add("file", nargs="?", metavar="FILE", help="the table to learn from, or for --model to read")
-    add("--drop", help="columns to leave out", **_COLUMNS)
-    add("--categorical", help="columns whose numbers are codes", **_COLUMNS)
-    add("--numeric", help="columns whose numbers are measurements", **_COLUMNS)
-    add("--weights", help="the column of survey weights, or of counts of identical rows")
-    add("--weight-type", choices=WEIGHT_TYPES, help="which of the two, if they are whole numbers")
-    add = parser.add_argument_group("outputs").add_argument
-    add("--out", help="write the rows and their results to this .csv, .tsv, .xlsx or .parquet file")
-    add("--report", help="write the findings, tables and pictures to this .html file")
-    add("--plot", help="draw the map in this .png, .svg or .pdf file")
-    add("--save", help="keep the fitted model in this file; one of directions holds them")
-    add = parser.add_argument_group("reading files (only where one is ambiguous)").add_argument
-    add("--sheet", help="the sheet of a workbook")
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="the table to learn from, or for --model to read"
+    )
+    _add_words(
+        parser,
+        _SEVERAL,
+        drop="columns to leave out",
+        categorical="columns whose numbers are codes",
+        numeric="columns whose numbers are measurements",
+        missing="what else marks a blank, such as NA -99",
+    )
+    _add_words(
+        parser,
+        weights="the column of survey weights, or of counts of identical rows",
+        weight_type="sampling or frequency: which of the two, if they are whole numbers",
+    )
+    _add_words(
+        parser.add_argument_group("outputs"),
+        out="write the rows and their results to this .csv, .tsv, .xlsx or .parquet file",
+        report="write the findings, tables and pictures to this .html file",
+        plot="draw the map in this .png, .svg or .pdf file",
+        save="keep the fitted model in this file; one of directions holds them",
+    )
+    reading = parser.add_argument_group("reading files (only where one is ambiguous)")
+    add = reading.add_argument
     add("--header", type=_lines, help="the line of names, lines such as 1-2, or 0 for none")
     add(
         "--delimiter", type=lambda text: text.replace(r"\t", "\t"), help=r"such as ';', '\t' or ' '"
     )
-    add("--encoding", help="such as cp1250")
-    add("--decimal", help="'.' or ','")
-    add("--dates", help="dmy or mdy, for dates such as 01/02/2024")
-    add("--missing", nargs="+", action="extend", help="what else marks a blank, such as NA -99")
+    _add_words(
+        reading,
+        sheet="the sheet of a workbook",
+        encoding="such as cp1250",
+        decimal="'.' or ','",
+        dates="dmy or mdy, for dates such as 01/02/2024",
+    )
 
-# %% ../../nbs/cli/01_arguments.ipynb #3f9ca11a
+# %% ../../nbs/cli/01_arguments.ipynb #3ebf8bf3
 def _add_classify(parser: ArgumentParser) -> None:
+    _add_words(
+        parser,
+        target="the column to predict",
+        model="use this saved model instead of fitting one",
+        predict="a table to predict, for --out (default: FILE, out of fold)",
+        groups="the column of each row's respondent, if some have several",
+        by="break the scores down by this column",
+        method="adaptive (the default), or classic for the paper's",
+        scorecard="write the model's points to this table",
+        sql="write a SELECT that scores a database table to this .sql file",
+        sql_table="that table (default: the SQL file's name)",
+        dialect="of the SQL, such as postgres (default: for SQLite and DuckDB)",
+    )
     add = parser.add_argument
-    add("--target", help="the column to predict")
-    add("--ordered", nargs="*", metavar="CLASS", help="the target is a number, or has this order")
-    add("--groups", help="the column of each row's respondent, if some have several")
-    add("--by", help="break the scores down by this column")
+    add("--reasons", type=int, help="add this many reason codes to each row of --out")
     add("--threshold", type=float, help="predict the rarest class from this probability up")
     add(
-        "--monotone",
-        nargs="+",
-        action="extend",
-        type=_signed,
-        metavar="COL=SIGN",
-        help="such as debt=1 income=-1, for the last class",
+        "--ordered", nargs="*", help="the target is a number, or has these classes from low to high"
     )
+    add("--monotone", type=_signed, help="such as debt=1 income=-1, for the last class", **_SEVERAL)
     add("--no-interactions", dest="interactions", action="store_false", help="only add columns up")
-    add("--method", help="adaptive (the default), or classic for the paper's")
     add("--folds", type=int, help="for cross-validation (default: 5)")
-    add("--predict", help="a table to predict, for --out (default: FILE, out of fold)")
-    add("--model", help="use this saved model instead of fitting one")
     _add_shared(parser)
-    add = parser.add_argument_group("taking the model elsewhere").add_argument
-    add("--reasons", type=int, help="add this many reason codes to each row of --out")
-    add("--scorecard", help="write the model's points to this table")
-    add("--sql", help="write a SELECT that scores a table to this .sql file")
-    add("--sql-table", help="that table (default: the SQL file's name)")
-    add("--dialect", help="of the SQL, such as sqlite or postgres (default: duckdb)")
     parser.set_defaults(run=_classify)
 
-# %% ../../nbs/cli/01_arguments.ipynb #bbeb6595
+# %% ../../nbs/cli/01_arguments.ipynb #14919170
 def _add_cluster(parser: ArgumentParser) -> None:
     kinds = parser.add_argument_group("what to cluster (choose one, or --text alone)")
-    add = partial(kinds.add_mutually_exclusive_group().add_argument, metavar="COL")
-    add("--vectors", nargs="*", help="coordinates, or one column of lists (default: all)")
-    add("--angle", "--degrees", dest="degrees", help="angles in degrees")
-    add("--radians", help="angles in radians")
-    add("--bearing", dest="bearings", help="degrees from north, or NNE")
-    add("--latlon", nargs=2, help="latitude and longitude, in degrees")
-    add("--table", nargs="*", help="answers of any type (default: every column)")
-    add("--model", metavar="MODEL", help="whatever this saved model was fitted on")
-    option = parser.add_argument
-    option("--text", help="the column of texts to cluster, or whose words name the clusters")
-    option("--embedder", help="with --text alone: a Hugging Face model in ONNX, or its folder")
-    option("--like", help="keep the cluster numbers of this saved model")
-    option("--profile", help="columns that only describe the groups", **_COLUMNS)
-    option("--speed", help="with --bearing: leave out calms, where this column is 0")
-    option("--period", type=float, help="a full turn in another unit, such as 24 for times of day")
-    option(
+    add = kinds.add_mutually_exclusive_group().add_argument
+    add("--vectors", nargs="*", help="columns of coordinates, or one of lists (default: all)")
+    add("--angle", "--degrees", dest="degrees", help="a column of angles in degrees")
+    add("--radians", help="a column of angles in radians")
+    add("--bearing", dest="bearings", help="a column of degrees from north, or of names like NNE")
+    add("--latlon", nargs=2, help="the columns of latitude and longitude, in degrees")
+    add("--table", nargs="*", help="columns of answers of any type (default: all)")
+    add("--model", help="whatever this saved model was fitted on")
+    _add_words(
+        parser,
+        text="the column of texts to cluster, or whose words name the clusters",
+        embedder="with --text alone: a Hugging Face model with ONNX weights, or its folder",
+        like="keep the cluster numbers of this saved model",
+        speed="with --bearing: leave out calms, where this column is 0",
+        coupling="local (the default), or global for the paper's",
+    )
+    add = parser.add_argument
+    add("--profile", help="columns that only describe the groups", **_SEVERAL)
+    add("--period", type=float, help="a full turn in another unit, such as 24 for times of day")
+    add(
         "--clusters", dest="n_clusters", type=int, help="this many, instead of as many as there are"
     )
-    option("--axial", action="store_true", help="opposite directions are the same")
-    option(
-        "--no-outliers", dest="outliers", action="store_false", help="put every row in a cluster"
-    )
-    option("--coupling", help="local (the default), or global for the paper's")
+    add("--axial", action="store_true", help="opposite directions are the same")
+    add("--no-outliers", dest="outliers", action="store_false", help="put every row in a cluster")
     _add_shared(parser)
     parser.set_defaults(run=_cluster)
 

@@ -11,6 +11,7 @@ from catsphere.jobs.models import (
     split_target,
 )
 from catsphere.jobs.results import Result, Section
+from catsphere.jobs.scorecard import reason_codes, scorecard
 from catsphere.jobs.segmenting import segment
 from catsphere.jobs.selection import check_columns
 from catsphere.jobs.validation import (
@@ -36,8 +37,10 @@ __all__ = [
     "held_out_predictions",
     "held_out_scores",
     "name_clusters",
+    "reason_codes",
     "recut",
     "score_chances",
+    "scorecard",
     "segment",
     "split_target",
     "to_directions",

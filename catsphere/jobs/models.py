@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_target', 'classify', 'evaluate', 'apply_model', 'describe_model']
 
-# %% ../../nbs/jobs/07_models.ipynb #e5a41d75
+# %% ../../nbs/jobs/07_models.ipynb #e6f10a48
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -14,7 +14,8 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
+from pandas.api.types import is_numeric_dtype
+from sklearn.utils.validation import check_consistent_length, check_is_fitted
 
 from catsphere.classifier.estimators import (
     DensityMatrixClassifier,
@@ -27,7 +28,7 @@ from ..classifier.rows import FitOptions
 from ..files import Cells
 from ..files.reading import blank_out
 from .clustering import describe_clustering, predict_clusters
-from .evaluating import describe_classifier
+from .evaluating import describe_check, describe_fit, describe_predictions
 from .results import Result, job
 from .segmenting import describe_segmentation, predict_segments
 from .selection import Selection, as_cells, check_columns, read_weights, set_aside
@@ -37,7 +38,7 @@ from ..schema.kinds import check_decimal_mark, parse_column, type_columns
 from ..schema.targets import unlabelled
 from ..sphere import KuramotoClustering, TableSegments
 
-# %% ../../nbs/jobs/07_models.ipynb #e6b7a923
+# %% ../../nbs/jobs/07_models.ipynb #a73ae510
 def _select_labelled(
     table: pd.DataFrame | Cells,
     target: str,
@@ -80,9 +81,8 @@ def _subgroups(chosen: Selection, by: Any) -> "pd.Series[Any] | None":
     if isinstance(by, str):
         check_columns(chosen.cells.table, [by])
         return chosen.cells.table[by][chosen.kept]
-    if by is not None and len(by) != len(chosen.kept):
-        raise ValueError(f"X has {len(chosen.kept):,} rows, but `by` has {len(by):,}.")
-    return None if by is None else pd.Series(by, name=getattr(by, "name", None) or "subgroup")
+    check_consistent_length(chosen.kept, by)
+    return None if by is None else pd.Series(by, name=getattr(by, "name", "subgroup"))
 
 # %% ../../nbs/jobs/07_models.ipynb #36b431f7
 def _in_order(y: "pd.Series[Any]", classes: Sequence[Any]) -> "pd.Series[Any]":
@@ -95,7 +95,7 @@ def _in_order(y: "pd.Series[Any]", classes: Sequence[Any]) -> "pd.Series[Any]":
 def _probabilities(model: DensityMatrixClassifier, X: Any) -> pd.DataFrame:
     return pd.DataFrame(model.predict_proba(X), columns=model.classes_)
 
-# %% ../../nbs/jobs/07_models.ipynb #16fc65dd
+# %% ../../nbs/jobs/07_models.ipynb #917e9899
 @job
 def classify(
     table: pd.DataFrame | Cells,
@@ -129,7 +129,8 @@ def classify(
         As for `DensityMatrixClassifier`.
     folds : int or scikit-learn splitter, default=5
     ordered : bool or list, default=False
-        As for `DensityMatrixClassifier`, or the outcomes from lowest to highest.
+        As for `DensityMatrixClassifier`, or the outcomes from lowest to highest. An empty list
+        is the same as True.
     by : str, optional
         A column by whose answers the scores are broken down. It may be one that is dropped.
 
@@ -143,16 +144,17 @@ def classify(
     signs = dict(monotone or ())
     check_columns(chosen.X, [*categorical, *signs])
     check_decimal_mark(chosen.X, cells.delimiter)
-    if not isinstance(ordered, bool):
+    if ordered and ordered is not True:
         chosen.y = _in_order(chosen.y, ordered)
-    if not ordered and parse_column(chosen.y.to_frame(), target).column.kind == "text":
-        raise ValueError(f"Column {target!r} looks like free text: it has no classes.")
+    kind = parse_column(chosen.y.to_frame(), target).column.kind
+    if kind in ("id", "text") and not is_numeric_dtype(chosen.y):
+        raise ValueError(f"Column {target!r} looks like an id or free text: it has no classes.")
     model = DensityMatrixClassifier(
         method=method,
         categorical=categorical or None,
         weight_type=weight_type,
         threshold=threshold,
-        ordered=bool(ordered),
+        ordered=ordered is not False,
         monotone=signs or None,
         interactions=interactions,
         missing=cells.missing or None,
@@ -164,15 +166,14 @@ def classify(
     probabilities = held_out.set_axis(chosen.X.index).reindex(cells.table.index)
     if not chosen.kept.all():
         probabilities[~chosen.kept] = model.predict_proba(cells.table[~chosen.kept])
-    return describe_classifier(model, chosen, probabilities, lines, subgroups, held_out=True)
+    return describe_fit(model, chosen, probabilities, lines, subgroups)
 
-# %% ../../nbs/jobs/07_models.ipynb #c37035a3
+# %% ../../nbs/jobs/07_models.ipynb #35f0935c
 def _score_as_it_stands(
     model: DensityMatrixClassifier, chosen: Selection, X: Any, by: Any
 ) -> Result:
     """`X` has every row of the selection, with an outcome or without."""
-    subgroups, probabilities = _subgroups(chosen, by), _probabilities(model, X)
-    labels = class_positions(model, chosen.y)
+    probabilities, labels = _probabilities(model, X), class_positions(model, chosen.y)
     if (labels < 0).any():
         unknown = np.unique(np.asarray(chosen.y, str)[labels < 0]).tolist()
         caution(
@@ -191,7 +192,7 @@ def _score_as_it_stands(
     targets = with_units(replace(targets, labels=labels[rows]))
     totals = model.class_prior_ * model.embedding_.totals.sum()
     lines = tabulate(targets, rows, known, totals, model.threshold)
-    return describe_classifier(model, chosen, probabilities, lines, subgroups, held_out=False)
+    return describe_check(model, chosen, probabilities, lines, _subgroups(chosen, by))
 
 
 def _every_row(X: Any, sample_weight: Any) -> Selection:
@@ -213,7 +214,7 @@ def _with(model: Any, **parameters: Any) -> Any:
     given = {name: value for name, value in parameters.items() if value is not None}
     return copy(model).set_params(**given) if given else model
 
-# %% ../../nbs/jobs/07_models.ipynb #5de0c17f
+# %% ../../nbs/jobs/07_models.ipynb #1649428c
 @job
 def evaluate(
     model: DensityMatrixClassifier,
@@ -254,11 +255,10 @@ def evaluate(
     chosen.y, chosen.groups = y, groups
     if not (is_training_data(model, X, y, sample_weight) and model.class_prior_.all()):
         return _score_as_it_stands(model, chosen, X, by)
-    subgroups = _subgroups(chosen, by)
     lines, held_out, _ = cross_validate(model, X, y, sample_weight, groups, folds)
-    return describe_classifier(model, chosen, held_out, lines, subgroups, held_out=True)
+    return describe_fit(model, chosen, held_out, lines, _subgroups(chosen, by))
 
-# %% ../../nbs/jobs/07_models.ipynb #8f2d9d59
+# %% ../../nbs/jobs/07_models.ipynb #4cbc939b
 @job
 def apply_model(
     model: Any,
@@ -315,8 +315,7 @@ def _apply_classifier(
     chosen.unused = dict.fromkeys(extra, "not in the model") | chosen.unused
     if not target:
         chosen.X = cells.table
-        probabilities = _probabilities(model, cells.table)
-        return describe_classifier(model, chosen, probabilities, None, None, held_out=False)
+        return describe_predictions(model, chosen, _probabilities(model, chosen.X))
     if is_training_data(model, chosen.X, chosen.y, chosen.weights):
         caution("The model was fitted on these very rows, so their scores flatter it.")
     return _score_as_it_stands(model, chosen, cells.table, by)

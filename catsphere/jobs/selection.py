@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_columns', 'as_cells', 'read_numbers', 'Selection', 'set_aside', 'read_weights']
 
-# %% ../../nbs/jobs/00_selection.ipynb #8ef0d516
+# %% ../../nbs/jobs/00_selection.ipynb #479efa8f
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -16,6 +16,7 @@ import pandas as pd
 
 from ..files import Cells
 from ..runtime import Array, Floats, listed, name_rows
+from ..schema.frames import BLANK_WORDS
 from ..schema.kinds import parse_column
 
 # %% ../../nbs/jobs/00_selection.ipynb #f8214c0d
@@ -40,10 +41,7 @@ def as_cells(table: pd.DataFrame | Cells) -> Cells:
         )
     return Cells(table.rename(columns=str).reset_index(drop=True), table)
 
-# %% ../../nbs/jobs/00_selection.ipynb #f1007818
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
-
-
+# %% ../../nbs/jobs/00_selection.ipynb #b7b26c36
 def read_numbers(
     table: pd.DataFrame, name: str, words: Callable[[str], float] | None = None
 ) -> tuple[Floats, str]:
@@ -52,10 +50,9 @@ def read_numbers(
         return table[name].to_numpy(np.float64, na_value=np.nan), "quantity"
     parsed = parse_column(table, name, insist=True)
     numbers = np.where(parsed.column.kind == "ordered", np.nan, parsed.magnitudes)
-    worded = np.flatnonzero(np.isnan(numbers) & (parsed.counts > 0))
-    for at, word in zip(worded, parsed.texts_at(worded), strict=True):
+    for at, word in parsed.words.items():
         try:
-            numbers[at] = np.nan if word.casefold() in _MISSING else (words or float)(word)
+            numbers[at] = np.nan if word in BLANK_WORDS else (words or float)(word)
         except ValueError:
             raise ValueError(
                 f"Column {name!r} must hold numbers, but has {word!r} in "

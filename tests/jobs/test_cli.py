@@ -1,5 +1,6 @@
 import errno
 import os
+import re
 import shlex
 import sqlite3
 from pathlib import Path
@@ -71,8 +72,8 @@ def test_groups_weights_and_blank_labels(run):
     report = run(
         "classify waves.csv --target party --groups person --weights weight --weight-type sampling"
     )
-    assert "195 rows, 5 columns" in report
-    assert "no label in 'party' 5 2-6" in " ".join(report.split())
+    assert "195 rows" in report
+    assert "no label in 'party' 5 2, 3, 4, 5 and 6" in " ".join(report.split())
     assert "used as the groups" in report and "used as the weights" in report
 
 
@@ -221,7 +222,7 @@ def test_cluster_weights_set_the_shares(run):
         ("classify votes.csv --target party --dialect sqlite", "--dialect does not go"),
         ("classify votes.csv --target party --method classic --sql s.sql --save m", "classic"),
         ("cluster votes.csv --table --like votes.csv", "not a catsphere model"),
-        ("cluster places.csv --radians angle", "may hold degrees"),
+        ("cluster places.csv --radians angle", "a full turn is 6.28"),
         ("cluster votes.csv --table --axial", "--axial does not go"),
         ("cluster places.csv --model m --clusters 3", "--clusters does not go with --model"),
         ("classify votes.csv --target party --predict new.csv --out ./new.csv", "is an input"),
@@ -267,8 +268,8 @@ def test_lab_passes_its_options_on(run, monkeypatch):
 
 def test_demo(run):
     report = run("demo")
-    _, low, _, baseline = map(float, report.split("  accuracy")[1].split()[:4])
-    assert low > baseline
+    accuracy, *_, baseline = map(float, re.findall(r"([\d.]+)%", report.splitlines()[1]))
+    assert accuracy > 95 > baseline
     assert Path("catsphere-demo.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -277,15 +278,15 @@ def test_a_file_from_r_with_row_names_and_na(run):
     table.loc[:19, "party"] = None
     table.to_csv("r.csv", na_rep="NA")
     printed = " ".join(run("classify r.csv --target party --plot r.png").split())
-    assert "180 rows" in printed and "2 outcomes" in printed
-    assert "no label in 'party' 20 2-21" in printed
+    assert "180 rows" in printed
+    assert "no label in 'party' 20 2, 3, 4" in printed
     assert "(ignored)" in printed.split("How the columns were read")[1].split("x0")[1][:30]
 
 
 def test_calms_without_speeds_are_pointed_out(run, capsys):
     pd.DataFrame({"wind": [0, 360, 350, 180, 190, 0] * 9}).to_csv("wind.csv", index=False)
     assert main(["cluster", "wind.csv", "--bearing", "wind"]) == 0
-    assert "18 readings of 0" in capsys.readouterr().err
+    assert "--speed" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("marks", ["--missing M -99", "--missing M --missing -99"])
@@ -294,7 +295,7 @@ def test_winds_with_words_and_several_marks(run, marks):
     assert "'M' in row 4" in run("cluster wind.csv --bearing wind", 1)
     for options in (f"--bearing wind {marks} --save m", "--model m"):  # which remembers the marks
         printed = run(f"cluster wind.csv {options}")
-        assert "no direction in 'wind' 4 4-7" in " ".join(printed.split())
+        assert "no direction in 'wind' 4 4, 5, 6 and 7" in " ".join(printed.split())
 
 
 def test_a_disk_that_fills_at_the_report_changes_no_file(run, monkeypatch):
@@ -336,7 +337,7 @@ def test_a_risk_model_goes_from_constraints_to_sql(run):
     run("classify loans.csv --model m --reasons 1 --out o.csv")
     out = read_table("o.csv")
     assert out["reason 1"][out["debt"] > 8.5].str.contains("debt").all()
-    assert "give a FILE" in run("classify --model m --out o.csv", 1)
+    assert "Give a FILE" in run("classify --model m --out o.csv", 1)
 
 
 def test_ordered_outcomes(run):

@@ -62,8 +62,11 @@ def recomputed(sentence, out):
     if "are off" in sentence:
         return [share(out["p(left)"]), share(left)]
     if "least often" in sentence:
-        rates = [share(right, out["region"] == name) for name in out["region"].unique()]
-        return [min(rates), max(rates), 30]
+        worst = min(
+            (out["region"] == name for name in out["region"].unique()),
+            key=lambda rows: share(right, rows),
+        )
+        return [share(right, worst), max(share(left, worst), share(~left, worst))]
     if "rule in use" in sentence:
         assert said.equals(out["p(left)"] >= 0.25)
         return [0.25]
@@ -73,7 +76,7 @@ def recomputed(sentence, out):
         effect = effects(refit).loc[(column, level)]
         ends = sorted(map(abs, effect[["low", "high"]]))
         return [share(left, out[column] == level), share(left), abs(effect["effect"]), 95, *ends]
-    return [len(out), 2, out["y"].nunique()] if "rests on" in sentence else []
+    return []
 
 
 def test_each_number_in_the_findings_can_be_recomputed_from_the_out_file(tmp_path, monkeypatch):
