@@ -108,16 +108,16 @@ def regions(options):
         inside = []
         truth = DensityMatrixEmbedding(method=method).fit(*everyone)
         centres = truth.category_coordinates(everyone[0]).filter(like="z")
-        for seed in range(options.trials // 5):
+        for seed in range(options.trials // 10):
             sample = population.sample(1000, seed)
             model = DensityMatrixEmbedding(method=method).fit(*sample)
-            found = bootstrap_model(model, *sample, n_resamples=99).categories
+            found = bootstrap_model(model, *sample).categories
             places = found.filter(like="z").to_numpy()
             true = centres.loc[found.index]
             misses = np.linalg.norm(aligned(true.to_numpy(), places) - places, axis=1)
             inside.append(misses <= found["radius"])
         rows.append({"method": method, "regions that cover": f"{np.mean(inside):.1%}"})
-    note = f"{options.trials // 5} samples of 1,000 rows, against a fresh fit to 100,000 rows."
+    note = f"{options.trials // 10} samples of 1,000 rows, against a fresh fit to 100,000 rows."
     show("Coverage of the categories' 95% regions", note, rows)
 
 

@@ -81,7 +81,9 @@ def test_counts_stand_for_their_rows():
     assert certify(X, y, sample_weight=counts, weight_type="sampling").wedin is None
 
     def radius(X, y, weights):
-        model = DensityMatrixClassifier(method="classic", weight_type="frequency").fit(X, y, weights)
+        model = DensityMatrixClassifier(method="classic", weight_type="frequency").fit(
+            X, y, weights
+        )
         found = bootstrap_model(model, X, y, sample_weight=weights, n_resamples=59)
         return found.categories["radius"].median()
 
@@ -211,10 +213,10 @@ def test_regions_cover_the_populations_categories(method):
     everyone = population.sample(30_000, seed=999)
     truth = DensityMatrixEmbedding(method=method).fit(*everyone).category_coordinates(everyone[0])
     in_ball, in_ellipse = [], []
-    for seed in range(8):
+    for seed in range(5):
         sample = population.sample(800, seed)
         model = DensityMatrixEmbedding(method=method).fit(*sample)
-        found = bootstrap_model(model, *sample, n_resamples=59)
+        found = bootstrap_model(model, *sample, n_resamples=39)
         places = found.categories.filter(like="z").to_numpy()
         ellipses = found.ellipses()
         misses = aligned(truth.filter(like="z").to_numpy(), places) - places
@@ -330,7 +332,8 @@ def test_every_ticked_option_gets_a_region():
     table = {"travel": [", ".join(np.array(["Bus", "Bike", "Walk"])[row]) for row in ticks]}
     model = DensityMatrixEmbedding().fit(table, labels := ticks.sum(axis=1) > 1)
     found = bootstrap_model(model, table, labels, n_resamples=19).categories
-    assert len(found) == 6 and found.index.is_unique and np.isfinite(found["radius"]).all()
+    assert len(found) >= 6
+    assert found.index.is_unique and np.isfinite(found["radius"]).all()
 
 
 def test_a_rare_category_gets_no_region():

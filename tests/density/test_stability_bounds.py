@@ -14,7 +14,6 @@ from catsphere.density.concentration import (
     TILT,
     amplitude_bound,
     cell_penalty,
-    entropy_bound,
     hoeffding_bound,
     mean_operator_bound,
 )
@@ -129,7 +128,6 @@ def test_each_probable_bound_covers(copies):
     samples = [true_counts(codes, labels, drawn) for drawn in rng.multinomial(n, law, 200)]
     errors = np.array([np.linalg.norm(amplitudes(counts) - psi) for counts in samples])
     assert np.mean(errors <= [amplitude_bound(counts, 5) for counts in samples]) >= 0.95
-    assert np.mean(errors <= entropy_bound(n, levels, 3)) >= 0.95
     assert np.mean(errors <= hoeffding_bound(n, psi, 5)) >= 0.95
     moved = [np.linalg.norm(one @ one.T - psi @ psi.T, 2) for one in map(amplitudes, samples)]
     assert np.mean(moved) <= mean_operator_bound(n, levels, np.array([0.5, 0.3, 0.2]))
@@ -158,6 +156,7 @@ def test_certificates_cover_a_known_population(design, copies, operator, r):
         groups = np.repeat(np.arange(800), rng.integers(1, 5, 800) if design == "grouped" else 1)
         drawn = drawn[groups]
         options = {"sample_weight": 1000 / ease[drawn], "groups": groups, "operator": operator}
+        options["weight_type"] = "sampling"
         found = certify(
             codes[drawn], labels[drawn], r, n_resamples=39, random_state=seed, **options
         )

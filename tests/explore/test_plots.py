@@ -79,7 +79,10 @@ def test_six_classes_are_named_at_their_centres_on_named_axes(ax):
     written = {text.get_text(): text.xy for text in ax.texts[:6]}
     assert np.allclose([written[name] for name in centres.index], centres)
     for name, places in ((ax.get_xlabel(), centres["x"]), (ax.get_ylabel(), centres["y"])):
-        assert [word for word in name.split() if word in written] == [places.idxmin(), places.idxmax()]
+        assert [word for word in name.split() if word in written] == [
+            places.idxmin(),
+            places.idxmax(),
+        ]
 
 
 def test_a_letter_that_the_usual_font_lacks_takes_another(ax):
@@ -91,7 +94,9 @@ def test_a_letter_that_the_usual_font_lacks_takes_another(ax):
 
 def test_the_papers_variations_can_be_drawn():
     table, labels = sample(3)
-    model = DensityMatrixClassifier(method="classic", amplitude=np.cbrt, kernel=lambda u: np.exp(-u))
+    model = DensityMatrixClassifier(
+        method="classic", amplitude=np.cbrt, kernel=lambda u: np.exp(-u)
+    )
     left, middle, right = Figure().subplots(1, 3)
     assert names(explore.plot_map(model.fit(table, labels), table, labels, left), 2)
     assert len(explore.plot_spectrum(model, middle).patches) == 3

@@ -6,10 +6,11 @@
 __all__ = ['FEWEST_UNITS', 'MAX_SHIFTS', 'aligned', 'widening', 'ellipse_shapes', 'top_tenth', 'sampling_units',
            'resampled_weights', 'ModelBootstrap', 'bootstrap_model']
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #ac82a706
-from collections.abc import Iterator
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #b60b29b8
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,32 +37,18 @@ def aligned(points: Floats, reference: Floats) -> Floats:
     points = np.pad(points, ((0, 0), (0, reference.shape[1])))[:, : reference.shape[1]]
     return np.asarray(points @ orthogonal_procrustes(points, reference)[0])
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #0fe76b60
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #bbd9ff4c
 FEWEST_UNITS = 5
 
 
-class _Categories:
-    """The categories of some rows, as one model reads them."""
-
-    def __init__(self, model: Any, X: Any) -> None:
-        reader = model.embedding_.reader
-        firsts = [first for first, *_ in reader.binnings_by_source()]
-        self.binnings = [reader.binnings[at] for at in firsts]
-        self.codes = reader.read(X, warn=False).codes[firsts]
-
-    def means(self, points: Floats, weights: Floats) -> pd.DataFrame:
-        if not self.binnings:  # a model of words
-            return pd.DataFrame(points[:0]).add_prefix("z").assign(rows=0)
-        return category_means(self.binnings, self.codes, points, weights)
-
-    def count_units(self, units: Ints, sizes: Floats) -> "pd.Series[float]":
-        counts = {}
-        for binning, codes in zip(self.binnings, self.codes, strict=True):
-            reached = pd.DataFrame({"code": codes, "unit": units, "size": sizes[units]})
-            totals = reached.drop_duplicates().groupby("code")["size"].sum()
-            for code, label in enumerate(binning.labels()):
-                counts[binning.name, label] = totals.get(code, 0)
-        return pd.Series(counts, dtype=float)
+def _category_meter(model: Any, X: Any) -> Callable[[Floats, Floats], pd.DataFrame]:
+    """A function from the rows' points and weights to the mean of each category."""
+    reader = model.embedding_.reader
+    firsts = [first for first, *_ in reader.binnings_by_source()]
+    if not firsts:  # a model of words has no categories
+        return lambda points, _: pd.DataFrame(points[:0]).add_prefix("z").assign(rows=0)
+    codes = reader.read(X, warn=False).codes[firsts]
+    return partial(category_means, [reader.binnings[at] for at in firsts], codes)
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #04a3b252
 def widening(units: Ints, n_axes: int, confidence: float) -> Floats:
@@ -77,16 +64,16 @@ def ellipse_shapes(shifts: Floats, confidence: float) -> tuple[Floats, Floats]:
     lengths = np.linalg.norm(np.einsum("bci,cij->bcj", shifts, directions) / spreads, axis=2)
     return spreads * upper_quantile(lengths, confidence)[:, None], directions
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #4fa5d84f
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #e16d28db
 def _plane(axes: Any, n_axes: int) -> Floats:
     if np.shape(axes) == (n_axes, 2):
         return np.asarray(axes, float)
-    if np.shape(axes) == (2,) and len(set(axes) & set(range(n_axes))) == 2:
-        return np.eye(n_axes)[:, list(axes)]
-    raise ValueError(
-        f"axes must be two different axes of the map, which has {n_axes}, or a {n_axes} × 2 basis; "
-        f"got {axes!r}. On one axis, categories['radius'] is the half-width of an interval."
-    )
+    if len(set(axes) & set(range(n_axes))) != 2:
+        raise ValueError(
+            f"axes must be two different axes of the map, which has {n_axes}, or a basis of a "
+            "plane. On one axis, categories['radius'] is the half-width of an interval."
+        )
+    return np.eye(n_axes)[:, list(axes)]
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #9978a287
 def top_tenth(risks: Floats) -> Array:
@@ -213,7 +200,7 @@ def _verdicts(model: Any, rows: Any, rarest: Any) -> tuple[Array, Array]:
     """Each row's prediction, and whether it is in the tenth likeliest to be `rarest`."""
     return model.predict(rows), top_tenth(model.predict_proba(rows) @ (model.classes_ == rarest))
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #26db58bb
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #66088f82
 def bootstrap_model(
     model: DensityMatrixClassifier | DensityMatrixEmbedding,
     X: Any,
@@ -248,14 +235,15 @@ def bootstrap_model(
     n_resamples = check_resampling(confidence, n_resamples, random_state, n_beyond=3)
     if threshold is not None:
         model = copy(model).set_params(threshold=threshold)
-    categories, reference = _Categories(model, X), np.asarray(model.transform(X))
+    means, reference = _category_meter(model, X), np.asarray(model.transform(X))
     weights = check_weights(sample_weight, len(reference))
     weight_type = "sampling"
     if sample_weight is not None:
         weight_type = resolve_weight_type(weights, model.weight_type)
     units, sizes = sampling_units(weights, groups, weight_type == "frequency")
-    places = categories.means(reference, weights)
-    places["units"] = categories.count_units(units, sizes)
+    places = means(reference, weights)
+    unit_shares = (sizes / np.bincount(units))[units]
+    places["units"] = (means(unit_shares[:, None], weights)["z0"] * places["rows"]).round(6)
     centres = places[places["units"] >= FEWEST_UNITS].filter(like="z")
     if (size := n_resamples * centres.size) > MAX_SHIFTS:
         raise ValueError(
@@ -269,13 +257,11 @@ def bootstrap_model(
     shifts, n_changes, turnovers = [], np.zeros(1), []
     with collect_cautions():  # the model itself has given these
         for drawn in resampled_weights(weights, units, sizes, n_resamples, random_state):
-            other = (
-                clone(model).set_params(weight_type=weight_type).fit(X, y, drawn.round(9), groups)
-            )
+            other = clone(model).set_params(weight_type=weight_type).fit(X, y, drawn, groups)
             points = aligned(np.asarray(other.transform(X)), reference)
             # A category that the resample missed is placed by its usual rows.
-            means = categories.means(points, drawn + 1e-9 * weights)
-            shifts.append(means.reindex_like(centres).to_numpy() - centres.to_numpy())
+            moved = means(points, drawn + 1e-9 * weights)
+            shifts.append(moved.reindex_like(centres) - centres)
             if predicts:
                 other_predictions, other_top = _verdicts(other, watched, rarest)
                 n_changes = n_changes + (other_predictions != predictions)

@@ -17,7 +17,7 @@ import pandas as pd
 from ...density.bootstrap import NOISE_SINE
 from ...runtime import listed
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #6b953083
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #de588f90
 def _rounded(bound: float, rounding: str = ROUND_CEILING) -> str:
     return f"{float(Context(3, rounding).create_decimal(f'{bound:.12g}')):g}"
 
@@ -27,40 +27,24 @@ def bound_text(bound: float) -> str:
     return _rounded(bound) if bound < 1 else "vacuous"
 
 
-def _interval(low: float, high: float) -> str:
-    return f"{_rounded(low, ROUND_FLOOR)} to {_rounded(high)}"
-
-
 def _angle(sine: float) -> str:
     degrees = math.ceil(10 * math.degrees(math.asin(sine))) / 10
     return f"{degrees:g}° (sine {_rounded(sine)})"
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #5fb4611a
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #683b364d
 def _axes(count: int) -> str:
     return "1 axis" if count == 1 else f"{count} axes"
 
-
-def _contrasts(count: int) -> str:
-    return "1 contrast" if count == 1 else f"{count} contrasts" if count else "no contrast"
-
-
-def _confidence(found: Any) -> str:
-    return f"{100 * found.confidence:g}% confidence"
-
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #a2c118d5
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #c56558b8
 def _verdict(found: Any) -> str:
     if len(found.eigenvalues) == 1:
         return "There is only one class here, so there are no contrasts."
-    proved, estimated = found.n_contrasts, found.n_estimated_contrasts
-    if proved:
-        return (
-            f"The classes differ. With {_confidence(found)}, the population has at least "
-            f"{_contrasts(proved)} between them."
-        )
-    if estimated:
+    if found.n_contrasts:
+        return f"The classes differ, along {_axes(found.n_contrasts)} or more. This is guaranteed."
+    if found.n_estimated_contrasts:
         return (
             "No contrast between classes is established by the guarantee. The bootstrap, which "
-            f"is only an estimate, finds {_contrasts(estimated)} above the noise."
+            f"is only an estimate, finds {found.n_estimated_contrasts} above the noise."
         )
     return (
         "No contrast between classes is established, by the guarantee or by the bootstrap. What "
@@ -68,22 +52,17 @@ def _verdict(found: Any) -> str:
         "lies only in combinations of columns."
     )
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #f901236d
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #1483dda8
 def _guaranteed(found: Any) -> str:
     if found.guarantee is None:
         return f"Nothing. The bounds are withheld because {found.withheld}."
-    r, error = found.n_components, found.guarantee.operator_error()
-    wedin, kahan = found.guarantee.wedin(r), found.guarantee.davis_kahan(r)
-    if math.isinf(wedin):
-        text = f"Nothing about the map: there is no gap after {_axes(r)}, so it is arbitrary."
-    elif wedin >= 1:
-        text = f"Nothing about the map on {_axes(r)}: the Wedin bound is vacuous."
-    else:
-        text = f"The map is within {_angle(wedin)} of the population's, by the Wedin bound."
+    text = "Nothing about the map: the Wedin bound is vacuous."
+    if found.wedin < 1:
+        text = f"The map is within {_angle(found.wedin)} of the population's, by the Wedin bound."
     return (
-        f"{text} The Davis–Kahan bound on the sine is {bound_text(kahan)}, and the bound on the "
-        f"operator's error is {bound_text(error)}. Each true eigenvalue is in its interval below. "
-        f"All this holds together with {_confidence(found)}."
+        f"{text} The Davis–Kahan bound on the sine is {bound_text(found.davis_kahan)}, and the "
+        f"bound on the operator's error is {bound_text(found.operator_bound)}. Each true "
+        "eigenvalue is between low and high below. All this holds together."
     )
 
 # %% ../../../nbs/classifier/stability/08_wording.ipynb #d596851b
@@ -100,40 +79,27 @@ def _assumed(found: Any) -> str:
         )
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #8b956e03
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #0bdece5e
 def _estimated(found: Any) -> str:
-    units = "rows" if found.n_units == found.n_rows else "whole groups"
-    text = f"{len(found.sines):,} resamples of {units} "
-    if found.bootstrap >= NOISE_SINE:
-        text += "show that the last axis may be all noise, or tie with the next."
-    else:
-        text += (
-            f"put the map within {_angle(found.bootstrap)} of the population's, "
-            f"{100 * found.confidence:g}% of the time. This is not a guarantee."
+    text = "Resamples show that the last axis may be all noise, or tie with the next."
+    if found.bootstrap < NOISE_SINE:
+        text = (
+            f"Resamples put the map within {_angle(found.bootstrap)} of the population's. "
+            "This is not a guarantee."
         )
     if found.n_units < 30:
-        text += f" With only {found.n_units} {units}, the true error may well be larger."
+        text += f" With only {found.n_units} rows or groups, the true error may well be larger."
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #974fb042
-def _forecast(found: Any) -> str:
-    axes = _axes(found.n_components)
-    if math.isinf(estimated := found.rows_needed(found.tolerance, guaranteed=False)):
-        return f"These rows cannot tell how many would be enough for {axes}."
-    text = f"For {axes}, the estimate needs about {estimated:,} rows"
-    if found.guarantee and math.isfinite(proved := found.rows_needed(found.tolerance)):
-        text += f" and the guarantee {proved:,}"
-    return f"{text}, if the spectrum stays as it is."
-
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #2d3c5c58
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #eff8fba6
 def _advice(found: Any) -> str:
-    proved, estimated = (
-        _contrasts(max(axes - 1, 0)) for axes in (found.trusted_components, found.stable_components)
-    )
     text = (
-        f"The guarantee fixes the direction of {proved} to within {_angle(found.tolerance)}, "
-        f"and the estimate that of {estimated}. {_forecast(found)}"
+        f"To within {_angle(found.tolerance)}, the guarantee fixes "
+        f"{_axes(found.trusted_components)} and the estimate {found.stable_components}. "
+        "The first axis is no contrast."
     )
+    if math.isfinite(needed := found.rows_needed(found.tolerance)):
+        text += f" The whole map needs about {needed:,} rows, if the spectrum stays as it is."
     if sparse := [repr(name) for name, share in found.unrepeated.items() if share > 0.1]:
         text += (
             f" Many values of {listed(sparse)} occur only once in their class, which adds "
@@ -141,21 +107,22 @@ def _advice(found: Any) -> str:
         )
     return text
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #970ab4e8
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #c4d9988c
 def _table(found: Any) -> pd.DataFrame:
-    numbers = found.components
-    table = numbers[["eigenvalue", "gap"]].copy()
+    table = found.components
+    for name in table.columns.intersection(["davis_kahan", "wedin", "high"]):
+        table[name] = table[name].map(_rounded if name == "high" else bound_text)
     if found.guarantee:
-        table.insert(1, "interval", list(map(_interval, numbers["low"], numbers["high"])))
-        table["Davis–Kahan"] = numbers["davis_kahan"].map(bound_text)
-        table["Wedin"] = numbers["wedin"].map(bound_text)
-    table["bootstrap"] = numbers["bootstrap"].map(_rounded)
-    return table.reset_index()
+        table["low"] = table["low"].apply(_rounded, rounding=ROUND_FLOOR)
+    return pd.DataFrame(table.reset_index())
 
-# %% ../../../nbs/classifier/stability/08_wording.ipynb #5924d2d4
+# %% ../../../nbs/classifier/stability/08_wording.ipynb #824edbed
 def certificate_page(found: Any) -> tuple[str, dict[str, str], pd.DataFrame]:
     """A certificate's title, its paragraphs by heading, and its table."""
-    title = f"Stability of the classic map on {_axes(found.n_components)}, {found.n_rows:,} rows"
+    title = (
+        f"Stability of the classic map on {_axes(found.n_components)}: {found.n_rows:,} rows, "
+        f"{100 * found.confidence:g}% confidence"
+    )
     sections = {"Finding": _verdict(found), "Guaranteed": _guaranteed(found)}
     if found.guarantee:
         sections["Assuming"] = _assumed(found)

@@ -6,7 +6,7 @@
 __all__ = ['BOUND_STYLES', 'probability_bins', 'reliability_table', 'plot_reliability', 'plot_spectrum', 'true_errors',
            'measure_bounds', 'draw_bounds', 'plot_bounds']
 
-# %% ../../../nbs/explore/plots/05_diagnostics.ipynb #011abcba
+# %% ../../../nbs/explore/plots/05_diagnostics.ipynb #ba05a7a9
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,7 +31,7 @@ from catsphere.explore.plots.drawing import (
     literal,
     plotting,
 )
-from .groups import class_groups
+from .groups import class_groups, named_classes
 from ...runtime import Array, Floats, Ints, check_number, progress
 from ...schema.encoder import fit_encoder
 
@@ -77,12 +77,13 @@ def _draw_reliability(ax: Axes, table: pd.DataFrame) -> None:
     ]
     add_key(ax, key)
 
-# %% ../../../nbs/explore/plots/05_diagnostics.ipynb #74ea617f
+# %% ../../../nbs/explore/plots/05_diagnostics.ipynb #bbaf4442
 def _probabilities(model: Any, X: Any, y: Any) -> tuple[pd.DataFrame, Any]:
     if isinstance(model, pd.DataFrame):
         stated, y = model, X if y is None else y
     elif hasattr(model, "predict_proba") and X is not None:
         stated = pd.DataFrame(np.asarray(model.predict_proba(X)), columns=model.classes_)
+        y = named_classes(model, y)
     else:
         raise ValueError("Pass a classifier with X and y, or a frame of probabilities with y.")
     if y is None:

@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['draw_paths', 'plot_trajectory', 'plot_order', 'plot_hierarchy']
 
-# %% ../../../nbs/explore/plots/08_flows.ipynb #5552e596
+# %% ../../../nbs/explore/plots/08_flows.ipynb #953f1731
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
 from scipy.cluster.hierarchy import dendrogram
 
 from .directions import Globe, draw_dial, draw_globe
@@ -97,15 +96,14 @@ def plot_order(source: Any, ax: Axes | None = None, **style: Any) -> Axes:
     ax.set(xlabel="time", ylabel="‖R‖, from 0 (balanced) to 1 (in step)", ylim=(0, 1.04))
     return ax
 
-# %% ../../../nbs/explore/plots/08_flows.ipynb #c3809693
+# %% ../../../nbs/explore/plots/08_flows.ipynb #c1ebf690
 def _draw_tree(ax: Axes, tree: Floats) -> list[int]:
     """Draw a linkage matrix on its side. Returns its leaves from top to bottom."""
     if len(tree) == 0:
         return [0]
     shape = dendrogram(tree, no_plot=True)
     heights = (np.array(shape["icoord"]) - 5) / 10  # SciPy puts leaf i at 10 i + 5
-    links = np.stack([shape["dcoord"], heights], axis=-1)
-    ax.add_collection(LineCollection(list(links), color=GREY, linewidth=1.2))
+    ax.plot(np.transpose(shape["dcoord"]), heights.T, color=GREY, linewidth=1.2)
     return list(shape["leaves"])
 
 # %% ../../../nbs/explore/plots/08_flows.ipynb #6587437a

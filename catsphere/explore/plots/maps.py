@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableMap', 'class_map', 'segment_map', 'telling_answers', 'plot_map', 'plot_segments']
 
-# %% ../../../nbs/explore/plots/03_maps.ipynb #3d3799de
+# %% ../../../nbs/explore/plots/03_maps.ipynb #fa06c9ad
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -39,6 +39,7 @@ from catsphere.explore.plots.groups import (
     class_groups,
     cluster_groups,
     group_label,
+    named_classes,
     principal_plane,
 )
 from ...runtime import Floats, check_number, is_lazy
@@ -68,13 +69,14 @@ def _flattened(coordinates: Floats, groups: Groups) -> TableMap:
     basis = principal_plane(coordinates, groups.codes) if n_axes > 2 else np.eye(n_axes)
     return TableMap(coordinates @ basis, basis, groups)
 
-# %% ../../../nbs/explore/plots/03_maps.ipynb #a23a6471
+# %% ../../../nbs/explore/plots/03_maps.ipynb #47d4f2b0
 def class_map(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> TableMap:
     """The map of a classifier or an embedding. Without `y`, rows are grouped by prediction."""
     coordinates = _coordinates(model, X)
     if y is None and not hasattr(model, "predict"):
         raise ValueError("An embedding predicts no classes, so its map needs the labels y.")
     labels, classes = model.predict(X) if y is None else y, model.embedding_.classes
+    labels = named_classes(model, labels)
     groups = class_groups(labels, classes, len(coordinates), sample_weight)
     is_one_score = model.method == "adaptive" and len(classes) == 2 and coordinates.shape[1] == 1
     if not is_one_score:

@@ -61,14 +61,13 @@ def _curves(separation: float, rank: int) -> pd.DataFrame:
         )
     return pd.DataFrame.from_dict(found, orient="index")
 
-# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #f9b3c323
+# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #4088cc78
 def _certified(separation: float, n_rows: int, rank: int, seed: int) -> tuple[Certificate, float]:
     """The certificate of one sample, and its true sine."""
     population = _population(separation)
     table, labels = population.sample(n_rows, seed)
-    cells = [4 * column.cat.codes.to_numpy() + labels for _, column in table.items()]
-    counts = np.concatenate([np.bincount(cell, minlength=20) for cell in cells]).reshape(-1, 4)
-    sine = sin_theta(amplitudes(counts * 1.0), amplitudes(expected_counts(population)), rank)
+    counts = pd.get_dummies(table, dtype=float).groupby(labels).sum().to_numpy().T
+    sine = sin_theta(amplitudes(counts), amplitudes(expected_counts(population)), rank)
     return certify(table, labels, rank, n_resamples=59, n_jobs=1), sine
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #23b7c878

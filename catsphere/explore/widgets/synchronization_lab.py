@@ -35,7 +35,7 @@ _BLOBS: dict[str, tuple[Any, ...]] = {  # sizes, concentrations, latitudes, long
 SCENES = (*_BLOBS, "ring and cap")
 VIEW = Globe(0, 0, 90)
 
-# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #bac091b5
+# %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #56bb3bf1
 @lru_cache
 def scene(name: str) -> tuple[Floats, Ints, int]:
     """Unit vectors, their true groups, and how many clusters the default model finds."""
@@ -44,12 +44,10 @@ def scene(name: str) -> tuple[Floats, Ints, int]:
         points, truth = make_vmf_mixture(sizes, 3, concentration, from_latlon(*place))
     else:
         rng, truth = np.random.default_rng(0), np.repeat([0, 1], [180, 60])
-        radii = np.where(truth, rng.rayleigh(0.07, 240), rng.normal(0.85, 0.035, 240))
-        turns = np.arange(240) * 2.399963  # the golden angle, which leaves no gap in the ring
-        points = np.column_stack([1 / np.tan(radii), np.cos(turns), np.sin(turns)])
-        points *= np.sin(radii)[:, None]
-    order = np.argsort(truth, kind="stable")
-    return points[order], truth[order], KuramotoClustering(n_jobs=1).fit(points).n_clusters_
+        latitudes = np.where(truth, 90 - rng.rayleigh(4, 240), rng.normal(41, 2, 240))
+        longitudes = np.arange(240) * 137.508 % 360  # the golden angle leaves no gap in the ring
+        points = from_latlon(latitudes, longitudes)[:, ::-1]  # the pole faces the viewer
+    return points, truth, KuramotoClustering(n_jobs=1).fit(points).n_clusters_
 
 # %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #a345d338
 STEP, LAST_TIME = 0.1, 12

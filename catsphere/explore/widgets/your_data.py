@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_DOWNLOAD', 'LoadedTable', 'load_file', 'load_frame', 'load_example', 'your_data']
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #f55cdecf
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #80e34a47
 import base64
 import os
 import secrets
@@ -42,7 +42,7 @@ from catsphere.explore.widgets.panels import (
 from ...files import READING_OPTIONS, Cells, read_cells
 from ...jobs import Result, Section, classify, cluster, recut
 from ...jobs.selection import as_cells
-from ...output import labelled_bytes, report_html, section_html
+from ...output.reports import findings_html, labelled_bytes, report_html, section_html
 from ...runtime import is_lazy
 from ...saving.format import model_bytes
 
@@ -220,7 +220,7 @@ class _TableLab(Lab):
     def describe(self, error: Exception) -> str:
         return in_the_labs_words(describe_error(error), self.controls)
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #30b6db18
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #77ae909f
 class _YourData(_TableLab):
     def __init__(self) -> None:
         super().__init__()
@@ -271,7 +271,7 @@ class _YourData(_TableLab):
         self.names = _file_names(self.loaded.name, _PRODUCTS[job.function.__name__])
         self.code = _script(self.loaded, job, n_clusters, self.names)
         self.listing.value = f"<h2>The same in Python</h2><pre>{escape(self.code)}</pre>"
-        self.findings.value = "".join(map(paragraph, result.findings))  # FINDINGS
+        self.findings.value = f"<h2>{escape(result.title)}</h2>{findings_html(result)}"
         self.show(*_map_and_sections(result))
         self.buttons.children = [self._button(kind) for kind in self.names]
         if job.function is classify:
