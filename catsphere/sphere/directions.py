@@ -16,14 +16,14 @@ from scipy.special import chdtri, fdtri
 from ..runtime import Array, Floats, check_number, name_rows
 from .vectors import Vectors, as_dense
 
-# %% ../../nbs/sphere/01_directions.ipynb #5639b6cf
+# %% ../../nbs/sphere/01_directions.ipynb #1f3585a6
 def _column(name: str, values: Any, blanks: bool = False) -> Floats:
     """One finite number per row (or NaN, if `blanks`), from a scalar, list, series or column."""
     try:
-        given = np.atleast_1d(np.asarray(values))
-        numbers = np.asarray(
-            np.where(pd.isna(given), np.nan, given) if given.dtype == object else given, np.float64
-        )
+        given = np.atleast_1d(values)
+        if given.dtype == object:
+            given = np.where(pd.isna(given), np.nan, given)
+        numbers = given.astype(np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
     if numbers.shape[1:] not in ((), (1,)):
@@ -91,7 +91,7 @@ def to_angles(vectors: Any, degrees: bool = True, period: float | None = None) -
     turns = np.round(np.arctan2(y, x) / (2 * np.pi), 15) % 1
     return np.asarray(turns * _full_turn(degrees, period))
 
-# %% ../../nbs/sphere/01_directions.ipynb #1a7ee099
+# %% ../../nbs/sphere/01_directions.ipynb #02e71f3c
 _POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 COMPASS = {name: 22.5 * place for place, name in enumerate(_POINTS.split())}
 
@@ -101,13 +101,6 @@ def _bearings(bearings: Any, blanks: bool) -> Floats:
     if values.dtype.kind in "OU":
         known = [COMPASS.get(str(value).strip().upper(), value) for value in values.flat]
         values = np.array(known, dtype=object).reshape(values.shape)
-        texts = [cell.strip().lower() if isinstance(cell, str) else "" for cell in known]
-        if (faulty := np.array([text.isalpha() and text != "nan" for text in texts])).any():
-            raise ValueError(
-                f"bearings must hold numbers or compass points, but has "
-                f"{str(known[faulty.argmax()])!r} in {name_rows(faulty)}. "
-                "If that marks no direction, leave the cell blank."
-            )
     degrees = _column("bearings", values, blanks)
     if (faulty := np.abs(degrees) > 360).any():
         raise ValueError(
@@ -200,30 +193,17 @@ def to_latlon(vectors: Any) -> tuple[Floats, Floats]:
     x, y, z = _coordinates(vectors, 3)
     return np.degrees(np.arctan2(z, np.hypot(x, y))), np.degrees(np.arctan2(y, x))
 
-# %% ../../nbs/sphere/01_directions.ipynb #19089b66
+# %% ../../nbs/sphere/01_directions.ipynb #21c17224
 TRACE_ROWS = 200
 
 
-def tangent_dimensions(
-    points: Vectors, cosines: Floats, shares: Floats, counts: Floats
-) -> tuple[float, float]:
-    """ν and μ, from the rows' `shares` of the variance and their `counts` of observations."""
+def tangent_dimensions(points: Vectors, cosines: Floats) -> float:
+    """ν, for unit `points` with these `cosines` to their centre."""
     some = slice(None, None, len(cosines) // TRACE_ROWS + 1)
-    points, cosines, shares, counts = points[some], cosines[some], shares[some], counts[some]
-    across = as_dense(points @ points.T) - np.outer(cosines, cosines)
-    pairs = np.sqrt(np.outer(shares, shares))
-    np.fill_diagonal(pairs, shares * np.sqrt(1 - 1 / counts))
-    terms = pairs * across
-    squares, cubes = np.sum(terms**2), np.sum(terms @ terms * terms)
-    if squares <= 0:
-        return 1.0, 1.0
-    first = np.average(across.diagonal(), weights=shares)
-    second = squares / np.sum(pairs**2)
-    nu = np.clip(first**2 / second, 1, points.shape[1] - 1)
-    mu = second**3 * (np.sum(pairs @ pairs * pairs) / cubes) ** 2 if cubes > 0 else nu
-    return nu, np.clip(mu, 1, nu)
+    across = as_dense(points[some] @ points[some].T) - np.outer(cosines[some], cosines[some])
+    return float(max(1, np.trace(across) ** 2 / (np.sum(across**2) + 1e-300)))
 
-# %% ../../nbs/sphere/01_directions.ipynb #e7d6b319
+# %% ../../nbs/sphere/01_directions.ipynb #a6c3f271
 def cone(
     points: Vectors, cosines: Floats, weights: Floats, counts: Floats, confidence: float
 ) -> float:
@@ -236,6 +216,6 @@ def cone(
     if could_be_uniform or freedom <= 0:
         return np.pi
     variance = shares @ (np.maximum(1 - cosines**2, 0) / (1 - each))
-    nu, mu = tangent_dimensions(points, cosines, shares, counts)
-    error = np.sqrt(variance * (1 + np.sqrt(mu / nu) * (fdtri(mu, nu * freedom, confidence) - 1)))
+    nu = tangent_dimensions(points, cosines)
+    error = np.sqrt(variance * fdtri(nu, nu * freedom, confidence))
     return float(np.arcsin(error / length)) if error < length else np.pi
