@@ -25,10 +25,10 @@ MEMORY_LIMIT, PART_ROWS = 1_000_000_000, 250_000
 
 
 def lose_a_worker(client, fitting):
-    """Kill a worker process as soon as it holds counts that have not been merged yet."""
+    """Kill a worker process as soon as it holds a summary that has not been merged yet."""
     while not fitting.done():
         for address, keys in client.has_what().items():
-            if any("count_partition" in str(key) for key in keys):
+            if any("summarise_partition" in str(key) for key in keys):
                 return client.restart_workers([address])
         time.sleep(0.02)
     raise RuntimeError("The fit ended before a worker could be lost.")

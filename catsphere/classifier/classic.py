@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDensity', 'classic_density', 'classic_findings']
 
-# %% ../../nbs/classifier/04_classic.ipynb #a5be95fc
+# %% ../../nbs/classifier/04_classic.ipynb #7d2f36c9
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .counts import ContingencyTable, count_blocks
+from .counts import ContingencyTable
 from .embedding import Embedding
 from .findings import Findings, HeldBack, measure_findings
 from .rows import EncodedRows, FitOptions, Training
@@ -30,20 +30,12 @@ from ..runtime import Floats
 from ..sampling import class_capped_sample, shares, with_class_shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/04_classic.ipynb #b3c7aa3f
+# %% ../../nbs/classifier/04_classic.ipynb #1a56c3cb
 @dataclass(frozen=True)
 class ClassicEmbedding(Embedding):
     """The paper's embedding."""
 
     operator: str
-
-    def recount(
-        self, rows: EncodedRows, targets: Targets, n_jobs: int | None = 1
-    ) -> "ClassicEmbedding":
-        blocks = [table.block for table in self.tables]
-        tables = count_blocks(rows.codes, self.reader.n_levels, blocks, targets, n_jobs)
-        training = Training(self.reader, rows, targets, targets.totals)
-        return classic_embedding(training, tables, FitOptions(operator=self.operator))
 
 # %% ../../nbs/classifier/04_classic.ipynb #5284c98e
 def _word_counts(rows: EncodedRows, targets: Targets) -> Floats:

@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['Embedding', 'centred']
 
-# %% ../../nbs/classifier/04_embedding.ipynb #0c94be99
+# %% ../../nbs/classifier/04_embedding.ipynb #89c110ec
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -17,9 +16,8 @@ from .counts import CellIndex, ContingencyTable
 from .rows import EncodedRows, Reader, TableReader
 from ..runtime import Array, Floats, Record, map_threads, row_blocks
 from ..schema.encoder import Encoder
-from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/04_embedding.ipynb #0fe3cb7d
+# %% ../../nbs/classifier/04_embedding.ipynb #ee8e6183
 @dataclass(frozen=True)
 class Embedding(Record):
     """Scores and coordinates for the rows that `reader` has read."""
@@ -63,10 +61,6 @@ class Embedding(Record):
     ) -> Floats:
         """The coordinates on the first `n_axes` axes."""
         return self.apply(lambda scores: scores @ self.axes[:, :n_axes], rows, n_jobs)
-
-    def recount(self, rows: EncodedRows, targets: Targets, n_jobs: int | None = 1) -> Self:
-        """The embedding for the counts of other rows, with the levels, blocks and weights kept."""
-        raise NotImplementedError
 
 # %% ../../nbs/classifier/04_embedding.ipynb #eb0b2e4b
 def centred(scores: Floats) -> Floats:

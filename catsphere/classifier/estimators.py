@@ -474,7 +474,7 @@ def _decided(model: Any, scores: Floats) -> Ints:
 def _predicted(model: Any, scores: Floats) -> Array:
     return np.asarray(model.classes_[_decided(model, scores)])
 
-# %% ../../nbs/classifier/12_estimators.ipynb #f2ad5cc1
+# %% ../../nbs/classifier/12_estimators.ipynb #094e0844
 class DensityMatrixClassifier(ClassifierMixin, _Estimator):
     """Classify the rows of a raw categorical table, or of a sparse matrix of counts.
 
@@ -533,6 +533,12 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         The number of axes.
     bandwidth_ : float or None
         The classic method's bandwidth.
+
+    Notes
+    -----
+    scikit-learn's `log_loss` and `roc_auc_score`, and the scorers made from them, take the columns
+    of `predict_proba` to be in sorted order. For an ordered outcome whose labels sort otherwise,
+    they are wrong without a word. Give such tools the ranks, `y.cat.codes`, with `ordered=True`.
     """
 
     def __init__(

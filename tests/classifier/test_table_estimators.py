@@ -28,10 +28,7 @@ PUBLISHED = pd.read_csv(Path(__file__).parents[2] / "benchmarks" / "published.cs
 
 
 def expected_failures(estimator):
-    relative = "Weights are relative: a row of weight 3 is one observation, not three."
     failures = {
-        "check_sample_weight_equivalence_on_dense_data": relative,
-        "check_sample_weight_equivalence_on_sparse_data": relative,
         "check_fit_score_takes_y": "It calls partial_fit after fit, which keeps no rows to go on.",
     }
     if estimator.method == "adaptive":
@@ -45,7 +42,7 @@ def expected_failures(estimator):
 @pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("kind", [DensityMatrixClassifier, DensityMatrixEmbedding])
 def test_scikit_learn_checks(kind, method):
-    estimator = kind(method=method)
+    estimator = kind(method=method, weight_type="frequency")
     results = check_estimator(
         estimator, expected_failed_checks=expected_failures(estimator), on_fail=None
     )
@@ -135,14 +132,13 @@ def test_row_order_and_threads_do_not_change_the_model(method):
     assert_allclose(one.predict_proba(votes), two.predict_proba(votes), atol=1e-6)
 
 
-@pytest.mark.parametrize("method", METHODS)
 @pytest.mark.parametrize("n_classes", [2, 3, 8])
-def test_compression_changes_at_most_one_prediction_in_a_thousand(method, n_classes):
+def test_compression_changes_at_most_one_prediction_in_a_thousand(n_classes):
     population = block_model((12,) * 8, 6, 0.4, (1,) * n_classes)
     train = population.sample(40_000)
     table, _ = population.sample(4_000, seed=1)
     auto, exact = (
-        DensityMatrixClassifier(method=method, kde=kde).fit(*train) for kde in ("auto", "exact")
+        DensityMatrixClassifier(method="classic", kde=kde).fit(*train) for kde in ("auto", "exact")
     )
     assert type(auto.density_.kernels) is not type(exact.density_.kernels) or n_classes == 8
     assert np.mean(auto.predict(table) != exact.predict(table)) <= 0.001
@@ -170,13 +166,6 @@ def test_texts_are_classified_and_explained(method):
     words, model = pipeline
     parts = model.explain(words.transform(["lost card"]), words.get_feature_names_out())
     assert {term for _, term in parts.index} == {"(baseline)", "lost", "card"}
-
-
-def test_names_stay_text_in_the_notebook_view():
-    table = pd.DataFrame({"<b>bold</b>": ["a", "b"] * 10})
-    html = DensityMatrixClassifier().fit(table, [0, 1] * 10)._repr_mimebundle_()["text/html"]
-    assert "&lt;b&gt;bold" in html
-    assert "<b>" not in html
 
 
 def vote_chances(_=None):

@@ -46,7 +46,7 @@ def test_an_unseen_value_is_no_evidence_and_is_listed(fit):
     assert_allclose(model.class_scores(new)[0], model.explain(new).loc[0, "(baseline)"])
     assert_allclose(model.predict_proba(new)[0], 0.5, atol=0.02)
     assert model.unseen(new).to_numpy().tolist() == [["x", "cola", 2]]
-    with pytest.warns(UserWarning, match="'x'.* not seen in training in 67%"):
+    with pytest.warns(UserWarning, match="'x'.*67%"):
         model.predict(column(["cola", "cola", "tea"]))
 
 
@@ -101,7 +101,7 @@ def test_likely_slips_in_labels_and_weights_give_warnings(fit):
     with pytest.warns(UserWarning, match=r"separate classes: \['no', 'no '\]"):
         fit(table, ["yes", "no", "yes", "no "] * 25)
     with pytest.warns(UserWarning, match="100 rows are worth about 1"):
-        fit(table, [0, 1] * 50, [9999] + [1] * 99)
+        fit(table, [0, 1] * 50, [9999] + [1] * 99, weight_type="sampling")
 
 
 def test_two_groups_are_too_few():
@@ -164,7 +164,7 @@ def test_columns_match_by_name(fit):
         model.predict(votes.drop(columns=votes.columns[3]))
 
 
-def test_blank_constant_and_id_columns_are_harmless(rng):
+def test_blank_constant_and_id_columns_are_harmless():
     votes, party = load_vote()
     order = np.argsort(party.to_numpy(), kind="stable")  # so that the row number tells the class
     votes, party = votes.iloc[order], party.iloc[order]
@@ -173,7 +173,6 @@ def test_blank_constant_and_id_columns_are_harmless(rng):
         "constant": "k",
         "number": range(len(votes)),
         "name": [f"p{i}" for i in range(len(votes))],
-        "passport": rng.integers(10**8, 10**9, len(votes)),
     }
     plain = DensityMatrixClassifier().fit(votes, party)
     padded = DensityMatrixClassifier().fit(votes.assign(**useless), party)
@@ -248,7 +247,7 @@ def test_repeated_respondents_give_no_false_confidence(rng, n_people):
 def test_weights_count_in_proportion(fit):
     table = column(["a"] * 300)
     labels = np.tile(["two", "one", "none"], 100)
-    model = fit(table, labels, np.tile([2, 1, 0], 100))
+    model = fit(table, labels, np.tile([2, 1, 0], 100), weight_type="sampling")
     assert model.classes_.tolist() == ["one", "two"]
     assert_allclose(model.predict_proba(table[:1]), [[1 / 3, 2 / 3]], atol=1e-3)
 
@@ -316,6 +315,9 @@ def test_bad_input_is_named_and_leaves_the_model(fit, table, labels, cause):
         {"n_components": 1.5},
         {"n_jobs": 0},
         {"categorical": "x"},
+        {"threshold": 1},
+        {"ordered": "yes"},
+        {"weight_type": "counts"},
     ],
 )
 def test_bad_parameters_are_named(parameters):

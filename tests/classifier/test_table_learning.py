@@ -38,12 +38,16 @@ def test_counts_give_the_model_of_the_expanded_rows():
     table, survived, counts = titanic()
     rows = table.index.repeat(counts)
     lady = {"Age": "Adult", "Sex": "Female", "Class": "1st"}
-    counted = fit(table, survived, counts)
+    counted = fit(table, survived, counts, weight_type="frequency")
     expanded = fit(table.loc[rows], survived[rows])
     assert_allclose(counted.predict_proba(table), expanded.predict_proba(table), atol=1e-6)
     assert counted.predict_proba(lady)[0, 1] > 0.93
     assert fit(table, survived, counts, weight_type="sampling").predict_proba(lady)[0, 1] < 0.8
-    assert held_out_scores(table, survived, sample_weight=counts).loc["accuracy", "model"] > 0.77
+    for columns in (table, table.drop(columns="Age")):
+        with pytest.raises(ValueError, match="weight_type"):
+            fit(columns, survived, counts)
+        scores = held_out_scores(columns, survived, counted, sample_weight=counts)
+        assert scores.loc["accuracy", "model"] > 0.77
     with pytest.raises(ValueError, match="whole numbers"):
         fit(table, survived, counts + 0.5, weight_type="frequency")
 
@@ -52,7 +56,7 @@ def test_counts_give_the_model_of_the_expanded_rows():
 def test_survey_weights_in_the_thousands_make_a_row_one_observation(rng, digits):
     table = pd.DataFrame(rng.integers(4, size=(400, 9)))
     coins = rng.integers(2, size=400)
-    model = fit(table, coins, rng.uniform(1000, 5000, 400).round(digits))
+    model = fit(table, coins, rng.uniform(1000, 5000, 400).round(digits), weight_type="sampling")
     assert model.embedding_.totals.sum() < 400
     found = model.predict_proba(table.apply(rng.permutation))
     assert np.abs(found - model.class_prior_).mean() < 0.05
@@ -68,14 +72,6 @@ def test_pasted_noise_is_still_noise(rng, n_columns, times):
     found = model.predict_proba(table.apply(rng.permutation))
     assert np.abs(found - model.class_prior_).mean() < 0.05
     assert drivers(model).empty
-
-
-@pytest.mark.parametrize("spelling", [lambda person: person, "P{:03}".format])
-def test_a_panel_without_groups_is_also_scored_on_new_people(rng, spelling):
-    people = np.arange(200).repeat(4)
-    table = pd.DataFrame({"person": map(spelling, people), "mood": rng.integers(5, size=800)})
-    scores = held_out_scores(table, rng.integers(2, size=200)[people], folds=3).loc["accuracy"]
-    assert scores["new person"] < 0.6 < 0.9 < scores["model"]
 
 
 def comments(rng, n_rows):

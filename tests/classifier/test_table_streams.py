@@ -78,7 +78,7 @@ def test_a_table_beyond_the_sample_is_counted_in_full(cluster, monkeypatch):
 
 def test_weights_and_groups_may_be_columns(cluster):
     votes, party = load_vote()
-    weights, groups = np.arange(len(votes)) % 3, np.arange(len(votes)) // 2
+    weights, groups = np.arange(len(votes)) % 3 / 2, np.arange(len(votes)) // 2
     frame = dd.from_pandas(votes.assign(y=party, w=weights, g=groups), 4)
     spread = DensityMatrixClassifier(method="classic").fit(frame, "y", "w", "g")
     whole = DensityMatrixClassifier(method="classic").fit(votes, party, weights, groups)
