@@ -6,8 +6,7 @@
 __all__ = ['BASELINE', 'MAX_EXPLAINED', 'EFFECT_COLUMNS', 'explain_words', 'explain_table', 'term_importances', 'importances',
            'column_importances', 'describe_columns', 'drivers', 'effects']
 
-# %% ../../nbs/classifier/08_explain.ipynb #4ec67d0c
-from collections import defaultdict
+# %% ../../nbs/classifier/08_explain.ipynb #684fbe0c
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .counts import number_cells, representatives
 from .embedding import Embedding, centred
-from .findings import LEAST_SIZE, Findings, column_names
+from .findings import LEAST_SIZE, Findings, tables_by_columns
 from .rows import EncodedRows, MatrixReader, TableReader
 from ..runtime import Array, Floats, Ints, caution, check_number
 from ..sampling import rarest_class, shares
@@ -86,14 +85,12 @@ def _spelt_terms(names: tuple[str, ...], values: dict[str, Values], rows: Ints) 
     ]
     return np.array(terms, dtype=object)[cells]
 
-# %% ../../nbs/classifier/08_explain.ipynb #a6c7ee58
+# %% ../../nbs/classifier/08_explain.ipynb #4afff752
 def explain_table(embedding: Embedding, X: Any) -> pd.DataFrame:
     """The contribution of each set of columns, and of each word, to each row's scores."""
     reader = embedding.reader
     assert isinstance(reader, TableReader)
-    table, blocks = as_table(X), defaultdict(list)
-    for at, counted in enumerate(embedding.tables):
-        blocks[column_names(embedding, counted.block)].append(at)
+    table, blocks = as_table(X), tables_by_columns(embedding)
     _check_explainable(len(table) * len(blocks), embedding)
     encoded, positions = reader.read(table), reader.encoder.locate(table)
     values = {name: table.values(positions[name]) for name in reader.encoder.by_column}

@@ -4,12 +4,12 @@
 
 # %% auto #0
 __all__ = ['SIGNIFICANCE', 'LEAST_SIZE', 'Names', 'ByTerm', 'MAX_ANSWERS', 'LEAST_ROWS', 'MAX_REGRESSORS', 'MAX_CANDIDATES',
-           'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'Parts', 'Question', 'Regression',
-           'measure_findings', 'informative_axes']
+           'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'tables_by_columns', 'Parts', 'Question',
+           'Regression', 'measure_findings', 'informative_axes']
 
-# %% ../../nbs/classifier/10_findings.ipynb #c95a5ede
-from collections import Counter
-from collections.abc import Callable
+# %% ../../nbs/classifier/10_findings.ipynb #897dd3fb
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 from math import comb
@@ -94,13 +94,21 @@ def _amounts(targets: Targets) -> Floats | None:
         return None
     return targets.class_values[targets.labels] if targets.amounts is None else targets.amounts
 
-# %% ../../nbs/classifier/10_findings.ipynb #95b30eb6
+# %% ../../nbs/classifier/10_findings.ipynb #eb4a70d3
 def column_names(embedding: Embedding, block: tuple[int, ...]) -> Names:
     return tuple(dict.fromkeys(embedding.reader.binnings[at].name for at in block))
 
 
+def tables_by_columns(embedding: Embedding) -> defaultdict[Names, list[int]]:
+    """The positions of the tables over each set of columns."""
+    found = defaultdict(list)
+    for at, table in enumerate(embedding.tables):
+        found[column_names(embedding, table.block)].append(at)
+    return found
+
+
 class Parts:
-    """Some held-back rows, and what the tables and columns of words add to their scores."""
+    """Some held-back rows, and what each of the model's `terms` adds to their scores."""
 
     def __init__(self, embedding: Embedding, held: HeldBack) -> None:
         n_rows = max(100_000 // held.targets.n_classes, 2_000)
@@ -110,34 +118,45 @@ class Parts:
         self.weights = targets.weights.astype(np.float32)
         self.targets = replace(targets, weights=self.weights)
         self.codes = held.rows.codes.take(kept, axis=1)
-        self.scores = None if held.scores is None else held.scores[kept].T.astype(np.float32, "C")
-        self.log_priors = np.log(targets.totals + 1e-9, dtype=np.float32)[:, None]
-        self.words = {name: scores[kept] for name, scores in held.word_scores.items()}
         self.cells = embedding.index.find(self.codes)
-        self.columns = [{*column_names(embedding, table.block)} for table in embedding.tables]
+        self.scores = None if held.scores is None else held.scores[kept].T.astype(np.float32, "C")
+        self.words = {(name,): scores[kept] for name, scores in held.word_scores.items()}
+        self.kinds = {one.name: one.kind for one in reversed(self.reader.binnings)}  # the first's
+        alone = {(name,): list[int]() for name in [*self.kinds, *held.word_scores]}
+        self.terms = alone | tables_by_columns(embedding)
 
-    def total(self, wanted: Callable[[set[str]], bool]) -> Floats:
-        """Classes × rows: the part of the tables and words whose columns are `wanted`, centred."""
-        total = np.zeros((len(self.targets), self.targets.n_classes))
-        add_vectors(
-            self.cells.compress([*map(wanted, self.columns)], axis=0),
-            self.embedding.cell_scores,
-            total,
-        )
-        total += sum(scores for name, scores in self.words.items() if wanted({name}))
+    def total(self, terms: Collection[Names]) -> Floats:
+        """Classes × rows: what some terms add, less its mean over the rows."""
+        total = np.zeros((len(self.weights), self.targets.n_classes))
+        tables = [at for names in terms for at in self.terms[names]]
+        add_vectors(self.cells[tables], self.embedding.cell_scores, total)
+        total += sum(self.words.get(names, 0) for names in terms)
         lines = total.T.astype(np.float32, "C")
         return np.asarray(lines - (lines @ shares(self.weights))[:, None])
 
-# %% ../../nbs/classifier/10_findings.ipynb #aa630da6
+    def residuals(self, without: Floats) -> tuple[Floats, Floats]:
+        """What scores `without` a part leave of each outcome, and the classes' probabilities.
+
+        Of two classes only the second is listed, since the first mirrors it.
+        """
+        targets, classes = self.targets, np.arange(len(without) == 2, len(without))
+        scores = 0 * without if self.scores is None else self.scores - without
+        scores += np.log(self.embedding.totals)[:, None]
+        probabilities = softmax(scores, axis=0)[classes]
+        found = (targets.labels == classes[:, None]) - probabilities
+        if (amounts := _amounts(targets)) is not None:
+            found = np.vstack([found, amounts - targets.class_values @ probabilities])
+        return found - (found @ shares(self.weights))[:, None], probabilities
+
+# %% ../../nbs/classifier/10_findings.ipynb #b27d218c
 MAX_ANSWERS, LEAST_ROWS = 30, 5
 
 
 class Question:
-    """The answers `shown` for the first of the binnings in `source`, and their regressors."""
+    """The answers `shown` for the binning `at`, and their centred indicators."""
 
-    def __init__(self, parts: Parts, source: list[int]) -> None:
-        binnings, self.at = parts.reader.binnings, source[0]
-        first, codes = binnings[self.at], parts.codes[self.at]
+    def __init__(self, parts: Parts, at: int) -> None:
+        self.at, first, codes = at, parts.reader.binnings[at], parts.codes[at]
         counts = np.bincount(codes)
         shown = np.sort(np.argsort(-counts, kind="stable")[:MAX_ANSWERS])
         shown = shown[(counts[shown] >= LEAST_ROWS) & (counts[shown] < len(codes))]
@@ -147,12 +166,9 @@ class Question:
         self.name, self.labels = first.name, labels[self.shown].tolist()
         self.n_ranked = np.isfinite(positions).sum()
         self.shares = shares(np.bincount(codes, parts.weights))[self.shown]
-        self.regressors = [*(codes == self.shown[:, None]) - np.float32(self.shares[:, None])]
-        if (finest := max(source, key=lambda at: binnings[at].n_bins)) != self.at:
-            finer = parts.codes[finest]
-            self.regressors.append(finer - cell_means(codes, finer, parts.weights))
+        self.regressors = (codes == self.shown[:, None]) - np.float32(self.shares[:, None])
 
-# %% ../../nbs/classifier/10_findings.ipynb #f7ad6889
+# %% ../../nbs/classifier/10_findings.ipynb #dd0b6caf
 MAX_REGRESSORS = 200
 
 
@@ -161,32 +177,16 @@ class Regression:
 
     def __init__(self, parts: Parts, sizes: ByTerm) -> None:
         self.parts, self.questions = parts, dict[Question, Ints]()
-        n_rows, binnings, lines, owners = len(parts.weights), parts.reader.binnings, [], []
-        sources = parts.reader.binnings_by_source()
-        for source in sorted(sources, key=lambda one: -sizes[binnings[one[0]].name,]):
-            if len(lines) < min(n_rows / 2, MAX_REGRESSORS):
-                question = Question(parts, source)
+        n_rows, binnings, lines = len(parts.weights), parts.reader.binnings, []
+        firsts = [first for first, *_ in parts.reader.binnings_by_source()]
+        for at in sorted(firsts, key=lambda at: -sizes[binnings[at].name,]):
+            repeats_the_options = binnings[at].kind != parts.kinds[binnings[at].name]
+            if not repeats_the_options and len(lines) < min(n_rows / 2, MAX_REGRESSORS):
+                question = Question(parts, at)
                 self.questions[question] = len(lines) + np.arange(len(question.shown))
-                lines += question.regressors
-                owners += [question.name] * len(question.regressors)
-        self.owners = np.array(owners, object)
+                lines += [*question.regressors]
+        self.owners = np.array([one.name for one in self.questions for _ in one.shown], object)
         self.design = Design(np.array(lines, np.float32).reshape(-1, n_rows), parts.weights)
-        self.final = parts.total(lambda columns: True)
-        if parts.scores is not None:
-            self.scores = self.final + self.design.residuals(parts.scores - self.final)
-
-    def residuals(self, without: Floats) -> tuple[Floats, Floats]:
-        """What scores `without` a part leave of each outcome, and the classes' probabilities.
-
-        Of two classes only the second is listed, since the first mirrors it.
-        """
-        targets, classes = self.parts.targets, np.arange(len(without) == 2, len(without))
-        scores = 0 * without if self.parts.scores is None else self.scores - without
-        probabilities = softmax(scores + self.parts.log_priors, axis=0)[classes]
-        found = (targets.labels == classes[:, None]) - probabilities
-        if (amounts := _amounts(targets)) is not None:
-            found = np.vstack([found, amounts - targets.class_values @ probabilities])
-        return found - (found @ shares(targets.weights))[:, None], probabilities
 
 # %% ../../nbs/classifier/10_findings.ipynb #89561109
 def _test_question(
@@ -218,17 +218,15 @@ def _test_question(
     ]
     return p_values, estimates.swapaxes(1, 2)
 
-# %% ../../nbs/classifier/10_findings.ipynb #8c43b80f
+# %% ../../nbs/classifier/10_findings.ipynb #7386c952
 def _unexpressed(parts: Parts, name: str) -> list[Ints]:
     """The ways to put the rows in cells by one column, beyond its indicators."""
-    if (scores := parts.words.get(name)) is not None:
-        lead = scores.max(axis=1) - scores.mean(axis=1)
-        return [3 * scores.argmax(axis=1) + 3 * np.searchsorted(np.sort(lead), lead) // len(lead)]
-    own = [
-        (one, parts.codes[at]) for at, one in enumerate(parts.reader.binnings) if one.name == name
-    ]
+    if (scores := parts.words.get((name,))) is not None:
+        return [(scores - scores.mean(axis=0)).argmax(axis=1)]
     return [
-        codes for one, codes in own if one.kind != own[0][0].kind or len(one.words) > MAX_ANSWERS
+        parts.codes[at]
+        for at, one in enumerate(parts.reader.binnings)
+        if one.name == name and (one.kind != parts.kinds[name] or len(one.words) > MAX_ANSWERS)
     ]
 
 
@@ -237,8 +235,8 @@ def _test_column(
 ) -> tuple[float, dict[Question, Floats]]:
     """Test a column, given all but those `alike`. Also gives each question's estimates."""
     parts, owners, estimates = regression.parts, regression.owners, {}
-    part = parts.total(lambda columns: not columns.isdisjoint([name, *alike]))
-    residuals, probabilities = regression.residuals(part)
+    reading = [names for names in parts.terms if {name, *alike}.intersection(names)]
+    residuals, probabilities = parts.residuals(parts.total(reading))
     ignored = owners != name if parts.scores is None else np.isin(owners, alike)
     p_values = [
         cell_p_value(cells, regression.design.residuals(residuals), probabilities, parts.targets)
@@ -267,22 +265,18 @@ def _with_plain_rates(training: Training, question: Question, estimates: Floats)
     plain = np.bincount(codes)[shown], shares(masses)[shown], sums[shown] / masses[shown, None]
     return AnswerEffects(question.name, question.labels, *plain, *estimates)
 
-# %% ../../nbs/classifier/10_findings.ipynb #42773cab
+# %% ../../nbs/classifier/10_findings.ipynb #105065b5
 def _inseparable(
-    regression: Regression, failed: list[str], names: list[str], correlations: Floats
-) -> list[Names]:
-    """The sets that pass. `correlations` are between the contributions of `names`."""
-    found = []
-    while failed:
-        name = failed.pop(0)
-        own = np.abs(correlations[names.index(name)])
-        alike = [names[at] for at in np.argsort(-own) if own[at] > 0.5 and names[at] in failed]
-        for others in [alike[:1], alike][: len(alike)]:
-            if 2 * _test_column(regression, name, *others)[0] < SIGNIFICANCE:
-                found.append((name, *others))
-                failed = [other for other in failed if other not in others]
-                break
-    return found
+    regression: Regression, names: Array, failed: Array, alike: Array
+) -> Iterator[Names]:
+    """The sets that pass. `failed` marks some of the `names`, and `alike` pairs of them."""
+    for at, name in enumerate(names):
+        if failed[at]:
+            failed[at] = False
+            others = names[failed & alike[at]]
+            if len(others) and 2 * _test_column(regression, name, *others)[0] < SIGNIFICANCE:
+                failed = failed & ~alike[at]
+                yield name, *others
 
 # %% ../../nbs/classifier/10_findings.ipynb #ac0f8e69
 MAX_CANDIDATES = 12
@@ -300,11 +294,11 @@ def _candidates(parts: Parts, pool: Floats) -> list[tuple[int, ...]]:
             supplied.update(dict.fromkeys(within, share))
     return sorted((block for block, _ in supplied.most_common(MAX_CANDIDATES)), key=len)
 
-# %% ../../nbs/classifier/10_findings.ipynb #3d1b29d1
+# %% ../../nbs/classifier/10_findings.ipynb #13e0b1c6
 def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -> None:
     parts = regression.parts
-    pool = regression.design.residuals(parts.total(lambda columns: len(columns) > 1))
-    residuals, probabilities = regression.residuals(pool)
+    pool = regression.design.residuals(parts.total([one for one in parts.terms if len(one) > 1]))
+    residuals, probabilities = parts.residuals(pool)
     residuals = regression.design.residuals(residuals)
     for block in _candidates(parts, pool):
         if (names := column_names(parts.embedding, block)) in sizes:
@@ -320,16 +314,15 @@ def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -
             if p_values[names] < SIGNIFICANCE:
                 residuals -= cell_means(cells, residuals, parts.weights)
 
-# %% ../../nbs/classifier/10_findings.ipynb #c4cf3a36
-def _contribution_covariance(regression: Regression, names: list[str]) -> Floats:
+# %% ../../nbs/classifier/10_findings.ipynb #4feb75b5
+def _contribution_covariance(parts: Parts, regression: Regression, names: Array) -> Floats:
     """Between the columns' own contributions, as a mean over the classes."""
-    design = regression.design
-    coefficients = centred(design.coefficients(regression.final).T)
-    owned = np.equal.outer(names, regression.owners)
-    products = design.gram * (coefficients @ coefficients.T)
-    return np.asarray(owned @ products @ owned.T / len(regression.final) / design.weights.sum())
+    coefficients = centred(regression.design.coefficients(parts.total(parts.terms)).T)
+    owned = names[:, None] == regression.owners
+    products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
+    return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #9cd96350
+# %% ../../nbs/classifier/10_findings.ipynb #422a259c
 def measure_findings(
     embedding: Embedding, training: Training, held: HeldBack, average_point: Floats
 ) -> Findings:
@@ -338,19 +331,21 @@ def measure_findings(
         training = replace(training, targets=with_class_shares(training.targets, training.totals))
     parts, p_values, answers = Parts(embedding, held), ByTerm(), []
     sizes = {
-        (name,): size_of(parts.total({name}.issuperset), parts.weights)
-        for name in dict.fromkeys([*(one.name for one in parts.reader.binnings), *parts.words])
+        one: size_of(parts.total([one]), parts.weights) for one in parts.terms if len(one) == 1
     }
     regression = Regression(parts, sizes)
-    names = [*dict.fromkeys([*(one.name for one in regression.questions), *parts.words])]
-    covariance = _contribution_covariance(regression, names)
-    spreads = np.sqrt(covariance.diagonal().clip(1e-30))
+    names = pd.unique(
+        np.array([*(one.name for one in regression.questions), *held.word_scores], object)
+    )
+    covariance = _contribution_covariance(parts, regression, names)
+    spreads = np.sqrt(covariance.diagonal().clip(0))
     for name, spread in zip(names, spreads.tolist(), strict=True):
         sizes[name,] = max(sizes[name,], spread)
         p_values[name,], estimates = _test_column(regression, name)
         answers += [_with_plain_rates(training, *one) for one in estimates.items()]
-    failed = [name for name in names if p_values[name,] >= SIGNIFICANCE]
-    inseparable = _inseparable(regression, failed, names, covariance / np.outer(spreads, spreads))
+    failed = np.greater([*p_values.values()], SIGNIFICANCE)
+    alike = np.abs(covariance) > np.outer(spreads, spreads) / 2
+    inseparable = [*_inseparable(regression, names, failed, alike)]
     _add_interactions(regression, sizes, p_values)
     return Findings(sizes, average_point, p_values, answers, None, inseparable)
 

@@ -5,31 +5,28 @@
 # %% auto #0
 __all__ = ['FROM_VERSION_1', 'FROM_VERSION_2', 'RECORDS', 'untested_findings']
 
-# %% ../../nbs/saving/06_findings.ipynb #27bb8f29
+# %% ../../nbs/saving/06_findings.ipynb #e53e93f2
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..classifier.anova import cell_means, size_of
+from ..classifier.anova import size_of
 from ..classifier.embedding import Embedding
 from ..classifier.findings import AnswerEffects, Findings, column_names
 from ..classifier.uncertainty import SetThresholds
+from ..sampling import shares
 
-# %% ../../nbs/saving/06_findings.ipynb #05b829ba
+# %% ../../nbs/saving/06_findings.ipynb #7c67f82f
 def untested_findings(embedding: Embedding) -> Findings:
     """The sizes and the average point that an embedding's tables show."""
     sizes, average = defaultdict[tuple[str, ...], float](float), embedding.offset
     for table, start in zip(embedding.tables, embedding.index.starts, strict=False):
         weights = table.counts.sum(axis=1)
-        rest = embedding.cell_scores[start : start + len(weights)].T
-        average = average + rest @ weights / weights.sum()
-        for at, levels in zip(table.block, table.cells, strict=True):
-            own = cell_means(levels, rest, weights)
-            sizes[column_names(embedding, (at,))] += size_of(own, weights)
-            rest = rest - own
-        sizes[column_names(embedding, table.block)] += size_of(rest, weights)
+        scores = embedding.cell_scores[start : start + len(weights)].T
+        average = average + scores @ shares(weights)
+        sizes[column_names(embedding, table.block)] += size_of(scores, weights)
     return Findings(dict(sizes), average @ embedding.axes)
 
 # %% ../../nbs/saving/06_findings.ipynb #3ef94dce

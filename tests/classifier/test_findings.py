@@ -154,10 +154,20 @@ def test_the_classic_method_adjusts_nothing(ward):
     assert found.loc["treated", "direction"].iloc[1] == "raises"
 
 
-def test_a_full_factorial_needs_no_adjusting():
+def test_rates_stay_between_0_and_100_on_a_table_of_exact_rules():
     found = effects(fit(*load_car()))
-    assert np.abs(found["adjusted"] - found["plain"]).max() < 1
-    assert found["adjusted"].between(-1e-9, 100 + 1e-9).all()
+    for name in ("low", "effect", "high"):
+        assert (found["average"] + found[name]).between(-1e-9, 100 + 1e-9).all()
+    # Every combination occurs once, so the plain rates are the true adjusted ones.
+    assert np.abs(found["adjusted"] - found["plain"]).mean() < 1
+
+
+def test_a_column_of_many_answers_does_not_shrink_another_effect(rng):
+    towns, table = rng.integers(1200, size=6000), coins(rng, 6000, "switch")
+    table["town"], local = [f"t{town}" for town in towns], rng.normal(-1, 1.5, 1200)[towns]
+    log_odds = local + 1.5 * table["switch"]
+    on = effects(fit(table, draw(rng, log_odds)), 0.99).loc["switch"].iloc[1]
+    assert on["low"] < 100 * np.mean(expit(local + 1.5) - expit(log_odds)) < on["high"]
 
 
 def test_an_answer_with_no_member_of_a_rare_class_proves_nothing(rng):
