@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WEIGHT_TYPES', 'FEW_DISTINCT_ROWS', 'NEGLIGIBLE_SHARE', 'resolve_weight_type', 'hash_rows', 'digest', 'times_pasted',
            'find_copies', 'stratified_folds', 'common_cap', 'class_capped_sample', 'shares', 'with_class_shares',
-           'rarest_class', 'label_correlation', 'design_effect']
+           'rarest_class', 'design_effect']
 
 # %% ../nbs/sampling.ipynb #cea80822
 from dataclasses import replace
@@ -18,22 +18,20 @@ from scipy import sparse
 from .runtime import Array, Floats, Ints, check_choice, row_blocks
 from .schema.targets import Targets, kish_scaled
 
-# %% ../nbs/sampling.ipynb #e9d50088
+# %% ../nbs/sampling.ipynb #b42b0843
 WEIGHT_TYPES = ("auto", "frequency", "sampling")
 
 
 def resolve_weight_type(weights: Floats, weight_type: str) -> str:
     """Either "frequency" or "sampling". Rows of weight 0 take no part."""
     check_choice("weight_type", weight_type, WEIGHT_TYPES)
-    if weight_type == "sampling":
-        return weight_type
     weights = weights[weights > 0]
     are_whole = not np.any(weights % 1)
-    if weight_type == "frequency":
-        if not are_whole:
-            raise ValueError(
-                'weight_type="frequency" takes whole numbers, but sample_weight has fractions.'
-            )
+    if weight_type == "frequency" and not are_whole:
+        raise ValueError(
+            'weight_type="frequency" takes whole numbers, but sample_weight has fractions.'
+        )
+    if weight_type != "auto":
         return weight_type
     if are_whole and np.any(weights != weights[:1]):
         raise ValueError(
@@ -43,7 +41,7 @@ def resolve_weight_type(weights: Floats, weight_type: str) -> str:
         )
     return "sampling"
 
-# %% ../nbs/sampling.ipynb #72cea885
+# %% ../nbs/sampling.ipynb #d61950a4
 def _as_whole(cells: Array) -> Ints:
     return np.rint(cells * np.float64(1e9)).astype(np.int64) if cells.dtype.kind == "f" else cells
 
@@ -60,7 +58,7 @@ def hash_rows(rows: Any) -> Ints:
 
 def digest(hashes: Ints) -> int:
     """One number for the rows with these `hashes`, whatever their order."""
-    return int(pd.util.hash_array(hashes).sum())
+    return int(pd.util.hash_array(hashes).sum()) + len(hashes)  # a hash of 0 stays 0
 
 # %% ../nbs/sampling.ipynb #040673f1
 def _matches(codes: Ints, labels: Ints) -> Floats:
@@ -120,7 +118,7 @@ def stratified_folds(targets: Targets, n_folds: int) -> Ints:
     folds[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % n_folds
     return folds[groups]
 
-# %% ../nbs/sampling.ipynb #16eddf0d
+# %% ../nbs/sampling.ipynb #33c03307
 def common_cap(counts: Array, total: float) -> float:
     """The cap at which the capped `counts` add up to `total`. If they fit, it cuts none."""
     rising = np.sort(counts)
@@ -131,12 +129,9 @@ def class_capped_sample(labels: Ints, order: Ints, size: int) -> Ints:
     """About `size` rows of `order`, in that order: the first of each class, up to a common cap."""
     if len(order) <= size:
         return order
-    labels = labels[order].astype(np.int16)
-    counts = np.bincount(labels)
-    ranks = np.empty(len(order), np.int64)
-    starts = np.repeat(np.cumsum(counts) - counts, counts)
-    ranks[np.argsort(labels, kind="stable")] = np.arange(len(order)) - starts
-    return np.asarray(order[ranks < common_cap(counts, size)])
+    classes = pd.Series(labels[order])
+    ranks = classes.groupby(classes).cumcount()
+    return np.asarray(order[ranks < common_cap(np.bincount(classes), size)])
 
 # %% ../nbs/sampling.ipynb #4f6e5e65
 def shares(totals: Floats) -> Floats:
@@ -155,25 +150,16 @@ def rarest_class(totals: Floats) -> int:
     least = min(5, np.sort(totals)[-2:][0])
     return int(np.where(totals >= least, totals, np.inf).argmin())
 
-# %% ../nbs/sampling.ipynb #9355caa8
-def _group_size(groups: Ints, weights: Floats) -> float:
-    return float(np.square(np.bincount(groups, weights)).sum() / np.square(weights).sum())
-
-
-def label_correlation(targets: Targets) -> float:
-    """ϱ: how far the labels of one group agree, from 0 to 1."""
+# %% ../nbs/sampling.ipynb #6b8adc57
+def design_effect(targets: Targets) -> float:
+    """How many grouped rows are worth one independent row."""
     groups, weights, between, within = targets.groups, targets.weights, 0.0, 1e-300
-    if groups is None or (size := _group_size(groups, weights)) < 1 + 1e-9:
-        return 0.0
+    if groups is None:
+        return 1.0
     for label, share in enumerate(shares(targets.totals)):
         errors = weights * ((targets.labels == label) - share)
         between += np.square(np.bincount(groups, errors)).sum()
-        within += np.square(errors).sum()
-    return float(np.clip((between / within - 1) / (size - 1), 0, 1))
-
-
-def design_effect(targets: Targets) -> float:
-    """How many grouped rows are worth one independent row."""
-    if targets.groups is None:
-        return 1.0
-    return 1 + (_group_size(targets.groups, targets.weights) - 1) * label_correlation(targets) ** 2
+        within += errors @ errors
+    others = np.square(np.bincount(groups, weights)).sum() / (weights @ weights) - 1  # m − 1
+    correlation = np.clip((between / within - 1) / max(others, 1e-9), 0, 1)
+    return float(1 + others * correlation**2)

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDensity', 'classic_density', 'classic_findings']
 
-# %% ../../nbs/classifier/04_classic.ipynb #7d2f36c9
+# %% ../../nbs/classifier/04_classic.ipynb #e2032a3d
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -82,49 +81,33 @@ class ClassicDensity:
     def log_posterior(self, scores: Floats, points: Floats) -> Floats:
         return self.kernels.log_sums(points)
 
-# %% ../../nbs/classifier/04_classic.ipynb #0742e28c
-def classic_density(
-    points: Floats,
-    targets: Targets,
-    bandwidth: float | str,
-    kde: str,
-    n_jobs: int | None,
-    kernel: Any = None,
-) -> ClassicDensity:
+# %% ../../nbs/classifier/04_classic.ipynb #d5ab31c3
+def classic_density(points: Floats, targets: Targets, options: FitOptions) -> ClassicDensity:
     """Fit the paper's density to the coordinates of the training rows."""
-    width = scott_bandwidth(points, targets.weights) if isinstance(bandwidth, str) else bandwidth
+    width, kde = options.bandwidth, options.kde
+    width = scott_bandwidth(points, targets.weights) if isinstance(width, str) else float(width)
     masses = class_masses(targets.labels, targets.weights, targets.n_classes)
-    if kernel is not None:
-        custom = over_distinct_points(CustomKernelSum(points, masses, float(width), kernel))
+    if options.kernel is not None:
+        custom = over_distinct_points(CustomKernelSum(points, masses, width, options.kernel))
         custom.log_sums(points[:1])  # so that a faulty kernel stops the fit
         return ClassicDensity(custom)
-    kernels = KernelSum(points, masses, float(width))
+    kernels = KernelSum(points, masses, width)
     # The first rows usually settle the question, which spares sifting a million points.
     if kde == "exact" or number_points(points[: 2 * EXACT_POINTS])[1] <= EXACT_POINTS:
         kernels = over_distinct_points(kernels)
     if kde == "exact" or (kde == "auto" and len(kernels.points) <= EXACT_POINTS):
         return ClassicDensity(kernels)
-    for coarsest in (0.5, 0.7 if kde == "auto" else 1):
-        if grid := on_grid(kernels, coarsest=coarsest, n_jobs=n_jobs):
-            return ClassicDensity(grid)
-    return ClassicDensity(on_prototypes(kernels, 4096) if kde == "compressed" else kernels)
+    grid = on_grid(kernels, 0.5) or on_grid(kernels, 0.7 if kde == "auto" else 1)
+    return ClassicDensity(grid or (kernels if kde == "auto" else on_prototypes(kernels, 4096)))
 
-# %% ../../nbs/classifier/04_classic.ipynb #fe8d1298
+# %% ../../nbs/classifier/04_classic.ipynb #26be51ce
 def classic_findings(embedding: ClassicEmbedding, training: Training) -> Findings:
-    targets, totals = training.targets, training.totals
-    chosen = class_capped_sample(
-        targets.labels,
-        np.random.default_rng(0).choice(len(targets), min(len(targets), 100_000), replace=False),
-        10_000,
-    )
-    some = replace(training, rows=training.rows.take(chosen), targets=targets.take(chosen))
-    points = embedding.coordinates(some.rows)
-    weights = with_class_shares(some.targets, totals).weights
+    totals, order = training.totals, np.random.default_rng(0).permutation(len(training.rows))
+    chosen = class_capped_sample(training.targets.labels, order[:100_000], 10_000)
+    held = HeldBack(training.rows.take(chosen), training.targets.take(chosen).renumbered())
+    weights = shares(with_class_shares(held.targets, totals).weights)
     findings = measure_findings(
-        embedding,
-        training,
-        HeldBack(some.rows, some.targets.renumbered()),
-        shares(weights) @ points,
+        embedding, training, held, weights @ embedding.coordinates(held.rows)
     )
     n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
     n_levels = len(embedding.cell_scores) + len(embedding.word_scores)

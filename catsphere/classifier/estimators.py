@@ -6,9 +6,10 @@
 __all__ = ['fit_options', 'fit_estimator', 'class_positions', 'is_training_data', 'DensityMatrixEmbedding', 'threshold_class',
            'decisions', 'DensityMatrixClassifier']
 
-# %% ../../nbs/classifier/12_estimators.ipynb #b39527a5
+# %% ../../nbs/classifier/12_estimators.ipynb #845d6a9f
 from collections.abc import Callable
 from copy import copy
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -53,19 +54,20 @@ from catsphere.runtime import (
     map_lazily,
     one_blas_thread,
 )
-from ..sampling import digest, hash_rows, rarest_class, shares
+from ..sampling import WEIGHT_TYPES, digest, hash_rows, rarest_class, shares
 from ..schema.answers import Vocabulary
 from ..schema.binning import category_means
 from ..schema.frames import spell
 from ..schema.targets import positions_in, read_filled, read_vector, typed_classes
 
-# %% ../../nbs/classifier/12_estimators.ipynb #2c59bca3
+# %% ../../nbs/classifier/12_estimators.ipynb #60ad5a74
 _CHOICES = {
     "method": ("adaptive", "classic"),
     "operator": OPERATORS,
     "kde": ("auto", "exact", "compressed"),
     "interactions": (True, False),
     "ordered": (True, False),
+    "weight_type": WEIGHT_TYPES,
 }
 
 
@@ -228,9 +230,24 @@ def _for_all_classes(model: Any, found: Array) -> Array:
 def _class_totals(model: Any) -> Floats:
     return np.asarray(_for_all_classes(model, model.embedding_.totals[None])[0])
 
-# %% ../../nbs/classifier/12_estimators.ipynb #49cc51d5
-class _Estimator(TransformerMixin, BaseEstimator):
-    n_jobs: int | None
+# %% ../../nbs/classifier/12_estimators.ipynb #32e6ff21
+@dataclass(repr=False, eq=False)
+class _Parameters:
+    n_components: int | None = None
+    _: KW_ONLY
+    method: str = "adaptive"
+    operator: str = "count"
+    monotone: dict[Any, int] | None = None
+    interactions: bool = True
+    ordered: bool = False
+    amplitude: Any = None
+    categorical: Any = None
+    missing: Any = None
+    weight_type: str = "auto"
+    n_jobs: int | None = -1
+
+# %% ../../nbs/classifier/12_estimators.ipynb #666f8d05
+class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
     embedding_: Embedding
     findings_: Findings
     n_components_: int
@@ -382,7 +399,7 @@ class _Estimator(TransformerMixin, BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-# %% ../../nbs/classifier/12_estimators.ipynb #835b659f
+# %% ../../nbs/classifier/12_estimators.ipynb #00dac70e
 class DensityMatrixEmbedding(_Estimator):
     """Give the rows of a labelled categorical table a few coordinates that separate its classes.
 
@@ -424,33 +441,6 @@ class DensityMatrixEmbedding(_Estimator):
         The number of axes.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        method: str = "adaptive",
-        operator: str = "count",
-        monotone: dict[Any, int] | None = None,
-        interactions: bool = True,
-        ordered: bool = False,
-        amplitude: Any = None,
-        categorical: Any = None,
-        missing: Any = None,
-        weight_type: str = "auto",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.operator = operator
-        self.monotone = monotone
-        self.interactions = interactions
-        self.ordered = ordered
-        self.amplitude = amplitude
-        self.categorical = categorical
-        self.missing = missing
-        self.weight_type = weight_type
-        self.n_jobs = n_jobs
-
 # %% ../../nbs/classifier/12_estimators.ipynb #4323c8da
 def threshold_class(model: Any) -> int:
     """The place in `classes_` of the class that `threshold` is for."""
@@ -474,7 +464,8 @@ def _decided(model: Any, scores: Floats) -> Ints:
 def _predicted(model: Any, scores: Floats) -> Array:
     return np.asarray(model.classes_[_decided(model, scores)])
 
-# %% ../../nbs/classifier/12_estimators.ipynb #094e0844
+# %% ../../nbs/classifier/12_estimators.ipynb #bc0d73bd
+@dataclass(repr=False, eq=False, kw_only=True)
 class DensityMatrixClassifier(ClassifierMixin, _Estimator):
     """Classify the rows of a raw categorical table, or of a sparse matrix of counts.
 
@@ -541,42 +532,11 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
     they are wrong without a word. Give such tools the ranks, `y.cat.codes`, with `ordered=True`.
     """
 
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        method: str = "adaptive",
-        operator: str = "count",
-        rule: str = "map",
-        bandwidth: float | str = "auto",
-        kde: str = "auto",
-        kernel: Any = None,
-        threshold: float | None = None,
-        monotone: dict[Any, int] | None = None,
-        interactions: bool = True,
-        ordered: bool = False,
-        amplitude: Any = None,
-        categorical: Any = None,
-        missing: Any = None,
-        weight_type: str = "auto",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_components = n_components
-        self.method = method
-        self.operator = operator
-        self.rule = rule
-        self.bandwidth = bandwidth
-        self.kde = kde
-        self.kernel = kernel
-        self.threshold = threshold
-        self.monotone = monotone
-        self.interactions = interactions
-        self.ordered = ordered
-        self.amplitude = amplitude
-        self.categorical = categorical
-        self.missing = missing
-        self.weight_type = weight_type
-        self.n_jobs = n_jobs
+    rule: str = "map"
+    bandwidth: float | str = "auto"
+    kde: str = "auto"
+    kernel: Any = None
+    threshold: float | None = None
 
     def predict_proba(self, X: Any) -> Any:
         """The probability of each class, rows × `classes_`. Lazy for a Dask frame."""

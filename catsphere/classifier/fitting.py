@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MOST_POINTS', 'N_RANGES', 'MAX_EXPANDED', 'read_outcome', 'repeats', 'read_batch', 'table_training', 'read_training',
            'Fit', 'make_plan', 'blocks_to_count', 'fit_counts', 'fit_training', 'fit_in_memory', 'n_axes',
-           'training_points', 'fit_density', 'posterior', 'decide', 'predict_fold', 'encode_for']
+           'training_points', 'fit_density', 'posterior', 'decide', 'predict_fold']
 
 # %% ../../nbs/classifier/05_fitting.ipynb #6bb0e9f4
 from dataclasses import dataclass, replace
@@ -94,7 +94,7 @@ def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Int
     amounts = None if edges is None else amounts[used]
     return replace(in_order(targets, means.round(9)), amounts=amounts, edges=edges), kept
 
-# %% ../../nbs/classifier/05_fitting.ipynb #582a868f
+# %% ../../nbs/classifier/05_fitting.ipynb #5cb4ed01
 MAX_EXPANDED = 1_000_000
 
 
@@ -111,8 +111,10 @@ def read_batch(
         targets, kept = _ordered_targets(y, check_weights(sample_weight, n_rows), groups)
     else:
         targets, kept = read_targets(y, n_rows, sample_weight, groups, whole=False)
-    given = targets.weights[: 0 if sample_weight is None else None]
-    if resolve_weight_type(given, options.weight_type) == "sampling" or len(given) == 0:
+    if (
+        sample_weight is None
+        or resolve_weight_type(targets.weights, options.weight_type) == "sampling"
+    ):
         return targets, kept
     times = repeats(targets.weights)
     rows = np.arange(len(targets)).repeat(times)
@@ -222,7 +224,7 @@ def fit_in_memory(X: Any, y: Any, options: FitOptions) -> Fit:
     """Read and fit, for the examples of other chapters."""
     return fit_training(read_training(X, y, options)[0], options)
 
-# %% ../../nbs/classifier/05_fitting.ipynb #47f22194
+# %% ../../nbs/classifier/05_fitting.ipynb #b41212b2
 def n_axes(fit: Fit, options: FitOptions) -> int:
     usual = max(len(fit.embedding.classes) - 1, 1) if fit.plan else 4
     return int(min(options.n_components or usual, fit.embedding.axes.shape[1]))
@@ -238,10 +240,7 @@ def training_points(fit: Fit, options: FitOptions) -> Floats:
 def fit_density(fit: Fit, options: FitOptions) -> ClassicDensity | None:
     if fit.plan:
         return None
-    points, targets = training_points(fit, options), fit.training.targets
-    return classic_density(
-        points, targets, options.bandwidth, options.kde, options.n_jobs, options.kernel
-    )
+    return classic_density(training_points(fit, options), fit.training.targets, options)
 
 # %% ../../nbs/classifier/05_fitting.ipynb #2bba7051
 def posterior(embedding: Embedding, density: Any, scores: Floats, rule: str) -> Floats:
@@ -294,9 +293,3 @@ def predict_fold(
     probabilities = np.tile(priors := shares(training.totals), (len(asked), 1))
     probabilities[:, present] = found * priors[present].sum()
     return probabilities
-
-# %% ../../nbs/classifier/05_fitting.ipynb #56c64993
-# SHIM
-def encode_for(table: Table, targets: Targets, options: FitOptions) -> Any:
-    training = table_training(table, targets, options)
-    return training.reader.encoder, training.rows.codes

@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_WORDS', 'Split', 'Reader', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
-           'count_words', 'TableReader', 'fit_reader', 'Training', 'with_copies', 'shuffled', 'FitOptions',
-           'read_observations', 'weights_are_counts']
+           'count_words', 'TableReader', 'fit_reader', 'Training', 'with_copies', 'shuffled', 'FitOptions']
 
 # %% ../../nbs/classifier/02_rows.ipynb #0d469cc9
 from collections import Counter
@@ -253,19 +252,3 @@ class FitOptions:
     amplitude: Any = None
     kernel: Any = None
     findings: bool = True  # a fold of a cross-validation needs none
-
-# %% ../../nbs/classifier/02_rows.ipynb #817132ef
-# SHIM
-def read_observations(data: Any, y: Any, weights: Any, groups: Any, weight_type: str) -> Any:
-    from catsphere.classifier.fitting import read_training
-
-    training, kept = read_training(
-        data, y, FitOptions("classic", weight_type=weight_type), weights, groups
-    )
-    return replace(
-        training.targets, groups=None if groups is None else training.targets.groups
-    ), kept
-
-
-def weights_are_counts(data: Any, targets: Any, kept: Any, weight_type: str) -> bool:
-    return weight_type == "frequency"

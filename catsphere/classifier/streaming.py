@@ -6,10 +6,11 @@
 __all__ = ['read_part', 'Counted', 'count_part', 'merge_counts', 'Sample', 'sample_capacity', 'sample_of', 'thinned',
            'merge_samples', 'Stream', 'advance', 'check_frame', 'fit_partitions']
 
-# %% ../../nbs/classifier/06_streaming.ipynb #dddf99ab
-from collections.abc import Callable, Sequence
+# %% ../../nbs/classifier/06_streaming.ipynb #86457c62
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ from catsphere.classifier.fitting import (
     table_training,
 )
 from .rows import FitOptions, TableReader, Training, with_copies
-from ..runtime import Array, Floats, Ints
+from ..runtime import Array, Floats, Ints, is_lazy
 from ..sampling import class_capped_sample, resolve_weight_type
 from ..schema.encoder import Encoder, check_size
 from ..schema.frames import Table, as_table
@@ -47,7 +48,7 @@ def read_part(
     targets, kept = read_batch(y, len(table), sample_weight, groups, options)
     return (table if kept is None else table.take(kept)), targets
 
-# %% ../../nbs/classifier/06_streaming.ipynb #8d340037
+# %% ../../nbs/classifier/06_streaming.ipynb #f6c68f49
 @dataclass(frozen=True)
 class Counted:
     """The contingency tables of some rows, in the codes of `encoder`."""
@@ -58,11 +59,11 @@ class Counted:
 
 
 def count_part(
-    template: Encoder,
-    blocks: Sequence[tuple[int, ...]],
     table: Table,
     targets: Targets,
-    n_jobs: int | None,
+    template: Encoder,
+    blocks: Sequence[tuple[int, ...]],
+    n_jobs: int | None = 1,
 ) -> Counted:
     """Count a part of a table, with the template's bins and the part's own words."""
     encoder, codes = encode_part(template, table, n_jobs)
@@ -164,7 +165,7 @@ def merge_samples(parts: Sequence[Sample]) -> Sample:
     squares = sum(p.squared_weights for p in parts)
     return Sample(table, targets, priorities, n_seen, totals, squares)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #44139b63
+# %% ../../nbs/classifier/06_streaming.ipynb #9322b191
 @dataclass(frozen=True)
 class Stream:
     """`learnt_at` holds the class totals when the plan's weights were fitted."""
@@ -175,9 +176,20 @@ class Stream:
     plan: Plan | None
     learnt_at: Floats
 
+    def outgrown_by(self, sample: Sample) -> bool:
+        """Whether a class is new, or has grown by half."""
+        has_new_class = len(self.learnt_at) < len(sample.totals)
+        return has_new_class or bool(np.any(sample.totals >= 1.5 * self.learnt_at))
 
-def _fit(stream: Stream, options: FitOptions, renew: bool = False) -> tuple[Stream, Fit]:
+    def must_plan_for(self, sample: Sample) -> bool:
+        worth_it = self.outgrown_by(sample) or not sample.complete or not self.plan
+        return self.sample.complete and worth_it
+
+# %% ../../nbs/classifier/06_streaming.ipynb #31ff5b64
+def _fit(stream: Stream, options: FitOptions) -> tuple[Stream, Fit]:
     sample, counted = stream.sample, stream.counted
+    if renew := stream.outgrown_by(sample):
+        stream = replace(stream, learnt_at=sample.totals)
     reader = replace(stream.reader, encoder=counted.encoder)
     rows = reader.read(sample.table, options.n_jobs, warn=False)
     totals = sample.totals * sample.scale
@@ -198,7 +210,7 @@ def _start(sample: Sample, count: Callable[..., Counted], options: FitOptions) -
     counted = count(reader.encoder, blocks_to_count(plan, len(reader.binnings)))
     return Stream(sample, reader, counted, plan, sample.totals)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #6a469da5
+# %% ../../nbs/classifier/06_streaming.ipynb #3e649616
 def advance(
     old: Stream | None,
     table: Table,
@@ -207,113 +219,89 @@ def advance(
     capacity: int | None = None,
 ) -> tuple[Stream, Fit]:
     """Take in one batch."""
-    batch = sample_of(table, targets, seed=old.sample.n_seen if old else 0)
-    everyone = merge_samples([old.sample, batch]) if old else batch
-    capacity = capacity or sample_capacity(len(everyone.table.names))
-    sample = thinned(everyone, capacity) if len(everyone.targets) > capacity else everyone
-    grown = not old or len(old.learnt_at) < len(sample.totals)
-    grown = grown or bool(old and np.any(sample.totals >= 1.5 * old.learnt_at))
-    if not old or (old.sample.complete and (grown or not sample.complete or not old.plan)):
-        count = partial(count_part, table=everyone.table, targets=everyone.targets)
-        return _fit(_start(sample, partial(count, n_jobs=options.n_jobs), options), options)
-    blocks = [counts.block for counts in old.counted.tables]
-    new = count_part(old.counted.encoder, blocks, batch.table, targets, options.n_jobs)
-    counted = merge_counts(sample.targets.classes, [old.counted, new])
-    learnt_at = sample.totals if grown else old.learnt_at
-    return _fit(Stream(sample, old.reader, counted, old.plan, learnt_at), options, renew=grown)
+    everyone = batch = sample_of(table, targets, seed=old.sample.n_seen if old else 0)
+    if old:
+        everyone = merge_samples([old.sample, batch])
+    sample = thinned(everyone, capacity or sample_capacity(len(table.names)))
+    count = partial(count_part, n_jobs=options.n_jobs)
+    if old and not old.must_plan_for(sample):
+        blocks = [counts.block for counts in old.counted.tables]
+        new = count(batch.table, targets, old.counted.encoder, blocks)
+        counted = merge_counts(sample.targets.classes, [old.counted, new])
+        return _fit(replace(old, sample=sample, counted=counted), options)
+    return _fit(_start(sample, partial(count, everyone.table, everyone.targets), options), options)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #dbeadd6b
-_EXTRAS = {name: f"__catsphere_{name}__" for name in ("y", "sample_weight", "groups")}
+# %% ../../nbs/classifier/06_streaming.ipynb #e5ae76f2
+_ADVICE = "Make it a column of X, and pass the column's name."
 
 
 def check_frame(frame: Any) -> None:
-    if not hasattr(frame, "columns") or frame.ndim != 2:
+    if not hasattr(frame, "columns"):
         raise TypeError(f"Expected a Dask DataFrame, but got a Dask {type(frame).__name__}.")
 
 
-def _paired(partition: pd.DataFrame, name: str, series: "pd.Series[Any]") -> pd.DataFrame:
-    if not partition.index.equals(series.index):
-        raise ValueError(f"The partitions of X and of {name} hold different rows. {_ADVICE}")
-    return partition.assign(**{_EXTRAS[name]: series.array})
-
-
-def _with_series(frame: Any, name: str, series: Any) -> Any:
-    """Dask pairs rows by their index, which is wrong if that starts again in each partition."""
-    from dask.dataframe import from_delayed
-    from dask.dataframe.dispatch import make_meta
-    from dask.delayed import delayed
-
-    if frame.known_divisions and series.known_divisions:
-        return frame.assign(**{_EXTRAS[name]: series})
-    if series.npartitions != frame.npartitions:
+def _by_partition(frame: Any, name: str, given: Any) -> Iterable[Any]:
+    if given is None or (isinstance(given, str) and given in frame.columns):
+        return repeat(given)
+    if not hasattr(given, "map_partitions"):
+        got = repr(given) if isinstance(given, str) else type(given).__name__
+        raise ValueError(f"{name} must be a Dask Series or a column of the frame; got {got}.")
+    if frame.known_divisions and given.known_divisions:
+        given = given.repartition(divisions=frame.divisions, force=True)
+    if given.npartitions != frame.npartitions:
         raise ValueError(
-            f"X has {frame.npartitions} partitions and {name} has {series.npartitions}, and no "
-            f"sorted index says which rows belong together. {_ADVICE}"
+            f"X has {frame.npartitions} partitions and {name} has {given.npartitions}. {_ADVICE}"
         )
-    # Unoptimised, each keeps the partitions that it declares.
-    pairs = zip(*(side.to_delayed(optimize_graph=False) for side in (frame, series)), strict=True)
-    empty = make_meta(frame)
-    meta = _paired(empty, name, pd.Series([], empty.index, series.dtype))
-    return from_delayed(
-        [delayed(_paired)(part, name, own) for part, own in pairs], meta, verify_meta=False
-    )
+    return list(given.to_delayed(optimize_graph=False))
 
 
-_ADVICE = "Make it a column of X, and pass the column's name."
-
-# %% ../../nbs/classifier/06_streaming.ipynb #840f4b71
-def _with_extras(frame: Any, **extras: Any) -> Any:
+def _partitions(frame: Any, *extras: Any) -> list[tuple[Any, ...]]:
+    """Each partition of the frame, with its labels, weights and groups."""
     check_frame(frame)
-    for name, extra in extras.items():
-        if isinstance(extra, str) and extra in frame.columns:
-            frame = frame.assign(**{_EXTRAS[name]: frame[extra]})
-        elif hasattr(extra, "map_partitions") and extra.ndim == 1:
-            frame = _with_series(frame, name, extra)
-        elif extra is not None or name == "y":
-            got = repr(extra) if isinstance(extra, str) else type(extra).__name__
-            raise ValueError(f"{name} must be a Dask Series or a column of the frame; got {got}.")
-    return frame.drop(
-        columns=sorted({extra for extra in extras.values() if isinstance(extra, str)})
-    )
+    parts = frame.to_delayed(optimize_graph=not any(map(is_lazy, extras)))
+    paired = map(partial(_by_partition, frame), ("y", "sample_weight", "groups"), extras)
+    return list(zip(parts, *paired, strict=False))
 
-
+# %% ../../nbs/classifier/06_streaming.ipynb #f46e4588
 def _summarise_partition(
-    partition: pd.DataFrame, number: int, job: tuple[Callable[..., Any], FitOptions]
+    number: int, job: tuple[Callable[..., Any], FitOptions], frame: pd.DataFrame, *extras: Any
 ) -> Any:
     """The summary of one partition, or None if none of its rows counts."""
     summary, options = job
-    y, weights, groups = (partition.get(column) for column in _EXTRAS.values())
-    if len(partition) == 0 or (weights is not None and (weights.to_numpy() == 0).all()):
+    features = frame.drop(columns=[name for name in extras if isinstance(name, str)])
+    _, weights, _ = columns = [frame[one] if isinstance(one, str) else one for one in extras]
+    if not all(one is None or one.index.equals(frame.index) for one in columns):
+        raise ValueError(f"In partition {number}, X and a Series hold different rows. {_ADVICE}")
+    if len(frame) == 0 or (weights is not None and (weights.to_numpy() == 0).all()):
         return None
-    features = partition.drop(columns=list(_EXTRAS.values()), errors="ignore")
     try:
-        part = read_part(features, y, weights, groups, options)
+        return summary(*read_part(features, *columns, options), number)
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
-    return summary(*part, number)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #3731864d
+# %% ../../nbs/classifier/06_streaming.ipynb #4b596b8c
 def _merge_present(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
     present = [part for part in parts if part is not None]
     return merge(present) if present else None
 
 
 def _summarise(
-    frame: Any, options: FitOptions, summary: Callable[..., Any], merge: Callable[..., Any]
+    partitions: list[Any],
+    options: FitOptions,
+    summary: Callable[..., Any],
+    merge: Callable[..., Any],
 ) -> Any:
     from dask.delayed import delayed
 
     job = delayed((summary, options), traverse=False)
-    tasks = [
-        delayed(_summarise_partition)(part, at, job) for at, part in enumerate(frame.to_delayed())
-    ]
+    tasks = [delayed(_summarise_partition)(at, job, *part) for at, part in enumerate(partitions)]
     while len(tasks) > 1:
         tasks = [
             delayed(_merge_present)(merge, *tasks[at : at + 4]) for at in range(0, len(tasks), 4)
         ]
     return tasks[0].compute()
 
-# %% ../../nbs/classifier/06_streaming.ipynb #f2698d54
+# %% ../../nbs/classifier/06_streaming.ipynb #ec7c9218
 def fit_partitions(
     frame: Any,
     y: Any,
@@ -323,8 +311,7 @@ def fit_partitions(
     capacity: int | None = None,
 ) -> Fit:
     """Fit either method to a Dask DataFrame, on the current scheduler."""
-    joined = _with_extras(frame, y=y, sample_weight=sample_weight, groups=groups)
-    summarise = partial(_summarise, joined, options)
+    summarise = partial(_summarise, _partitions(frame, y, sample_weight, groups), options)
     check_size(1, len(frame.columns))
     capacity = capacity or sample_capacity(len(frame.columns))
     sample = summarise(
@@ -336,7 +323,7 @@ def fit_partitions(
 
     def count(encoder: Encoder, blocks: list[tuple[int, ...]]) -> Any:
         return summarise(
-            lambda table, targets, _: count_part(encoder, blocks, table, targets, 1),
+            lambda table, targets, _: count_part(table, targets, encoder, blocks),
             partial(merge_counts, sample.targets.classes),
         )
 

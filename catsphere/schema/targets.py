@@ -79,18 +79,16 @@ def in_order(targets: Targets, class_values: Floats) -> Targets:
         targets, classes=targets.classes[order], labels=labels, class_values=class_values[order]
     )
 
-# %% ../../nbs/schema/06_targets.ipynb #e3a419e7
+# %% ../../nbs/schema/06_targets.ipynb #f6a7b194
 def read_vector(data: Any, name: str, n_rows: int) -> Values:
     """Read one value a row, such as the labels, from any library."""
     if isinstance(data, str):
         raise ValueError(f"{name} is the text {data!r}; pass the column itself, and not in X.")
-    if isinstance(series := nw.from_native(data, allow_series=True, pass_through=True), nw.Series):
-        data = data if isinstance(data, pd.Series) else series
-    else:
-        listed = isinstance(data, list | tuple)
-        if not np.ma.isMaskedArray(data):
-            data = np.asarray(data, dtype=object if listed else None)
-        if data.ndim == 2 and data.shape[1] == 1:
+    if not isinstance(data, pd.Series | pd.Categorical):
+        data = nw.from_native(data, allow_series=True, pass_through=True)
+    if not isinstance(data, pd.Series | pd.Categorical | nw.Series):
+        data = np.asanyarray(data, dtype=object if isinstance(data, list | tuple) else None)
+        if data.shape[1:] == (1,):
             data = column_or_1d(data, warn=True)
         if data.ndim != 1:
             raise ValueError(f"{name} should be a 1d array, one value a row; got {data.shape}.")

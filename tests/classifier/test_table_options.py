@@ -49,7 +49,7 @@ def test_the_threshold_is_one_rule_everywhere(method, threshold, tmp_path):
 
 
 @pytest.mark.parametrize("method", ["adaptive", "classic"])
-@pytest.mark.parametrize("route", ["pandas", "polars", "found", "stream", "dask", "saved"])
+@pytest.mark.parametrize("route", ["pandas", "bare", "polars", "found", "stream", "dask", "saved"])
 def test_classes_keep_their_order(survey, method, route, tmp_path):
     table, _, ranks = survey
     answers, model = on_the_scale(ranks), DensityMatrixClassifier(method=method)
@@ -60,6 +60,8 @@ def test_classes_keep_their_order(survey, method, route, tmp_path):
         model.fit(dd.from_pandas(table.assign(y=answers), 3), "y")
     elif route == "polars":
         model.fit(table, pl.Series(answers.tolist(), dtype=pl.Enum(SCALE)))
+    elif route == "bare":
+        model.fit(table, answers.array)
     elif route == "found":
         model.set_params(ordered=True).fit(table, answers.tolist())
     else:
