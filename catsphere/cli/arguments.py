@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['in_flags', 'build_parser', 'main']
 
-# %% ../../nbs/cli/01_arguments.ipynb #9a6d135e
+# %% ../../nbs/cli/01_arguments.ipynb #f9bc4c8c
+import gc
 import os
 import re
 import sys
@@ -359,9 +360,13 @@ def build_parser() -> ArgumentParser:
     lab.set_defaults(run=_lab)
     return parser
 
-# %% ../../nbs/cli/01_arguments.ipynb #28c3e89a
+# %% ../../nbs/cli/01_arguments.ipynb #8f79005d
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
+    if argv is None:
+        # The imported modules live as long as the command. Left to the collector, they are searched
+        # again and again, which is a tenth of a short run.
+        gc.freeze()
     parser = build_parser()
     options = vars(parser.parse_args(argv))
     if "file" not in options and os.path.isfile(options.get("missing", [""])[-1]):

@@ -44,7 +44,7 @@ from ..runtime import caution
 from ..schema.encoder import fit_encoder
 from ..sphere.texts import name_clusters
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #5c318983
+# %% ../../nbs/jobs/05_evaluating.ipynb #9bc40316
 say = Templates(
     # Titles
     fit="What predicts {target:name}",
@@ -78,14 +78,14 @@ say = Templates(
     # What it predicts from
     drivers="{count:The one clear driver is|The strongest drivers are} {names:names}.",
     together="No single column is a clear driver, but together they beat noise.",
-    plain_rate="Where {column:name} is {level:name}, {plain:percent} of the rows are {class:name} "
+    rate="Where {column:name} is {level:name}, {plain:percent} of the rows are {class:name} "
     "(the plain rate), against {average:percent} overall.",
-    plain_mean="Where {column:name} is {level:name}, the plain mean of {target:name} is "
+    mean="Where {column:name} is {level:name}, the plain mean of {target:name} is "
     "{plain:,.2f}, against {average:,.2f} overall.",
-    adjusted="Among rows that are alike in the other columns, this answer {direction} the figure "
+    adjusted="Among otherwise similar rows, this answer {direction} the {measure} "
     "by {size:rounded} {unit} (the adjusted effect; 95% interval {least:rounded} to "
     "{most:rounded}).",
-    unadjusted="Differences are not adjusted for the other columns.",
+    unadjusted="This difference is not adjusted for the other columns.",
     ranks="For these means, the outcomes {classes:names} count as 1, 2 and so on.",
     words="In {column:name}, the words {words:names} are typical of {rarest:name}.",
     respondents="Rows with the same {column:name} mostly have the same outcome. If it names a "
@@ -106,7 +106,7 @@ say = Templates(
     "first report, and check it again as more outcomes become known.",
 )
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #6f4e4d63
+# %% ../../nbs/jobs/05_evaluating.ipynb #7145a408
 note = Templates(
     held_out="Each row is scored by a model that was fitted without it.",
     given="The model is scored as it stands. If it was fitted on some of these rows, the scores "
@@ -133,7 +133,7 @@ note = Templates(
     "the same, so we cannot tell which of them matters. One that is not listed may still matter.",
     effects="From the training rows. Plain is simply the percentage, or the mean, among the rows "
     "with that answer. The effect is how far the answer moves the average, in {unit}, with a 95% "
-    "interval from low to high. {how}",
+    "interval from low to high. {how} The picture has the first three columns.",
     adjusted="Effects are adjusted: they compare rows that are alike in the other columns.",
     unadjusted="Effects are not adjusted for the other columns.",
     map="Rows with like probabilities lie together, and each answer is drawn amid those who gave "
@@ -260,7 +260,7 @@ def _drift(draft: _Draft) -> bool:
     draft.show("Changes since training", "drift", table)
     return bool(table["drifted"].any())
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #ba5a4f09
+# %% ../../nbs/jobs/05_evaluating.ipynb #b46fbe46
 _NAMED = 3
 
 
@@ -268,19 +268,19 @@ def _headlines(draft: _Draft, found: pd.DataFrame, how: str) -> None:
     clear = found.query("direction != 'unclear'").reset_index()
     ends = clear[["low", "high"]].abs()
     clear = clear.assign(size=clear["effect"].abs(), least=ends.min(axis=1), most=ends.max(axis=1))
-    weight = (clear["share"] * clear["least"]).sort_values(ascending=False)
+    weight = (clear["share"] * clear["size"]).sort_values(ascending=False)
     strong = clear.loc[weight.index[weight >= _TENTH * weight.max()]]
     best = strong.drop_duplicates(["column", "direction"]).sort_index()
-    plain = "plain_mean"
+    measure = "mean"
     if draft.model.class_values_ is None:
-        plain, best[["plain", "average"]] = "plain_rate", best[["plain", "average"]] / 100
+        measure, best[["plain", "average"]] = "rate", best[["plain", "average"]] / 100
     for _, answer in best[best["column"].factorize()[0] < _NAMED].iterrows():
-        draft.find(plain, **answer)
-        draft.findings[-1] += f" {say(how, **answer)}"
+        draft.find(measure, **answer)
+        draft.findings[-1] += f" {say(how, measure=measure, **answer)}"
     if (best["unit"] == "ranks").any():
         draft.find("ranks")
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #892bc008
+# %% ../../nbs/jobs/05_evaluating.ipynb #081e9875
 def _effects(draft: _Draft, headlines: bool) -> None:
     found = effects(draft.model).rename(draft.question, level="column")
     common = (found["rows"] >= LEAST_ROWS) | (found["share"] >= 1 / LEAST_ROWS)
@@ -290,8 +290,8 @@ def _effects(draft: _Draft, headlines: bool) -> None:
     how = "adjusted" if draft.model.method == "adaptive" else "unadjusted"
     table = found[["class", "rows", "plain", "effect", "low", "high"]]
     words = note("effects", unit=found["unit"].iloc[0], how=note(how))
-    drawn = found.index.unique()[:LEAST_ROWS]
-    draw, size = picture("plot_effects", found.loc[drawn]), (5, 3 + len(drawn) / 4)
+    drawn = found.loc[found.index.unique("column")[:_NAMED]]
+    draw, size = picture("plot_effects", drawn), (5, 3 + drawn.index.nunique() / 5)
     draft.sections.append(Section("What each answer does", words, table, draw, size))
     if headlines:
         _headlines(draft, found, how)

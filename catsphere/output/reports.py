@@ -81,7 +81,7 @@ _FINDINGS = """\
 {{ box("What to do next", "advice", result.advice) }}
 """
 
-# %% ../../nbs/output/02_reports.ipynb #9c34ed6f
+# %% ../../nbs/output/02_reports.ipynb #cdc28eac
 _PAGE = """\
 <!DOCTYPE html>
 <html lang="en">
@@ -107,11 +107,12 @@ th { border-bottom-color: #505a64 }
 @media (max-width: 600px) {
   th, td { padding: .25rem .35rem }
   td[style*=left] { overflow-wrap: anywhere; min-width: 5rem }
+  table:not(:has(td:nth-child(4))) td:first-child { min-width: 9rem }
   table:has(td:nth-child(6)) {
     width: 100%;
     thead, td:empty { display: none }
     tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #dde2e7; padding: .3rem 0 }
-    td { border: 0; min-width: 3.6rem; text-align: left !important }
+    td { border: 0; min-width: 3rem; text-align: left !important }
     td:first-child { width: 100%; font-weight: 600 }
     td::before { content: attr(data-name); display: block; color: #505a64; font-size: .8rem;
       font-weight: 400 }

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -167,7 +168,7 @@ def test_nothing_is_cut_off_on_a_phone():
         columns={"plan": "the_plan_that_the_customer_chose_at_the_start"}
     )
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch().new_page(viewport={"width": 390, "height": 800})
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport={"width": 390, "height": 800})
         tab.set_content(report_html(classify(table, "y", by="region")))
         tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         spill = "[...document.querySelectorAll('html, .scroll')].map(e => e.scrollWidth - e.clientWidth)"
