@@ -6,7 +6,7 @@
 __all__ = ['FROM_VERSION_1', 'FROM_VERSION_2', 'RECORDS', 'Earlier', 'EarlierDate', 'EarlierDuration', 'EarlierTime',
            'EarlierQuantity']
 
-# %% ../../nbs/saving/02_schemas.ipynb #f7dc727f
+# %% ../../nbs/saving/02_schemas.ipynb #d0d4d10e
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -16,10 +16,10 @@ import numpy as np
 import pandas as pd
 
 from ..runtime import Array, Floats
-from ..schema.answers import Vocabulary, hashed, is_hashed
+from ..schema.answers import Vocabulary
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
-from ..schema.frames import Table, Values, read_values
+from ..schema.frames import Table, Values
 from catsphere.schema.kinds import (
     KINDS,
     Column,
@@ -34,7 +34,7 @@ from catsphere.schema.kinds import (
 )
 from ..schema.parsing import SECONDS, shown_mark, shown_order, spell
 
-# %% ../../nbs/saving/02_schemas.ipynb #e0514ee7
+# %% ../../nbs/saving/02_schemas.ipynb #e060e715
 @dataclass(frozen=True)
 class Earlier(Column):
     odd: list[str] = field(default_factory=list, kw_only=True)
@@ -42,8 +42,8 @@ class Earlier(Column):
     def read(self, values: Values, name: str) -> Parsed:
         parsed = Column.read(self.as_shown(values.some_texts), values, name)
         if self.odd:
-            (at, texts), find = values.written, Vocabulary(self.odd).find_spelling
-            parsed.magnitudes[at[[find(spell(text)) is not None for text in texts]]] = np.nan
+            (at, texts), find = values.written, Vocabulary(self.odd).find
+            parsed.magnitudes[at[[find(spell(text), by_key=False) >= 0 for text in texts]]] = np.nan
         return parsed
 
     def as_shown(self, texts: Array) -> Self:
@@ -77,20 +77,18 @@ class EarlierQuantity(Earlier, Quantity):
             return np.where(np.isnan(numbers), spans, numbers)
         return numbers
 
-# %% ../../nbs/saving/02_schemas.ipynb #29d6846f
+# %% ../../nbs/saving/02_schemas.ipynb #d986ac71
 def _kind(binnings: list[Binning]) -> Column:
     if not binnings:
         return Ignored(kind="category", read_as="column", reason="the model does not use it")
     kinds = {binning.kind for binning in binnings} - {"category"}
-    words = [] if kinds else list(filter(None, binnings[0].words))
 
-    def are_mostly(pattern: str) -> bool:
-        return 2 * sum(bool(re.fullmatch(pattern, word)) for word in words) >= len(words) > 0
+    def are_all(pattern: str) -> bool:
+        return not kinds and all(re.fullmatch(f"{pattern}|", word) for word in binnings[0].words)
 
-    if "number" in kinds or are_mostly(r"-?(0|[1-9]\d*)(\.\d*[1-9])?"):
+    if "number" in kinds or are_all(r"-?(0|[1-9]\d*)(\.\d*[1-9])?"):
         return EarlierQuantity()
-    dated = kinds or are_mostly(r"\d{4}-\d\d-\d\d( [\d:.]+)?")
-    return EarlierDate(zone="UTC") if dated else Column()
+    return EarlierDate(zone="UTC") if kinds or are_all(r"\d{4}-\d\d-\d\d( [\d:.]+)?") else Column()
 
 
 def _with_schema(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -105,30 +103,17 @@ FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
     "values": lambda old: ("values", old | {"order": [], "zone": ""}),
 }
 
-# %% ../../nbs/saving/02_schemas.ipynb #28bb133b
-def _with_odd_cells(column: Column, binnings: list[Binning]) -> Column:
-    binned = [binning for binning in binnings if binning.n_bins]
-    if not (isinstance(column, Earlier) and binnings and (words := (binned or binnings)[0].words)):
-        return column
-    values = read_values(np.array(words, object))
-    today = Parsed(values, column, column.magnitudes(values))
-    odd = [
-        hashed(word) if word in binnings[0].rare else word
-        for word, text, measured in zip(words, today.texts, today.measured, strict=False)
-        if (measured or is_hashed(word) if binned else measured and word != text)
-    ]
-    return replace(column, odd=odd)
-
-
+# %% ../../nbs/saving/02_schemas.ipynb #9848af9b
 def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-    by_column = Encoder(**old).by_column
-    schema = {
-        name: _with_odd_cells(column, [old["binnings"][at] for at in by_column.get(name, [])])
-        for name, column in old["schema"].items()
-    }
-    return "encoder", old | {"schema": schema, "missing": []}
+    schema = old["schema"]
+    for binning in old["binnings"]:
+        if binning.n_bins and isinstance(column := schema[binning.name], Earlier):
+            schema[binning.name] = replace(
+                column, odd=list(filter(None, binning.with_hashes().words))
+            )
+    return "encoder", old | {"missing": []}
 
-# %% ../../nbs/saving/02_schemas.ipynb #c7d2d382
+# %% ../../nbs/saving/02_schemas.ipynb #75e72749
 def _record(name: str, *gone: str, **added: Any) -> Callable[[dict[str, Any]], Any]:
     def migrate(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return name, {
@@ -152,6 +137,7 @@ FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {
     **{f"{name} kind": _record(f"{name} kind") for name in KINDS},
     "quantity kind": _quantity,
     "date kind": _record("earlier date", "offset", odd=[]),
+    "codes kind": _record("column kind"),
     "duration kind": _record("earlier duration", odd=[]),
     "time kind": _record("earlier time", odd=[]),
     "ignored kind": _record("ignored kind", categorical=None),

@@ -6,30 +6,28 @@
 __all__ = ['UNSEEN', 'WORD', 'answer_key', 'similar_spellings', 'hashed', 'is_hashed', 'shown', 'Vocabulary', 'in_order',
            'option_pattern', 'find_tokens', 'find_words']
 
-# %% ../../nbs/schema/02_answers.ipynb #bedf72e5
+# %% ../../nbs/schema/02_answers.ipynb #25a8a791
 import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, count, pairwise
 from math import inf, isnan
 
 import numpy as np
 
-from .parsing import SIGNS, parse_moment, parse_number, spell
+from .parsing import SIGNS, parse_number, spell
 
-# %% ../../nbs/schema/02_answers.ipynb #8cb15d14
+# %% ../../nbs/schema/02_answers.ipynb #e8dc9eda
 def answer_key(text: str) -> str:
     """What is left of an answer without its case and its number or date format."""
-    number, unit = parse_number(text)
-    if not (isnan(number) or text.isdigit()) and unit in ("", *SIGNS):
-        # Seven digits are all that survive a trip through float32.
-        return spell(number) if number.is_integer() else f"{number:.7g}"
     if text.isdigit():  # a spreadsheet drops the zero of 01234
         return text.lstrip("0") or "0"
-    if re.match(r"\d{4}-", text) and not isnan((moment := parse_moment(text))[0]):
-        return spell(np.datetime64(round(1e6 * (moment[0] - np.nan_to_num(moment[1]))), "us"))
+    number, unit = parse_number(text)
+    if not isnan(number) and unit in ("", *SIGNS):
+        # Seven digits are all that survive a trip through float32.
+        return spell(number) if number.is_integer() else f"{number:.7g}"
     key = re.sub(" ?[;|,] ?", ", ", text.casefold())  # ticks that another program joined
     # "nan" is what NumPy makes of a blank in an array of text.
     return "" if text == "nan" else {"true": "1", "false": "0"}.get(key, key)
@@ -63,7 +61,7 @@ def shown(word: str) -> str:
     """A word as a label."""
     return f"(rare answer {word[1:7]})" if is_hashed(word) else word or "(missing)"
 
-# %% ../../nbs/schema/02_answers.ipynb #ee55af3a
+# %% ../../nbs/schema/02_answers.ipynb #6a053304
 UNSEEN = -1
 
 
@@ -72,8 +70,10 @@ class Vocabulary:
 
     def __init__(self, words: Sequence[str], start: int = 0) -> None:
         self.words, self.start, self.has_hashes = words, start, any(map(is_hashed, words))
-        spellings = [w[:_DIGEST] if is_hashed(w) else w for w in words]
-        self.exact = {spelling: at for at, spelling in enumerate(spellings, start)}
+        spellings = (
+            [w[:_DIGEST] if is_hashed(w) else w for w in words] if self.has_hashes else words
+        )
+        self.exact = dict(zip(spellings, count(start)))
 
     @cached_property
     def _by_key(self) -> dict[str, int]:
@@ -86,15 +86,13 @@ class Vocabulary:
     def _as_stored(self, text: str) -> str:
         return _digest(text) if self.has_hashes else text
 
-    def find_spelling(self, text: str) -> int | None:
-        """The position of the word that is spelt just so."""
-        return self.exact[text] if text in self.exact else self.exact.get(self._as_stored(text))
-
-    def find(self, text: str) -> int:
+    def find(self, text: str, by_key: bool = True) -> int:
         """The position of `text`, or −1."""
-        if (at := self.find_spelling(text)) is None:
-            return self._by_key.get(self._as_stored(answer_key(text)), UNSEEN)
-        return at
+        if text in self.exact:
+            return self.exact[text]
+        if (stored := self._as_stored(text)) in self.exact or not by_key:
+            return self.exact.get(stored, UNSEEN)
+        return self._by_key.get(self._as_stored(answer_key(text)), UNSEEN)
 
 # %% ../../nbs/schema/02_answers.ipynb #7212c57c
 _BELOW = r"<=?|≤|under|below|less than|fewer than|up to|lt"

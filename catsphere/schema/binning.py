@@ -51,7 +51,7 @@ def _cut_label(kind: str, cut: float) -> str:
     span = str(dt.timedelta(seconds=cut + 0.5 if cut % 1 == 0.5 else cut))
     return span.removesuffix(":00") if kind == "time" else span
 
-# %% ../../nbs/schema/04_binning.ipynb #93a0947b
+# %% ../../nbs/schema/04_binning.ipynb #a9122030
 @dataclass(frozen=True)
 class Binning(Record):
     """One binning of the column `name`: the bins between `edges`, then the sorted `words`."""
@@ -84,7 +84,8 @@ class Binning(Record):
 
     def labels(self) -> list[str]:
         """The levels as text, in the order of their codes."""
-        return [self.span_label(at, at) for at in range(self.n_bins)] + list(map(shown, self.words))
+        words = [f"{shown(word)} {self.unit * (not self.n_bins)}".strip() for word in self.words]
+        return [self.span_label(at, at) for at in range(self.n_bins)] + words
 
     def span_label(self, first: int, last: int) -> str:
         """The label of the bins from `first` to `last` together: their answers, or their ends."""
@@ -104,9 +105,7 @@ class Binning(Record):
 
     def spelt(self, values: Parsed) -> dict[int, str]:
         """By position, the values that are matched by their spelling."""
-        if self.n_bins:
-            return {} if self.kind == "option" else values.words
-        return {at: values.texts[at] for at in values.counts.nonzero()[0].tolist()}
+        return {} if self.kind == "option" else values.words if self.n_bins else values.levels
 
     def lookup(self, values: Parsed) -> Ints:
         """The code of each distinct value. Indexed by `values.index`, it codes the rows."""
@@ -127,8 +126,10 @@ class Binning(Record):
         """The same bins with the words and counts of `values`, and the code of each value."""
         binning = replace(self, words=(words := sorted(set(self.spelt(values).values()))))
         lookup = binning.lookup(values)
-        few = binning.tally(lookup, values.holders)[self.n_bins :] < (5 if len(words) > 50 else 2)
-        rare = list(filter(None, compress(words, few)))
+        rare = []
+        if any(words):
+            holders = binning.tally(lookup, values.holders)[self.n_bins :]
+            rare = list(filter(None, compress(words, holders < (5 if len(words) > 50 else 2))))
         return replace(binning, rare=rare, counts=binning.tally(lookup, values.counts)), lookup
 
     def with_hashes(self) -> "Binning":
@@ -178,17 +179,17 @@ def grid_cuts(points: Floats, counts: Ints) -> Floats:
     steps = np.linspace(np.floor(4 * first), np.ceil(4 * last), 2 * GRID - 1)[1::2] / 4
     return np.asarray(middle + width * np.sinh(steps))
 
-# %% ../../nbs/schema/04_binning.ipynb #c327ce66
+# %% ../../nbs/schema/04_binning.ipynb #43f2833d
 def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list[Binning]:
     (measured,) = values.measured.nonzero()
     points, inverse = np.unique(values.magnitudes[measured], return_inverse=True)
     counts, kind = np.bincount(inverse, values.counts[measured]), values.column.scale
     n_points, n_rows, ordered = len(points), counts.sum(), kind == "ordered"
-    answers = getattr(values.column, "answers", [])
+    answers, unit = getattr(values.column, "answers", []), getattr(values.column, "unit", "")
 
     def cut_at(cuts: Floats) -> Binning:
         edges = np.concatenate([[-np.inf], cuts, [np.inf]])
-        return Binning(levels.name, kind, edges, [], answers, levels.unit)
+        return Binning(levels.name, kind, edges, [], answers, "" if unit in SIGNS else unit)
 
     def in_bins(n_bins: int) -> Binning:
         return cut_at(quantile_cuts(points, counts, n_bins, kind not in ("number", "ordered")))
@@ -219,41 +220,38 @@ def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list
         binnings.append(cut_at(grid_cuts(points[finite], counts[finite])))
     return binnings
 
-# %% ../../nbs/schema/04_binning.ipynb #17a4ad94
+# %% ../../nbs/schema/04_binning.ipynb #04fdc6d5
 Rule: TypeAlias = Literal["ordered", "classic", "adaptive"]
 
 
 def bin_column(name: str, values: Parsed, rule: Rule, forced: bool = False) -> list[Binning]:
     """The binnings of a column under a method's `rule`, as yet without their words and counts."""
-    column, unit = values.column, getattr(values.column, "unit", "")
-    levels = Binning(name, "category", np.empty(0), [], unit="" if unit in SIGNS else unit)
+    column, levels = values.column, Binning(name, "category", np.empty(0), [])
     if isinstance(column, Tokens):
         edges = np.arange(column.n_places + 2) - 0.5
         options = [Binning(name, "option", edges, [], [option]) for option in column.options]
         recur = 2 * np.count_nonzero(values.counts) < values.counts.sum()
-        return [*options, levels] if recur and rule == "adaptive" else options
+        cells = replace(levels, unit="(whole answer)")  # which tells its labels from the options'
+        return [*options, cells] if recur and rule == "adaptive" else options
     if values.measured.any():
         return _bin_scale(values, levels, rule, forced)
     return [] if isinstance(column, Ignored) else [levels]
 
-# %% ../../nbs/schema/04_binning.ipynb #6bf6de23
+# %% ../../nbs/schema/04_binning.ipynb #7cc8444a
 def category_means(
     binnings: Sequence[Binning], codes: Ints, points: Floats, weights: Floats
 ) -> pd.DataFrame:
     """Each level's weighted mean point and its number of `rows`. `codes` is binnings × rows."""
     if not binnings:
         raise ValueError("The model reads no column, so there are no categories to place.")
-    weighted = pd.DataFrame(points * weights[:, None]).add_prefix("z").assign(mass=weights, rows=1)
-    tables = [
-        weighted.groupby(own)
-        .sum()
-        .drop(index=UNSEEN, errors="ignore")
-        .rename(dict(enumerate(binning.labels())))
-        for binning, own in zip(binnings, codes, strict=True)
-    ]
-    keys = [binning.name for binning in binnings]
-    sums = pd.concat(tables, keys=keys, names=["column", "level"]).query("mass > 0")
-    return sums.filter(like="z").div(sums["mass"], axis=0).assign(rows=sums["rows"])
+    summed = np.vstack([points.T * weights, weights, np.ones(len(weights))])
+    sums = np.hstack(
+        [[b.tally(own, row) for row in summed] for b, own in zip(binnings, codes, strict=True)]
+    )
+    levels = [(binning.name, label) for binning in binnings for label in binning.labels()]
+    index, held = pd.MultiIndex.from_tuples(levels, names=["column", "level"]), sums[-2] > 0
+    means = pd.DataFrame((sums[:-2, held] / sums[-2, held]).T, index[held]).add_prefix("z")
+    return means.assign(rows=sums[-1, held].astype(int))
 
 # %% ../../nbs/schema/04_binning.ipynb #65d6929f
 # TRANSITION

@@ -28,7 +28,7 @@ _all_ = ["spell"]
 # %% ../../nbs/schema/01_frames.ipynb #c91bc115
 BLANK_WORDS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 
-# %% ../../nbs/schema/01_frames.ipynb #a9ed98d8
+# %% ../../nbs/schema/01_frames.ipynb #e3c85eed
 @dataclass(frozen=True)
 class Values(Record):
     """One raw column. Row `i` holds `distinct[index[i]]`, or a blank where the index is −1."""
@@ -55,7 +55,7 @@ class Values(Record):
         """Up to 1,000 of the values that occur and are not blank, evenly spread."""
         kept = np.flatnonzero(self.counts[:-1])
         kept = kept[:: len(kept) // 1_000 + 1]
-        if self.distinct.dtype.kind in "OU":
+        if not self.is_typed:
             kept = kept[[bool(str(cell).strip()) for cell in self.distinct[kept]]]
         return self if len(kept) == len(self.distinct) else self.only(kept)
 
@@ -87,28 +87,38 @@ class Values(Record):
         """How many rows hold each value."""
         return self.total(1)
 
-    @cached_property
+    @property
     def present(self) -> Ints:
-        """The positions of the values that occur."""
+        """The positions of the values that occur, the blank among them."""
         return self.counts.nonzero()[0]
 
     @cached_property
     def texts(self) -> Array:
         """The spelling of each value."""
-        return np.array(self.texts_at(np.arange(len(self.distinct) + 1)), object)
-
-    def texts_at(self, positions: Ints) -> list[str]:
-        """The spelling of some values, which spares spelling every number of a measured column."""
-        cells: Any = self.distinct[positions[positions < len(self.distinct)]]
+        cells: Any = self.distinct
         if self.zone:
             cells = pd.DatetimeIndex(cells, tz="UTC").tz_convert(self.zone)
         spelt = map(str, cells.tolist()) if cells.dtype.kind in "iub" else map(spell, cells)
-        return [next(spelt) if at < len(self.distinct) else "" for at in positions.tolist()]
+        return np.array([*spelt, ""], object)
+
+    def texts_at(self, rising: Ints) -> list[str]:
+        """The spelling of some values, which spares spelling every number of a measured column."""
+        if len(rising) == 0:
+            return []
+        some = Values(
+            self.index, self.distinct[rising[rising < len(self.distinct)]], zone=self.zone
+        )
+        return list(some.texts[: len(rising)])
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether the values are all numbers, moments or durations, which need no parser."""
+        return self.distinct.dtype.kind in "iufMm"
 
     @property
     def some_texts(self) -> Array:
         """A sample of the written values."""
-        return self.sample().written[1] if len(self.written[0]) else self.written[1]
+        return np.empty(0, object) if self.is_typed else self.sample().written[1]
 
     @cached_property
     def numbers(self) -> Floats:
@@ -126,7 +136,7 @@ class Values(Record):
         """The positions and texts of the values that a parser has to read."""
         if _is_text(self.distinct):
             return np.arange(len(self.distinct)), self.distinct.astype(object, copy=False)
-        at = np.flatnonzero(np.isnan(self.numbers[:-1]) & (self.distinct.dtype.kind in "OST"))
+        at = np.empty(0, int) if self.is_typed else np.flatnonzero(np.isnan(self.numbers[:-1]))
         return at, np.array(self.texts_at(at), object)
 
 # %% ../../nbs/schema/01_frames.ipynb #0f1a4766

@@ -4,22 +4,22 @@
 
 # %% auto #0
 __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Duration', 'Time', 'Date', 'Ordered', 'Tokens',
-           'list_pattern', 'Codes', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
+           'list_pattern', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
            'check_decimal_mark', 'type_columns']
 
-# %% ../../nbs/schema/03_kinds.ipynb #b0450006
+# %% ../../nbs/schema/03_kinds.ipynb #38c812ae
 import datetime as dt
 import re
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain, compress
 from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import take
 
 from ..runtime import Array, Floats, Ints, Record
 from catsphere.schema.answers import (
@@ -49,7 +49,7 @@ from catsphere.schema.parsing import (
     spell,
 )
 
-# %% ../../nbs/schema/03_kinds.ipynb #cae74899
+# %% ../../nbs/schema/03_kinds.ipynb #8d489d99
 @dataclass(frozen=True)
 class Column(Record):
     """What one column is."""
@@ -82,14 +82,11 @@ class Column(Record):
     def describe(self) -> str:
         return self.kind
 
-    def doubt(self, values: Any, name: str) -> None:  # TRANSITION
-        pass
-
     def read(self, values: Values, name: str) -> "Parsed":
         self.check(values, name)
         return Parsed(values, self, self.magnitudes(values))
 
-# %% ../../nbs/schema/03_kinds.ipynb #6b49145d
+# %% ../../nbs/schema/03_kinds.ipynb #d7e34a3d
 EXACT = 2**53  # a float holds every whole number below this
 
 
@@ -128,6 +125,11 @@ class Parsed:
         return dict(zip(at.tolist(), self.raw.texts_at(at), strict=True))
 
     @cached_property
+    def levels(self) -> dict[int, str]:
+        """By position, all values that occur."""
+        return {at: self.texts[at] for at in self.raw.present.tolist()}
+
+    @cached_property
     def texts(self) -> Array:
         """One spelling for each value, so that `$1,200` and `1200.0` are the same level."""
         # Numbers that came as numbers keep their own spelling, which is exact in any precision.
@@ -143,13 +145,14 @@ class Parsed:
     def ticks(self) -> list[list[int]]:
         return self.column.ticks(self.raw) if isinstance(self.column, Tokens) else []
 
-# %% ../../nbs/schema/03_kinds.ipynb #4c4f4556
+# %% ../../nbs/schema/03_kinds.ipynb #d097caea
 def _numbers_of(values: Values, mark: str = ".") -> tuple[Floats, Array]:
     """Each value's number and unit."""
     numbers = values.numbers.copy()
     units = np.full(len(numbers), "", object)
     at, texts = values.written
-    numbers[at], units[at] = parse_numbers(texts, mark)
+    if len(at):
+        numbers[at], units[at] = parse_numbers(texts, mark)
     return numbers, units
 
 
@@ -163,15 +166,12 @@ def _are_codes(sample: Values) -> bool:
     sections = share(r"\d+\.[1-9]0") > 0.02 and share(r"\d+\.[1-9]") > 0
     return (sections and not share(r"\d+\.(0\d*|\d{3,})")) or share(r"0\d+") > 0.05
 
-
-def _too_long(numbers: Floats) -> Array:
-    return np.asarray((np.abs(numbers) >= EXACT) & (np.abs(numbers) < 1e25))
-
-# %% ../../nbs/schema/03_kinds.ipynb #828f7b19
-def _shared_unit(units: Array, counts: Ints) -> str:
-    rows = {unit: counts[units == unit].sum() for unit in sorted(set(units) - {""})}
-    unit = max(rows, key=rows.__getitem__, default="")
-    return unit if unit and rows[unit] >= counts.sum() / (4 if unit in SIGNS else 2) else ""
+# %% ../../nbs/schema/03_kinds.ipynb #6c393a8b
+def _shared_unit(units: Array) -> str:
+    for unit, count in Counter(filter(None, units)).most_common(1):
+        if count >= len(units) / (4 if unit in SIGNS else 2):
+            return str(unit)
+    return ""
 
 
 def _unit_key(unit: str) -> str:
@@ -184,7 +184,7 @@ def _ask_for_mark(example: str, name: str) -> NoReturn:
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
     )
 
-# %% ../../nbs/schema/03_kinds.ipynb #9262a00d
+# %% ../../nbs/schema/03_kinds.ipynb #c994b56f
 @dataclass(frozen=True)
 class Quantity(Column):
     unit: str = ""
@@ -196,9 +196,9 @@ class Quantity(Column):
     def guess(cls, sample: Values) -> Column | None:
         numbers, units = _numbers_of(sample)
         found = ~np.isnan(numbers)
-        if 2 * _too_long(numbers).sum() >= found.sum() or _are_codes(sample):
+        if not found.any() or _are_codes(sample):
             return None
-        unit = _shared_unit(units[found], sample.counts[found])
+        unit = _shared_unit(units[found])
         abbreviated = unit in ("k", "K", "M") and np.any((units != unit) & (np.abs(numbers) > 0))
         fractions = not unit and bool(np.abs(numbers[found]).max() <= 1)
         return None if abbreviated else cls(unit, proportion=unit == "%" or fractions)
@@ -219,7 +219,7 @@ class Quantity(Column):
             likely = evident or self.decimal or ("," if "," in text else ".")
             if likely != (self.decimal or "."):
                 _ask_for_mark(text, name)
-        if self.proportion:
+        if self.proportion and (self.unit or not values.is_typed):
             numbers, units = _numbers_of(values, self.decimal or ".")
             other = (units == "") & (np.abs(numbers) <= 1) if self.unit else units == "%"
             if len(at := np.flatnonzero(other & (numbers != 0) & (values.counts > 0))):
@@ -230,7 +230,7 @@ class Quantity(Column):
                 )
 
     def magnitudes(self, values: Values) -> Floats:
-        if len(values.written[0]) == 0:
+        if values.is_typed:
             return values.numbers
         numbers, units = _numbers_of(values, self.decimal or ".")
         allowed = {"", _unit_key(self.unit)} if self.unit else {"", *SIGNS}
@@ -244,7 +244,7 @@ class Quantity(Column):
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
         return f"number in {self.unit}" if self.unit else "number"
 
-# %% ../../nbs/schema/03_kinds.ipynb #eae0088b
+# %% ../../nbs/schema/03_kinds.ipynb #471d89f5
 @dataclass(frozen=True)
 class Duration(Column):
     minutes_first: bool = False
@@ -275,8 +275,7 @@ class Time(Duration):
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
         clocks = np.array([parse_clock(spell(text)) for text in sample.written[1]])
-        in_a_day = np.sum((clocks >= 0) & (clocks <= DAY)) > 0.98 * np.isfinite(clocks).sum()
-        return cls() if in_a_day and np.any(clocks >= 6 * HOUR) else None
+        return cls() if 6 * HOUR <= np.nanmax(clocks, initial=0) <= DAY else None
 
     def describe(self) -> str:
         return "time of day"
@@ -437,15 +436,7 @@ def list_pattern(options: list[str], separator: str = "") -> str:
     separators = set(f";|,{separator}") - set(re.sub(r"\(.*?\)", "", "".join(options)))
     return option_pattern("".join(sorted(separators)))
 
-# %% ../../nbs/schema/03_kinds.ipynb #6804efb8
-class Codes(Column):
-    """A category with codes such as 3.1 and 3.10, which numbers cannot tell apart."""
-
-    def check(self, values: Values, name: str) -> None:
-        if (values.numbers % 1 > 0).any():
-            raise ValueError(f"Column {name!r} has codes such as 3.1 and 3.10, so give it as text.")
-
-
+# %% ../../nbs/schema/03_kinds.ipynb #17ed7e3c
 @dataclass(frozen=True, kw_only=True)
 class Ignored(Column):
     kind: str = "id"
@@ -460,25 +451,19 @@ class Ignored(Column):
         """The argument that brings the column in."""
         return f"categorical={{{name!r}: {self.categorical}}}"
 
-# %% ../../nbs/schema/03_kinds.ipynb #4699748f
-def _n_words(text: str) -> int:
-    if text.isascii() and " " not in text:
-        return 1
-    return sum(not word[0].isdigit() for word in find_words(text[:200]))
-
-
+# %% ../../nbs/schema/03_kinds.ipynb #39939448
 def _kind_of_words(values: Values, sample: Values) -> Column:
-    counts = values.counts[:-1]
-    if len(sample.distinct) >= 20:
-        n_distinct, n_rows = np.count_nonzero(counts), counts[values.distinct != ""].sum()
-        n_words = np.median(list(map(_n_words, sample.texts[:-1])))
-        if (n_words >= 3 and n_distinct > n_rows / 4) or (n_words >= 6 and n_distinct > 100):
-            return Tokens()
-        if np.sum(counts == 1) > 0.9 * n_rows:
-            return Ignored(reason="nearly every row has a value of its own", categorical=True)
-    given = set(sample.texts)
-    alike = any(f"{text}0" in given and re.fullmatch(r"\d+\.[1-9]", text) for text in given)
-    return Codes() if alike else Column()
+    if len(sample.distinct) < 20:
+        return Column()
+    counts = values.counts[:-1][values.distinct != ""]
+    spaced = (text[:200] * (" " in text or not text.isascii()) for text in sample.texts[:-1])
+    n_words = np.median([sum(not word[0].isdigit() for word in find_words(t)) for t in spaced])
+    n_distinct = np.count_nonzero(counts)
+    if (n_words >= 3 and n_distinct > counts.sum() / 4) or (n_words >= 6 and n_distinct > 100):
+        return Tokens()
+    if np.sum(counts == 1) > 0.9 * counts.sum():
+        return Ignored(reason="nearly every row has a value of its own", categorical=True)
+    return Column()
 
 # %% ../../nbs/schema/03_kinds.ipynb #bb298901
 def _number_the_rows(numbers: Floats, counts: Ints) -> bool:
@@ -491,16 +476,16 @@ def _number_the_rows(numbers: Floats, counts: Ints) -> bool:
     expected = n_rows + possible * np.expm1(n_rows * np.log1p(-1 / possible))
     return bool(n_rows == len(points) == possible or 7 * (n_rows - len(points) + 1) < expected)
 
-# %% ../../nbs/schema/03_kinds.ipynb #dd2e50d7
+# %% ../../nbs/schema/03_kinds.ipynb #9613cfd2
 KINDS: dict[str, type[Column]] = {
     kind.__name__.lower(): kind
-    for kind in (Quantity, Date, Time, Duration, Ordered, Tokens, Codes, Ignored, Column)
+    for kind in (Quantity, Date, Time, Duration, Ordered, Tokens, Ignored, Column)
 }
 
 
 def _best_guess(sample: Values, insist: bool) -> Column | None:
     # Most columns are words without a digit, which spares the parsers.
-    has_digits = sample.distinct.dtype.kind in "iufMm" or re.search(r"\d", "".join(sample.texts))
+    has_digits = sample.is_typed or re.search(r"\d", "".join(sample.texts))
     counts, best, to_beat = sample.counts[:-1], None, 0
     for kind in KINDS.values() if has_digits else (Ordered, Tokens):
         if to_beat < counts.sum() and (column := kind.guess(sample)):
@@ -533,21 +518,27 @@ def parse_column(data: Any, name: str, insist: bool = False) -> Parsed:
     table = as_table(data)
     return infer_column(table.values(table.names.index(name)), table, name, insist=insist)
 
-# %% ../../nbs/schema/03_kinds.ipynb #1c151173
+# %% ../../nbs/schema/03_kinds.ipynb #386103fe
+def _map_written(frame: pd.DataFrame, change: Callable[["pd.Series[Any]"], Any]) -> pd.DataFrame:
+    """The frame with a `change` to each column that may hold text."""
+    columns = {
+        name: change(cells) if cells.dtype in (object, "str", "string") else cells
+        for name, cells in frame.items()
+    }
+    return pd.DataFrame(columns, frame.index, copy=False)
+
+
 def with_notation(frame: pd.DataFrame, decimal: str | None, dates: str | None) -> pd.DataFrame:
     """The frame, with its ambiguous numbers and dates written so as to show the stated notation."""
 
     def restate(cells: "pd.Series[Any]") -> Any:
-        values = read_values(cells)
-        at, texts = values.written
-        maybe = pd.Series(texts, dtype="string").str.contains(r"\d[.,]\d{3}|\d[./-]\d\d?[./-]\d")
-        if not maybe.any():
-            return cells
-        distinct = values.distinct.astype(object)
-        distinct[at[maybe]] = [in_notation(spell(text), decimal, dates) for text in texts[maybe]]
-        return pd.Series(take(distinct, values.index, allow_fill=True), cells.index)
+        maybe = cells.astype("string").str.contains(r"\d[.,]\d{3}|\d[./-]\d\d?[./-]\d", na=False)
+        written = cells[maybe].map(
+            lambda cell: in_notation(spell(cell), decimal, dates) if isinstance(cell, str) else cell
+        )
+        return cells.mask(maybe, written)
 
-    return frame.apply(restate) if decimal or dates else frame
+    return _map_written(frame, restate) if decimal or dates else frame
 
 
 def decimal_mark(frame: Any) -> str:
@@ -562,7 +553,7 @@ def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
         if ambiguous and not (evident or table.decimal) and set(ambiguous[0]) & set(doubtful):
             _ask_for_mark(ambiguous[0], name)
 
-# %% ../../nbs/schema/03_kinds.ipynb #46f3d944
+# %% ../../nbs/schema/03_kinds.ipynb #b9a8db1b
 def _as_numbers(numbers: Floats) -> Any:
     given = numbers[~np.isnan(numbers)]
     if np.any(given != np.clip(np.round(given), -EXACT, EXACT)):
@@ -574,7 +565,7 @@ def _plain_numbers(cells: "pd.Series[Any]") -> Any:
     """The numbers in a column, or a ValueError if some cell is not one, or is a code."""
     numbers = cells.astype("float64[pyarrow]").to_numpy(float, na_value=np.nan)
     sizes, zero_first = np.abs(numbers), cells.str.startswith("0", na=False)
-    if np.any(cells.notna() & ~(sizes < np.where(zero_first, 1, EXACT))):
+    if np.sum(sizes < np.where(zero_first, 1, EXACT)) < cells.count():
         raise ValueError
     return _as_numbers(numbers)
 
@@ -588,10 +579,10 @@ def _is_plain(column: Column | None, sample: Values) -> bool:
         return bool(in_full and no_zone)
     return isinstance(column, Quantity) and column.unit in ("", *SIGNS)
 
-# %% ../../nbs/schema/03_kinds.ipynb #333a9c24
-def _typed(cells: "pd.Series[Any]", table: Table, name: str) -> Any:
-    given = cells.dropna()
-    sample = read_values(given.iloc[:: len(given) // 200 + 1]).sample()
+# %% ../../nbs/schema/03_kinds.ipynb #098d5cef
+def _typed(cells: "pd.Series[Any]", table: Table) -> Any:
+    name, given = str(cells.name), np.flatnonzero(cells.notna())
+    sample = read_values(cells.array[given[:: len(given) // 200 + 1]]).sample()
     if not ((column := _best_guess(sample, False)) and _is_plain(column, sample)):
         return cells
     column = column.settle(sample, table, name)
@@ -599,16 +590,13 @@ def _typed(cells: "pd.Series[Any]", table: Table, name: str) -> Any:
         with suppress(ValueError, TypeError, AttributeError):
             return _plain_numbers(cells)
     values = column.read(read_values(cells), name)
-    if column.kind == "date" or any(values.words.values()) or _too_long(values.magnitudes).any():
-        return pd.Series(values.texts[values.index], cells.index).replace("", np.nan)
+    sizes = np.abs(values.magnitudes)
+    too_long = np.any((sizes >= EXACT) & (sizes < 1e25))  # beyond that they are no codes
+    if column.kind == "date" or any(values.words.values()) or too_long:
+        return pd.Series(values.texts).replace("", np.nan).array.take(values.index)
     return _as_numbers(values.magnitudes[values.index])
 
 
 def type_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """A frame in which the numbers and dates that came as text have one plain form."""
-    table = as_table(frame)
-    typed = {
-        name: _typed(cells, table, str(name)) if cells.dtype in (object, "str", "string") else cells
-        for name, cells in frame.items()
-    }
-    return pd.DataFrame(typed, frame.index, copy=False)
+    return _map_written(frame, partial(_typed, table=as_table(frame)))

@@ -169,9 +169,9 @@ def day_readings(text: str, first_year: int = FIRST_YEAR) -> Readings:
 def is_ambiguous(readings: Readings) -> bool:
     return len(set(readings.values())) > 1
 
-# %% ../../nbs/schema/00_parsing.ipynb #b39e9e35
+# %% ../../nbs/schema/00_parsing.ipynb #a6a666bd
 _MOMENT = re.compile(
-    r"(.{1,40}?)(?:,?[T ](\d\d?:\d[\d:.]+(?: ?[aApP][mM])?)"
+    r"(.{6,40}?)(?:,?[T ](\d\d?:\d[\d:.]+(?: ?[aApP][mM])?)"
     r" ?(?:((?:Z|UTC|GMT)?(?:([+-]\d\d?):?(\d\d)?)?)|[A-Z]{2,5}))?"
 )
 
@@ -214,7 +214,8 @@ def shown_mark(texts: Iterable[str]) -> tuple[str, list[str]]:
 def shown_order(texts: Iterable[str]) -> tuple[str, list[str]]:
     return shown_notation(texts, lambda text: day_readings(day_of(spell(text))))
 
-# %% ../../nbs/schema/00_parsing.ipynb #aa8b5d42
+# %% ../../nbs/schema/00_parsing.ipynb #9e0bf6c7
+@lru_cache(100_000)
 def in_notation(text: str, decimal: str | None, dates: str | None) -> str:
     """A cell written so that it has only the reading that `decimal` or `dates` states."""
     if decimal and is_ambiguous(number_readings(text)[0]):
