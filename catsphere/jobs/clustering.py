@@ -105,14 +105,10 @@ def _select_rows(
     chosen.X = vectors if chosen.kept.all() else vectors[chosen.kept]
     chosen.texts = None if texts is None else texts[chosen.kept]
 
-# %% ../../nbs/jobs/06_clustering.ipynb #c0896e45
+# %% ../../nbs/jobs/06_clustering.ipynb #27fd2e75
 def _columns_read(source: dict[str, Any]) -> pd.DataFrame:
-    note = f"a full turn is {source['period']:g}" if source.get("period") else ""
-    if source.get("embedder"):
-        note = f"embedded with {Path(source['embedder']).name}"
-    return pd.DataFrame(
-        {"read as": _READ_AS[source["kind"]], "note": note}, source["columns"], dtype=str
-    )
+    read_as = _READ_AS[source["kind"]]
+    return pd.DataFrame({"read as": read_as, "note": ""}, source["columns"], dtype=str)
 
 
 def _account(model: Any, chosen: Selection, labels: Ints, source: dict[str, Any]) -> Account:

@@ -6,7 +6,7 @@
 __all__ = ['KINDS', 'NARROW', 'FEW_ROWS', 'EARTH_RADIUS', 'full_turn', 'check_range', 'unpack_vectors', 'check_request',
            'find_directions', 'as_names', 'to_directions', 'angle_unit', 'describe_clusters']
 
-# %% ../../nbs/jobs/03_directions.ipynb #7cba850e
+# %% ../../nbs/jobs/03_directions.ipynb #b7607b0b
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -27,6 +27,7 @@ from catsphere.runtime import (
     check_weights,
     name_rows,
 )
+from ..schema.kinds import check_decimal_mark
 from catsphere.sphere import (
     KuramotoClustering,
     from_angles,
@@ -131,27 +132,25 @@ def _signed_degrees(table: pd.DataFrame, name: str) -> tuple[Floats, str]:
     negative = cells.str.contains(letter.replace("NSEW", "SW"), na=False).to_numpy(bool)
     return np.where(negative, -abs(degrees), degrees), kind
 
-# %% ../../nbs/jobs/03_directions.ipynb #2f16db92
-def _coordinates_of(cell: Any) -> Floats:
-    if isinstance(cell, str):
-        cell = cell.strip("[](){} ").replace(",", " ").split()
-    return np.asarray(cell, np.float32).ravel()
-
-
+# %% ../../nbs/jobs/03_directions.ipynb #0bba8b2e
 def unpack_vectors(column: "pd.Series[Any]") -> Floats:
     """A column of lists, or of texts such as "[0.1, 0.2]", as rows. A blank gives zeros."""
+    cells = [
+        cell.strip("[](){} ").replace(",", " ").split() if isinstance(cell, str) else cell
+        for cell in column.astype(object).fillna("")
+    ]
     try:
-        vectors = list(map(_coordinates_of, column.astype(object).fillna("")))
+        vectors = [np.ravel(np.float32(cell)) for cell in cells]
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {column.name!r} must hold lists of numbers ({error}).") from None
     sizes = np.array(list(map(len, vectors)), int)
-    if (size := np.bincount(sizes[sizes > 0], minlength=1).argmax()) < 2:
+    if (size := sizes.max(initial=0)) < 2:
         raise ValueError("Reading vectors takes 2 columns or more, or one column of lists.")
     if (faulty := (sizes != size) & (sizes > 0)).any():
         raise ValueError(f"Column {column.name!r} lacks its {size} numbers in {name_rows(faulty)}.")
     return np.array([np.resize(vector, size) for vector in vectors])  # an empty one becomes zeros
 
-# %% ../../nbs/jobs/03_directions.ipynb #943b31a3
+# %% ../../nbs/jobs/03_directions.ipynb #bc992172
 def _coordinates(
     selection: Selection,
     columns: Sequence[str],
@@ -162,12 +161,10 @@ def _coordinates(
         values = unpack_vectors(table[columns[0]])
     else:
         values = np.column_stack([read(table, name)[0] for name in columns])
-    if (faulty := np.asarray(np.isinf(values).any(axis=1))).any():
-        raise ValueError(f"A coordinate is infinite in {name_rows(faulty)}.")
     selection.leave_out(np.isnan(values).any(axis=1), "a blank coordinate")
     return np.where(selection.kept[:, None], values, 0)
 
-# %% ../../nbs/jobs/03_directions.ipynb #9808d7f2
+# %% ../../nbs/jobs/03_directions.ipynb #2680b05a
 FEW_ROWS = 10
 
 
@@ -194,6 +191,7 @@ def find_directions(
 ) -> Any:
     """A vector for every row. Those that have no direction are left out of the `selection`."""
     check_columns(selection.cells.table, [*columns, speed])
+    check_decimal_mark(selection.cells.table[list(columns)], selection.cells.delimiter)
     if kind == "table":
         return from_table(selection.cells.table[list(columns)])
     if kind == "latlon":

@@ -6,7 +6,7 @@
 __all__ = ['say', 'LISTED_TRAITS', 'Account', 'add_count', 'add_stability', 'add_traits', 'add_profile', 'in_brackets',
            'add_groups', 'choose_columns', 'describe_segmentation', 'segment', 'add_places', 'predict_segments']
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #7eae89f2
+# %% ../../nbs/jobs/04_segmenting.ipynb #1d3900b9
 import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -31,6 +31,7 @@ from catsphere.jobs.results import (
 from .selection import Selection, as_cells, check_columns, read_weights, set_aside
 from ..runtime import Ints, check_weights
 from ..schema.encoder import describe_columns, fit_encoder
+from ..schema.kinds import check_decimal_mark
 from ..segments.answers import number_levels
 from ..sphere import TableSegments, describe_segments
 from ..sphere.clustering.stability import cluster_stability
@@ -248,7 +249,7 @@ def _leave_out_silent(model: TableSegments, chosen: Selection, table: pd.DataFra
     chosen.leave_out(silent, "no answer that tells segments apart")
     return bool(silent.any())
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #99ce6704
+# %% ../../nbs/jobs/04_segmenting.ipynb #645f12ee
 @job
 def segment(
     table: pd.DataFrame | Cells,
@@ -285,6 +286,7 @@ def segment(
     if not (names := choose_columns(chosen, columns, drop, profile, weights=weights)):
         raise ValueError("No column is left to segment the rows by.")
     cells = chosen.cells
+    check_decimal_mark(cells.table[names], cells.delimiter)
     stated = categorical if isinstance(categorical, Mapping) else dict.fromkeys(categorical, True)
     check_columns(cells.table.filter(names + profile), [*stated])
     own, others = (

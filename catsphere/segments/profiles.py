@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['FALSE_ALARMS', 'independence_p_values', 'candidates', 'describe_segments']
 
-# %% ../../nbs/segments/04_profiles.ipynb #f1189dd4
+# %% ../../nbs/segments/04_profiles.ipynb #503a21ff
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,7 @@ from ..schema.encoder import fit_encoder
 from ..schema.frames import as_table
 from .answers import first_copy
 
-# %% ../../nbs/segments/04_profiles.ipynb #b28722c1
-def _two_by_two(both: Floats, group: Floats, answer: Floats, total: float) -> Floats:
-    return np.array([[both, group - both], [answer - both, total - group - answer + both]]).clip(0)
-
-
+# %% ../../nbs/segments/04_profiles.ipynb #378eded2
 def independence_p_values(cells: Floats, squares: Floats) -> Floats:
     """For tables of 2 × 2 × …: the sums of the rows' weights, and of their squares."""
     total = cells.sum(axis=(0, 1))
@@ -35,7 +32,7 @@ def independence_p_values(cells: Floats, squares: Floats) -> Floats:
     statistic = 2 * rel_entr(cells, expected).sum(axis=(0, 1)) / (design_effect + 1e-300)
     return np.asarray(chdtrc(1, statistic.clip(0)))
 
-# %% ../../nbs/segments/04_profiles.ipynb #1804ca22
+# %% ../../nbs/segments/04_profiles.ipynb #283e5e5d
 def candidates(binning: Binning) -> tuple[Ints, Ints]:
     """The first and the last code of each answer that could describe a group."""
     first, last = np.triu_indices(binning.n_bins)
@@ -50,29 +47,31 @@ def _sums(groups: Ints, codes: Ints, weights: Floats, binning: Binning) -> Float
     counts = np.bincount(groups * width + codes + 1, weights, (groups.max() + 1) * width)
     running = counts.reshape(-1, width).cumsum(axis=1)
     both = running[:, last + 1] - running[:, first]
-    return _two_by_two(both, running[:, -1:], both.sum(axis=0), weights.sum())
+    inside = np.array([both, running[:, -1:] - both])
+    return np.array([inside, inside.sum(axis=1, keepdims=True) - inside]).clip(0)
 
-# %% ../../nbs/segments/04_profiles.ipynb #373ba76d
-_COLUMNS = ["segment", "column", "answer", "share", "elsewhere"]
-
-
+# %% ../../nbs/segments/04_profiles.ipynb #0aec341d
 def _best_answers(
     binning: Binning, codes: Ints, groups: Ints, weights: Floats, squares: Floats
-) -> list[tuple[Any, ...]]:
-    """For each group, the `_COLUMNS` of the column's best answer, and its p-value."""
+) -> Iterator[tuple[Any, ...]]:
+    """For each group: the column's best answer, its two shares, and its p-value."""
     cells, squared = (_sums(groups, codes, each, binning) for each in (weights, squares))
     inside, elsewhere = cells[:, 0] / (cells.sum(axis=1) + 1e-300)
     p_values = independence_p_values(cells, squared)
     labels, (first, last) = binning.labels(), candidates(binning)
-    records = []
     for group, at in enumerate((inside - elsewhere).argmax(axis=1)):
         low, high = first[at], last[at]
         answer = labels[low] if low == high else binning.span_label(low, high)
-        shares = inside[group, at], elsewhere[group, at]
-        records.append((group, binning.name, answer, *shares, p_values[group, at]))
-    return records
+        yield (
+            group,
+            binning.name,
+            answer,
+            inside[group, at],
+            elsewhere[group, at],
+            p_values[group, at],
+        )
 
-# %% ../../nbs/segments/04_profiles.ipynb #e21f277b
+# %% ../../nbs/segments/04_profiles.ipynb #e4072b53
 FALSE_ALARMS = 0.05
 
 
@@ -111,22 +110,25 @@ def describe_segments(
         raise ValueError(f"labels has shape {labels.shape}, but there are {len(table)} rows.")
     weights = check_weights(sample_weight, len(labels))
     counted = resolve_weight_type(weights, weight_type) == "frequency"
-    if len(kept := np.flatnonzero((labels != -1) & (weights > 0))) == 0:
+    kept = np.flatnonzero((labels != -1) & (weights > 0))
+    if not len(kept):
         raise ValueError("Every row is an outlier, so there is no segment to describe.")
     weights, (segments, groups) = weights[kept], np.unique(labels[kept], return_inverse=True)
     repeats = weights if counted else None
     encoder, codes = fit_encoder(table.take(kept), categorical, missing=missing, repeats=repeats)
     squares = weights if counted else weights**2 / first_copy(np.vstack([codes, groups])).mean()
-    records, n_tests = [], 0
+    records: list[tuple[Any, ...]] = []
+    n_tests = 0
     for binning, own in zip(encoder.binnings, codes, strict=True):
         if n_candidates := len(candidates(binning)[0]):
             records += _best_answers(binning, own, groups, weights, squares)
             n_tests += n_candidates * len(segments)
-    found = pd.DataFrame(records, columns=[*_COLUMNS, "p"])
-    found["gap"] = (found["share"] - found["elsewhere"]).astype(float).round(12)
-    found = found[(found["gap"] > 0) & (found["p"] * n_tests < FALSE_ALARMS)]
-    ranked = found.sort_values(["segment", "gap"], ascending=[True, False])
-    best = ranked.groupby("segment").head(top)[_COLUMNS].reset_index(drop=True)
-    at = best["segment"].to_numpy(int)
-    best.insert(1, "size", np.bincount(groups, None if sample_weight is None else weights)[at])
-    return best.assign(segment=segments[at])
+    sizes = np.bincount(groups, None if sample_weight is None else weights)
+    found = [
+        (segments[group], sizes[group], column, answer, share, elsewhere)
+        for group, column, answer, share, elsewhere, p_value in records
+        if share > elsewhere and p_value * n_tests < FALSE_ALARMS
+    ]
+    found.sort(key=lambda trait: (trait[0], trait[-1] - trait[-2]))
+    columns = ["segment", "size", "column", "answer", "share", "elsewhere"]
+    return pd.DataFrame(found, columns=columns).groupby("segment").head(top).reset_index(drop=True)

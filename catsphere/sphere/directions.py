@@ -16,8 +16,13 @@ from scipy.special import chdtri, fdtri
 from ..runtime import Array, Floats, check_number, name_rows
 from .vectors import Vectors, as_dense
 
-# %% ../../nbs/sphere/01_directions.ipynb #1f3585a6
-def _column(name: str, values: Any, blanks: bool = False) -> Floats:
+# %% ../../nbs/sphere/01_directions.ipynb #0ef1cdaa
+_CODE = "If that is a code for a missing reading, replace it with NaN."
+
+
+def _column(
+    name: str, values: Any, blanks: bool = False, most: float = np.inf, advice: str = _CODE
+) -> Floats:
     """One finite number per row (or NaN, if `blanks`), from a scalar, list, series or column."""
     try:
         given = np.atleast_1d(values)
@@ -31,6 +36,8 @@ def _column(name: str, values: Any, blanks: bool = False) -> Floats:
     numbers = numbers.ravel()
     if (faulty := np.isinf(numbers) if blanks else ~np.isfinite(numbers)).any():
         raise ValueError(f"{name} is NaN or infinite in {name_rows(faulty)}.")
+    if (faulty := abs(numbers) > most).any():
+        raise ValueError(f"{name} is past {most}° in {name_rows(faulty)}. {advice}")
     return numbers
 
 
@@ -91,7 +98,7 @@ def to_angles(vectors: Any, degrees: bool = True, period: float | None = None) -
     turns = np.round(np.arctan2(y, x) / (2 * np.pi), 15) % 1
     return np.asarray(turns * _full_turn(degrees, period))
 
-# %% ../../nbs/sphere/01_directions.ipynb #02e71f3c
+# %% ../../nbs/sphere/01_directions.ipynb #5efff96b
 _POINTS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW"
 COMPASS = {name: 22.5 * place for place, name in enumerate(_POINTS.split())}
 
@@ -101,13 +108,7 @@ def _bearings(bearings: Any, blanks: bool) -> Floats:
     if values.dtype.kind in "OU":
         known = [COMPASS.get(str(value).strip().upper(), value) for value in values.flat]
         values = np.array(known, dtype=object).reshape(values.shape)
-    degrees = _column("bearings", values, blanks)
-    if (faulty := np.abs(degrees) > 360).any():
-        raise ValueError(
-            f"bearings is past 360° in {name_rows(faulty)}. "
-            "If that is a code for a missing reading, replace it with NaN."
-        )
-    return degrees
+    return _column("bearings", values, blanks, most=360)
 
 # %% ../../nbs/sphere/01_directions.ipynb #0893b1b4
 def has_bearing(bearings: Any, speeds: Any, calm: float = 0.0) -> Array:
@@ -160,7 +161,7 @@ def to_bearings(vectors: Any) -> Floats:
     """
     return to_angles(np.flip(np.asarray(vectors), -1))
 
-# %% ../../nbs/sphere/01_directions.ipynb #4a18cb4d
+# %% ../../nbs/sphere/01_directions.ipynb #9ffc9739
 def from_latlon(latitude: Any, longitude: Any) -> Floats:
     """Turn places into unit vectors of shape (n, 3).
 
@@ -169,16 +170,10 @@ def from_latlon(latitude: Any, longitude: Any) -> Floats:
     latitude, longitude : array-like of shape (n,)
         In degrees.
     """
-    north = _column("latitude", latitude)
-    east = _column("longitude", longitude)
+    north = _column("latitude", latitude, most=90, advice="Are latitude and longitude swapped?")
+    east = _column("longitude", longitude, most=360)
     if len(north) != len(east):
         raise ValueError(f"There are {len(north)} latitudes but {len(east)} longitudes.")
-    if (faulty := np.abs(north) > 90).any():
-        raise ValueError(
-            f"latitude is past ±90° in {name_rows(faulty)}. Are latitude and longitude swapped?"
-        )
-    if (faulty := np.abs(east) > 360).any():
-        raise ValueError(f"longitude is past ±360° in {name_rows(faulty)}.")
     ring, height = from_angles(north, degrees=True).T
     return np.column_stack([ring[:, None] * from_angles(east, degrees=True), height])
 
