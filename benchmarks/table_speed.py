@@ -165,13 +165,13 @@ def compression(options):
         cases[name] = split(*load_table(name, options.data), 0)[:3]
     rows = []
     for name, (table, new, labels) in cases.items():
-        rows.append({"table": name})
-        for kind, label in ((DensityMatrixClassifier, "default"), (Classic, "classic")):
-            (quick, ours), (slow, exact) = (
-                timed(kind(kde=kde).fit(table, labels).predict, new, repeats=2)
-                for kde in ("auto", "exact")
-            )
-            rows[-1][label] = f"{np.mean(ours != exact):.3%} ({slow / quick:.0f}×)"
+        (quick, ours), (slow, exact) = (
+            timed(Classic(kde=kde).fit(table, labels).predict, new, repeats=2)
+            for kde in ("auto", "exact")
+        )
+        rows.append(
+            {"table": name, "classic": f"{np.mean(ours != exact):.3%} ({slow / quick:.0f}×)"}
+        )
     note = 'Test predictions that differ from `kde="exact"`, and how much faster they come.'
     show("The compressed density", note, rows)
 
@@ -223,13 +223,15 @@ def first_call(options):
         "`import catsphere`": ("import catsphere", 3),
         "`import sklearn.naive_bayes`": ("import sklearn.naive_bayes", 3),
     }
-    rows = []
+    rows, times = [], []
     with tempfile.TemporaryDirectory() as cache:
         run = partial(subprocess.run, check=True, env={**os.environ, "NUMBA_CACHE_DIR": cache})
         for label, (script, repeats) in scripts.items():
             seconds, _ = timed(run, [sys.executable, "-c", script], repeats=repeats)
+            times.append(seconds)
             rows.append({"a new process": label, "time": f"{seconds:.1f} s"})
-    show("The first call", "Each includes starting Python.", rows)
+    ratio = times[0] / times[-1]
+    show("The first call", f"Each includes starting Python. First ÷ last: {ratio:.1f}.", rows)
 
 
 if __name__ == "__main__":

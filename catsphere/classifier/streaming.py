@@ -210,7 +210,7 @@ def _start(sample: Sample, count: Callable[..., Counted], options: FitOptions) -
     counted = count(reader.encoder, blocks_to_count(plan, len(reader.binnings)))
     return Stream(sample, reader, counted, plan, sample.totals)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #3e649616
+# %% ../../nbs/classifier/06_streaming.ipynb #3b1f5434
 def advance(
     old: Stream | None,
     table: Table,
@@ -221,8 +221,10 @@ def advance(
     """Take in one batch."""
     everyone = batch = sample_of(table, targets, seed=old.sample.n_seen if old else 0)
     if old:
+        old.counted.encoder.encode(table, options.n_jobs)  # for its caution
         everyone = merge_samples([old.sample, batch])
-    sample = thinned(everyone, capacity or sample_capacity(len(table.names)))
+    capacity = capacity or sample_capacity(len(table.names))
+    sample = thinned(everyone, capacity) if len(everyone.table) > capacity else everyone
     count = partial(count_part, n_jobs=options.n_jobs)
     if old and not old.must_plan_for(sample):
         blocks = [counts.block for counts in old.counted.tables]

@@ -129,3 +129,11 @@ def test_a_bad_batch_leaves_the_stream():
         model.partial_fit(votes.iloc[200:, 1:], party[200:])
     model.partial_fit(votes[200:], party[200:])
     assert counts(model).sum() == votes.size
+
+
+def test_a_batch_in_another_unit_gets_a_caution():
+    metres = pd.DataFrame({"height": np.random.default_rng(0).normal(1.7, 0.1, 300)})
+    tall = metres["height"] > 1.75
+    model = DensityMatrixClassifier().partial_fit(metres, tall)
+    with pytest.warns(UserWarning, match="height"):
+        model.partial_fit(100 * metres, tall)
