@@ -244,7 +244,7 @@ class Quantity(Column):
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
         return f"number in {self.unit}" if self.unit else "number"
 
-# %% ../../nbs/schema/03_kinds.ipynb #471d89f5
+# %% ../../nbs/schema/03_kinds.ipynb #89f88f45
 @dataclass(frozen=True)
 class Duration(Column):
     minutes_first: bool = False
@@ -274,8 +274,8 @@ class Time(Duration):
 
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
-        clocks = np.array([parse_clock(spell(text)) for text in sample.written[1]])
-        return cls() if 6 * HOUR <= np.nanmax(clocks, initial=0) <= DAY else None
+        by_day = any(parse_clock(spell(text)) >= 6 * HOUR for text in sample.written[1])
+        return cls() if by_day and np.nanmax(cls().magnitudes(sample)) <= DAY else None
 
     def describe(self) -> str:
         return "time of day"

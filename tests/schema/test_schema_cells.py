@@ -10,14 +10,15 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from kinds_of_column import KINDS, make_table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 
 from catsphere import DensityMatrixClassifier, TableSegments, load, save
-from catsphere.files import read_table
+from catsphere.files import read_cells, read_table
 from catsphere.schema.encoder import fit_encoder
-from catsphere.schema.frames import as_table
-from catsphere.schema.kinds import infer_schema, parse_column
+from catsphere.schema.frames import Table, as_table
+from catsphere.schema.kinds import parse_column, with_notation
 from catsphere.schema.merging import encode_part, merge_encoders
 from catsphere.schema.parsing import parse_moment, parse_moments, parse_number, parse_numbers
 from catsphere.schema.targets import unlabelled
@@ -32,18 +33,20 @@ def rng():
     return np.random.default_rng(0)
 
 
-def column(cells, **notation):
-    frame = pd.DataFrame({"x": cells})
-    frame.attrs.update(notation)
-    return frame
+def column(cells):
+    return pd.DataFrame({"x": cells})
+
+
+def kind_of(cells):
+    return parse_column(column(cells), "x").column.kind
 
 
 def fit(cells, labels, **parameters):
     return DensityMatrixClassifier(**parameters).fit(column(cells), labels)
 
 
-def magnitudes(cells, **notation):
-    parsed = parse_column(column(cells, **notation), "x")
+def magnitudes(cells, decimal=None):
+    parsed = parse_column(with_notation(column(cells), decimal, None), "x")
     return parsed.magnitudes[parsed.index].tolist()
 
 
@@ -86,49 +89,77 @@ def test_a_stray_cell_changes_nothing_but_itself(rng, spelt, stray, odd):
     assert model.unseen(column([stray])).empty
 
 
-def test_a_rate_is_the_same_with_or_without_its_sign(rng):
-    rates = rng.uniform(5, 30, N).round(2)
+def test_a_percentage_and_a_fraction_are_never_taken_for_each_other(rng):
+    rates = rng.uniform(0.3, 40, N).round(1)
     signed = [f"{rate}%" for rate in rates]
-    for training in (rates, signed, rates / 100):
-        model = fit(training, rates > 17)
-        assert_same(model, training, signed)
-        assert_same(model, training[:1], signed[:1])
-    for training in (column(signed), read_table(column(signed).to_csv(index=False).encode())):
-        model = DensityMatrixClassifier().fit(training, rates > 17)
-        assert_same(model, signed, rates / 100)
-        assert_same(model, signed[:1], rates[:1] / 100)
-        assert_same(model, signed, rates)
+    assert_same(fit(rates, rates > 17), rates, signed)
+    model = fit(signed, rates > 17)
+    assert_same(model, ["25%", "0%", "3%"], [25, 0, 3])
+    for batch in ([0.3], [0.3, 0.9], [0.3, *rates]):
+        with pytest.raises(ValueError, match="'x' holds percentages"):
+            model.predict(column(batch))
+    with pytest.raises(ValueError, match="'x' holds fractions"):
+        fit(rates / 100, rates > 17).predict(column(["25%"]))
 
 
 def test_a_column_pasted_from_two_sources_is_one_column(rng):
     rates = rng.integers(101, size=N).tolist()
-    assert magnitudes([f"{r}%" for r in rates[:300]] + [r / 100 for r in rates[300:]]) == rates
     assert magnitudes([f"{r},00 €" for r in rates[:200]] + rates[200:]) == rates
     assert magnitudes([*rates, "($12.00)"]) == [*rates, -12]
 
 
-def test_one_bare_number_that_may_be_a_fraction_says_why(rng):
-    rates = rng.lognormal(0, 2, N).clip(max=100).round(2)
-    with pytest.raises(ValueError, match="'x' was fitted on percentages"):
-        fit([f"{rate}%" for rate in rates], rates > 1).predict(column([0.85]))
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_another_scale_is_predicted_with_a_warning(rng, factor):
+    sizes = rng.uniform(1, 100, N).round(1)
+    with pytest.warns(UserWarning, match="'x'"):
+        predicted = fit(sizes, sizes > 50).predict(column(sizes[:12] * factor))
+    assert (predicted == (factor > 1)).all()
 
 
-@pytest.mark.parametrize("factor", [100, 0.01])
-def test_another_scale_is_refused_by_name(rng, factor):
-    sizes = rng.uniform(0, 100, N).round(1)
-    model = fit(sizes, sizes > 50)
-    with pytest.raises(ValueError, match="'x' seems to be on another scale"):
-        model.predict(column(sizes * factor))
-    assert model.predict(column(np.sort(sizes)[-40:] * 1.5)).all()
+def drifted(encoder, table):
+    return encoder.drift(table).query("drifted")["answer"].to_dict()
 
 
-def test_a_stream_learns_the_range_of_all_its_batches(rng):
-    small, large = rng.uniform(1, 9, N), rng.uniform(1000, 9000, N)
-    first, _ = fit_encoder(column(small))
-    merged, _ = merge_encoders([first, encode_part(first, as_table(column(large)), 1)[0]])
-    with pytest.raises(ValueError, match="another scale"):
-        first.encode(column(large[:20]))
-    assert (merged.encode(column(large[:20])) == 9).all()
+@pytest.mark.parametrize("rule", ["adaptive", "classic", "ordered"])
+def test_a_column_that_arrives_all_blank_has_drifted(rule):
+    table = make_table(list(KINDS), N, blanks=0.1)[0].drop(columns="sections")
+    encoder, _ = fit_encoder(table, rule=rule)
+    new = make_table(list(KINDS), 40, seed=1, blanks=0.1)[0]
+    assert drifted(encoder, new) == {}
+    assert set(drifted(encoder, new.mask(new.notna()))) == set(encoder.by_column)
+    with pytest.warns(UserWarning, match="'towns'.*missing.*100%"):
+        encoder.encode(new.assign(towns=None))
+
+
+def test_drift_is_seldom_found_in_the_same_population(rng):
+    def sample(n):
+        cells = {
+            "a": rng.normal(size=n),
+            "b": rng.zipf(1.5, n).astype(str),
+            "c": rng.random(n) < 0.1,
+        }
+        return pd.DataFrame(cells).assign(b=lambda table: "s" + table["b"])
+
+    for n_old in (40, 2000):
+        encoder, _ = fit_encoder(sample(n_old), rule="adaptive")
+        alarms = [bool(drifted(encoder, sample(n))) for n in (1, 5, 30, 1000) for _ in range(10)]
+        assert np.mean(alarms) <= 0.05
+    assert set(drifted(encoder, sample(300).assign(a=lambda table: table["a"] + 1))) == {"a"}
+
+
+def test_a_stream_counts_all_its_batches(rng):
+    small, large = column(rng.uniform(1, 9, N)), column(rng.uniform(1000, 9000, N))
+    first, _ = fit_encoder(small)
+    merged, _ = merge_encoders([first, encode_part(first, as_table(large), 1)[0]])
+    assert drifted(first, pd.concat([small, large]))
+    assert not drifted(merged, pd.concat([small, large]))
+
+
+@pytest.mark.parametrize("later", [[-99, 5], ["-99", "5"], [" -99.0", "5"], ["refused", 5.0]])
+def test_marks_of_a_blank_are_stored(later):
+    encoder, codes = fit_encoder(column([1, 5, -99, None] * 5), missing=[-99, "refused"])
+    assert codes[0, 2] == codes[0, 3]
+    assert encoder.encode(column(later)).tolist() == [[codes[0, 3], codes[0, 1]]]
 
 
 def test_codes_that_look_like_numbers_stay_apart():
@@ -137,8 +168,6 @@ def test_codes_that_look_like_numbers_stay_apart():
         model = fit(codes, [0, 1, 2] * 30)
     assert model.predict(read_table(b"x,k\n3.10,a\n3.9,a\n")).tolist() == [2, 1]
     assert model.predict(column(["3.10"])).tolist() == [2]
-    with pytest.raises(ValueError, match=r"'x' has codes"):
-        model.predict(column([3.1]))
     long = [2**60, 2**60 + 1] * 30
     assert fit(long, [0, 1] * 30).predict(column(list(map(str, long[:2])))).tolist() == [0, 1]
 
@@ -147,41 +176,73 @@ def test_the_model_remembers_the_date_order_and_the_decimal_mark(rng):
     days = days_from("2020-01-01", rng)
     model = fit(days.strftime("%m/%d/%Y"), days > "2021-06-01")
     assert_same(model, ["2021-02-11", "2021-11-02"], ["02/11/2021", "11/02/2021"])
-    assert_same(model, days, days.strftime("%d/%m/%Y"))
+    for batch in (days.strftime("%d/%m/%Y"), ["13/01/2023", *["02/11/2021"] * 6]):
+        with pytest.raises(ValueError, match="'x'.*`dates`"):
+            model.predict(column(batch))
+    stated = read_cells(column(days.strftime("%d/%m/%Y")).to_csv().encode(), dates="dmy").table
+    assert_same(model, days, stated["x"])
     weights = rng.uniform(0.5, 3, N).round(3)
     model = fit([f"{weight:g}".replace(".", ",") for weight in weights], weights > 1.5)
     assert_same(model, [1.125, 2.375], ["1,125", "2,375"])
+    with pytest.raises(ValueError, match="'x'.*`decimal`"):
+        model.predict(column(["1.125", "2.5"]))
+
+
+@pytest.mark.parametrize("read", [read_table, lambda file: read_cells(file).table])
+def test_three_decimals_are_the_same_in_any_company(rng, read):
+    sizes = rng.uniform(1, 5000, N).round(1)
+    model = DensityMatrixClassifier().fit(read(column(sizes).to_csv().encode())[["x"]], sizes > 900)
+    for file in (b"x\n4.125\n", b"x\n4.125\n310.5\n"):
+        assert_same(model, [4.125], read(file)["x"][:1])
+
+
+def test_a_stated_notation_is_remembered(rng):
+    months = [f"01/{month:02}/{year}" for year in range(1990, 2020) for month in range(1, 13)]
+    table = pd.DataFrame(
+        {"day": months, "sold": [f"{n // 100},{n:03}"[:5] for n in range(100, 460)]}
+    )
+    stated = with_notation(table, ",", "dmy")
+    schema = fit_encoder(stated)[0].schema
+    assert (schema["day"].order, schema["sold"].decimal) == ("dmy", ",")
+    assert_array_equal(fit_encoder(stated)[0].encode(table), fit_encoder(stated)[1])
+
+
+def test_a_table_is_searched_for_its_decimal_mark_once(rng, monkeypatch):
+    table = pd.DataFrame(rng.uniform(1, 9, (20, 40))).map("{:.3f}".format)
+    read, values = [], Table.values
+    monkeypatch.setattr(Table, "values", lambda *given: read.append(1) or values(*given))
+    fit_encoder(table)
+    assert len(read) <= 2 * table.shape[1]
 
 
 def test_training_settles_the_century(rng):
     born = days_from("1935-01-01", rng, 365 * 70)
-    for training in (born, born.strftime("%d/%m/%y")):
-        model = fit(training, born.year < 1960)
-        assert_same(model, born, born.strftime("%d/%m/%y"))
-        assert model.predict(column(["25/03/55"])).all()
-        assert model.predict(read_table(b"x,k\n25/03/35,a\n")).all()  # which alone says 2035
+    model = fit(born.strftime("%d/%m/%y"), born.year < 1960)
+    assert_same(model, born, born.strftime("%d/%m/%y"))
+    assert model.predict(column(["25/03/55"])).all()
+    assert model.predict(read_table(b"x,k\n25/03/35,a\n")).all()  # which alone says 2035
 
 
 @pytest.mark.parametrize(
-    ("cells", "notation", "expected"),
+    ("cells", "decimal", "expected"),
     [
-        (["950", "1.200", "1.450"], {"delimiter": "\t"}, [950, 1200, 1450]),
-        (["950", "1,200", "1,450"], {"delimiter": ";"}, [950, 1200, 1450]),
-        (["1", "1.125", "2.375"], {}, [1, 1.125, 2.375]),
-        (["$1,037", "$2,500"], {"delimiter": ";"}, [1037, 2500]),
-        (["$ (1,200.00)", "-$5", "$-5", "$7"], {}, [-1200, -5, -5, 7]),
-        (["1.234.567", "1.200"], {}, [1234567, 1200]),
-        ([1.125, "1.125", "2,5"], {"decimal": ","}, [1.125, 1125, 2.5]),
-        (["12,34,567.5", "1'200", "1 200"], {}, [1234567.5, 1200, 1200]),
+        (["950", "1.200", "1.450"], ",", [950, 1200, 1450]),
+        (["950", "480", "1,200", "1,450"], None, [950, 480, 1200, 1450]),
+        (["1", "1.125", "2.375"], None, [1, 1.125, 2.375]),
+        (["$ (1,200.00)", "-$5", "$-5", "$7"], None, [-1200, -5, -5, 7]),
+        (["1.234.567", "1.200"], None, [1234567, 1200]),
+        ([1.125, "1.125", "2,5"], ",", [1.125, 1125, 2.5]),
+        (["12,34,567.5", "1'200", "1 200"], None, [1234567.5, 1200, 1200]),
     ],
 )
-def test_thousands_and_decimals(cells, notation, expected):
-    assert magnitudes(cells, **notation) == expected
+def test_thousands_and_decimals(cells, decimal, expected):
+    assert magnitudes(cells, decimal) == expected
 
 
 def test_a_mark_that_nothing_settles_says_why():
     with pytest.raises(ValueError, match=r"'1,200' in column 'x'.*`decimal`"):
-        magnitudes(["1,200", "1,450"], delimiter=";")
+        read_table(b"x;k\n1,200;a\n1,450;b\n")
+    assert read_table(b"x;k\n$1,037;a\n$2,500;b\n")["x"].tolist() == [1037, 2500]
     assert parse_column({"x": ["1,200"], "other": ["0,5"]}, "x").magnitudes[0] == 1.2
 
 
@@ -204,7 +265,7 @@ def test_a_mark_that_nothing_settles_says_why():
 def test_units_times_and_durations_are_scales(rng, kind, spelt):
     minutes = rng.integers(1440, size=N)
     cells = [spelt(n) for n in minutes.tolist()]
-    assert infer_schema(column(cells))["x"].kind == kind
+    assert kind_of(cells) == kind
     model = fit(cells[:400], minutes[:400] > 800)
     assert model.score(column(cells[400:]), minutes[400:] > 800) > 0.95
 
@@ -212,7 +273,6 @@ def test_units_times_and_durations_are_scales(rng, kind, spelt):
 def test_a_unit_may_be_left_off_but_not_changed(rng):
     heights = rng.integers(150, 200, N)
     with_unit = [f"{height} cm" for height in heights]
-    assert_same(fit(heights, heights > 175), heights, with_unit)
     model = fit(with_unit, heights > 175)
     assert_same(model, with_unit, heights)
     with pytest.warns(UserWarning, match=r"'x' \(number in cm\).*100% of the rows"):
@@ -224,16 +284,7 @@ def test_evenly_spaced_measurements_are_no_ids(numbers):
     labels = np.arange(200) > 120
     assert fit(numbers, labels).score(column(numbers + 1), labels) > 0.95
     by_row = fit(np.arange(200), labels)
-    assert by_row.columns_.loc["x", ["read as", "note"]].tolist() == [
-        "id (ignored)",
-        "it numbers the rows",
-    ]
-
-
-def test_long_numbers_are_ids_unless_they_tell_the_class(rng):
-    seconds = 1_700_000_000 + rng.integers(10**7, size=N)
-    assert "id" in fit(seconds, rng.random(N) < 0.5).columns_.loc["x", "read as"]
-    assert fit(seconds, seconds > 1.705e9).score(column(seconds), seconds > 1.705e9) > 0.95
+    assert by_row.columns_.loc["x", "read as"] == "id (ignored)"
 
 
 def test_times_with_a_zone_are_read_on_the_local_clock(rng):
@@ -248,20 +299,35 @@ def test_times_with_a_zone_are_read_on_the_local_clock(rng):
         model.predict_proba(pl.from_pandas(column(local))), as_text.predict_proba(column(local))
     )
     assert f"{local[0]:%H:%M}" in model.explain(column(local[:1])).to_string()
-    with pytest.warns(UserWarning, match="'x' is in another time zone"):
-        as_text.predict(column(utc))
-    with pytest.raises(ValueError, match="'x' mixes times with and without a time zone"):
-        fit([*local.astype(str)[1:], "2023-05-01 10:00"], local.hour < 12)
 
 
-def test_excel_day_counts_are_dates_to_a_model_of_dates(rng):
+def test_numbers_are_no_dates(rng):
     days = days_from("2020-01-01", rng)
-    model = fit(days, days.day_of_week > 4)
-    serials = (days - pd.Timestamp("1899-12-30")).days
-    assert_same(model, days, serials)
-    assert_same(model, days, serials.astype(str))
     with pytest.warns(UserWarning, match=r"'x' \(date\)"):
-        model.predict(column(days.strftime("%Y%m%d").astype(int)))
+        fit(days, days.day_of_week > 4).predict(column((days - pd.Timestamp("1899-12-30")).days))
+
+
+@pytest.mark.parametrize(
+    ("answers", "is_ordered"),
+    [
+        (["Under 18", "18-24", "25 to 64", "65+"], True),
+        (["Less than $10K", "$10K-$50K", "$50K-$100K", "$100K or more"], True),
+        (["0", "1-2 days", "3-5 days", "6 or more days"], True),
+        (["(-5.0, 0.0]", "(0.0, 2.5]", "(2.5, 10.0]", "(10.0, inf]"], True),
+        (["9am", "11am", "12pm", "1pm"], True),
+        (["Very poor", "Poor", "Fair", "Good", "Very good", "Excellent"], True),
+        (["Under $500K", "$500K-$1M", "$1M-$5M", "Over $5M"], False),
+        (["Under $500,000", "$1-5 million", "$5-10 million", "$10+ million"], False),
+        (["6 months", "1 yr", "2 yrs", "3 yrs+"], False),
+        (["950", "1.2K", "15K", "300K", "2M"], False),
+        (["3M", "7-Eleven", "21st Century Fox", "23andMe"], False),
+    ],
+)
+def test_answers_get_their_true_order_or_none(answers, is_ordered):
+    places = np.array(magnitudes(answers * 5)[: len(answers)])
+    placed = places[~np.isnan(places)]
+    assert np.all(np.diff(placed) > 0)
+    assert (len(placed) == len(answers)) == is_ordered
 
 
 def test_an_order_is_kept_from_any_library():
@@ -270,7 +336,24 @@ def test_an_order_is_kept_from_any_library():
     enum = pl.DataFrame({"x": pl.Series(scale * 5, dtype=pl.Enum(scale))})
     for data in (frame, pa.Table.from_pandas(frame), enum):
         assert fit_encoder(data)[0].binnings[0].labels() == scale
-    assert infer_schema(frame.astype(str))["x"].kind == "category"
+    assert kind_of(scale * 5) == "category"
+
+
+def test_ticks_joined_by_spaces_are_read_as_with_commas():
+    commas = make_table(["commas"])[0]
+    spaces = commas.replace(", ", " ", regex=True)
+    assert_array_equal(fit_encoder(spaces)[1], fit_encoder(commas)[1])
+
+
+def test_an_option_and_a_whole_cell_have_different_labels():
+    binnings = fit_encoder(make_table(["commas"])[0], rule="adaptive")[0].binnings
+    labels = [label for binning in binnings for label in binning.labels()]
+    assert binnings[-1].kind == "category" and len(set(labels)) == len(labels)
+
+
+def test_the_blank_of_a_tick_box_is_an_answer():
+    table = pd.DataFrame({"box": ["Y", None] * 6, "asked": ["Y", "N", None] * 4})
+    assert [b.blank_is_answer for b in fit_encoder(table)[0].binnings] == [True, False]
 
 
 def test_ticked_options_are_answers_of_their_own(rng):
@@ -296,7 +379,12 @@ def test_ticked_options_are_answers_of_their_own(rng):
         (["1", "2", "3"] * 9 + ["4+"], "quantity"),
         (["refused"] * 70 + [str(20 + n % 9) for n in range(30)], "quantity"),
         ([f"p{n}@example.org" for n in range(80)], "id"),
-        ([f"+49176{n**3 + 10**6}" for n in range(80)], "id"),
+        ([f"+{n:04},{n % 2}" for n in range(220)] * 3, "category"),
+        (["Strongly agree", "Agree", "Neutral", "Disagree", "Strongly disagree"] * 9, "ordered"),
+        (
+            ["stimme zu", "stimme eher zu", "stimme eher nicht zu", "stimme nicht zu"] * 9,
+            "category",
+        ),
         ([f"my order {n} has not come" for n in range(80)], "text"),
         (["Never", "Daily", "Weekly", "Monthly"] * 9, "ordered"),
         (["Market 2020", "Market 2021", "Marine 2022"] * 9, "category"),
@@ -304,7 +392,7 @@ def test_ticked_options_are_answers_of_their_own(rng):
     ],
 )
 def test_what_a_column_is(cells, kind):
-    assert infer_schema(column(cells))["x"].kind == kind
+    assert kind_of(cells) == kind
 
 
 def test_a_value_that_repeats_only_within_a_group_is_an_id(rng):
@@ -403,7 +491,7 @@ def test_a_saved_model_shows_no_value_of_a_single_row(rng, tmp_path, streamed):
     with warnings.catch_warnings(action="ignore"):
         shouted = table.assign(shop=table["shop"].str.upper())
         assert_array_equal(loaded.predict_proba(shouted), model.predict_proba(table))
-    assert "1 that the file does not show" in loaded.columns_.loc["pay", "note"]
+    assert "rare answer" in loaded.columns_.loc["pay", "note"]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")

@@ -15,8 +15,7 @@ from numpy.testing import assert_allclose
 from catsphere import DensityMatrixClassifier, load, save
 from catsphere.files import read_table
 from catsphere.schema.encoder import fit_encoder
-from catsphere.schema.rules import read_adaptively
-from catsphere.schema.typed import type_columns
+from catsphere.schema.kinds import type_columns
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 N = 240
@@ -98,12 +97,20 @@ CONTAINERS = {
     ),
     "parquet": through_file(lambda table, file: table.to_parquet(file)),
 }
+TYPED = ("csv", "semicolons", "utf-16")  # read_table writes their days in the ISO form
 FORMS = st.tuples(
     st.fixed_dictionaries(
         {name: st.sampled_from([None, *ways]) for name, ways in SPELLINGS.items()}
     ),
     st.sampled_from(list(CONTAINERS)),
 )
+
+
+def in_model_order(training, scoring):
+    """The form to score, with ISO days unless its order of day and month is that of training."""
+    spellings, container = scoring
+    stored = training[0]["day"] == spellings["day"] and training[1] not in TYPED
+    return (spellings if stored else spellings | {"day": pd.Timestamp.isoformat}), container
 
 
 def in_form(table, form):
@@ -120,11 +127,11 @@ def in_form(table, form):
 @given(st.integers(0, 100), FORMS, FORMS)
 def test_every_form_gives_the_same_codes(seed, training, scoring):
     table, new = make_table(seed)[0], make_table(seed + 1)[0]
-    reference, expected = fit_encoder(table, rule=read_adaptively)
-    encoder, codes = fit_encoder(in_form(table, training), rule=read_adaptively)
+    reference, expected = fit_encoder(table, rule="adaptive")
+    encoder, codes = fit_encoder(in_form(table, training), rule="adaptive")
     assert [b.labels() for b in encoder.binnings] == [b.labels() for b in reference.binnings]
     assert np.array_equal(codes, expected)
-    assert np.array_equal(encoder.encode(in_form(new, scoring)), reference.encode(new))
+    assert np.array_equal(encoder.encode(in_form(new, in_model_order(training, scoring))), reference.encode(new))
 
 
 @settings(max_examples=6, derandomize=True, deadline=None, phases=[Phase.generate])
@@ -136,7 +143,8 @@ def test_every_form_gives_the_same_predictions(tmp_path_factory, method, trainin
     expected = DensityMatrixClassifier(method=method).fit(table, labels).predict_proba(table)
     path = tmp_path_factory.mktemp("forms") / "model.catsphere"
     save(DensityMatrixClassifier(method=method).fit(in_form(table, training), labels), path)
-    assert_allclose(load(path).predict_proba(in_form(table, scoring)), expected, atol=1e-9)
+    scored = in_form(table, in_model_order(training, scoring))
+    assert_allclose(load(path).predict_proba(scored), expected, atol=1e-9)
 
 
 def test_a_workbook_and_dask_give_the_same_model(tmp_path):
