@@ -100,7 +100,7 @@ def encoding_caution(text: str, encoding: str) -> list[str]:
         f"If that is wrong, {_ADVICE}"
     ]
 
-# %% ../../nbs/files/02_formats.ipynb #6cfbbd80
+# %% ../../nbs/files/02_formats.ipynb #052e15d4
 is_figure = re.compile(r"\W*\d[\W\deETZ]*").fullmatch  # a number, date or time, whichever it is
 
 
@@ -110,10 +110,10 @@ def find_delimiter(text: str) -> str:
 
     lines = [line for line in text[:_SAMPLE].splitlines()[:_SAMPLE_LINES] if line.strip()] or [""]
     worded = "".join(filterfalse(is_figure, lines)) or "".join(lines)
-    # CleverCSV is slow on long cells, and their ends tell it nothing.
+    # CleverCSV is slow on long cells and wide tables, and their ends tell it nothing.
     sample = re.sub(r'([^,;\t|"\n]{40})[^,;\t|"\n]+', r"\1", "\n".join(lines))
     marks = [mark for mark in ",;\t|" if mark in worded]
-    dialect = Detector().detect(sample, delimiters=marks)
+    dialect = Detector().detect(sample[:20_000], delimiters=marks)
     words = lines[-1].split()
     aligned = " " in lines[0] and 2 * len(list(filter(is_figure, words))) >= len(words) > 1
     return getattr(dialect, "delimiter", "") or (" " if aligned else [*marks, "\t"][0])

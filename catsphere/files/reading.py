@@ -240,7 +240,7 @@ def _check_totals(cells: pd.DataFrame) -> None:
             "or set `header` to the line of the names to keep every row under it."
         )
 
-# %% ../../nbs/files/01_reading.ipynb #4978746e
+# %% ../../nbs/files/01_reading.ipynb #fce48fc1
 _JUDGED = 200  # the rows at each end of a table by which its layout is judged
 
 
@@ -257,12 +257,11 @@ def _find_header(cells: pd.DataFrame, after_gap: Array, header: Header) -> tuple
     return start, start + 1 + _count_label_rows(rows[start:], lines[start:])
 
 
-def _repeats(cells: pd.DataFrame, header: Sequence[Row]) -> list[int]:
-    at = _extent(header[0]) - 1
-    alike = cells[cells[at].isin([row[at] or np.nan for row in header])]
-    return [line for line, row in zip(alike.index, _texts(alike), strict=True) if row in header]
+def _repeats(cells: pd.DataFrame, names: Row) -> "pd.Index[int]":
+    alike = cells[cells[_extent(names) - 1] == _filled(names)[-1]]
+    return alike.index[[row == names for row in _texts(alike)]]
 
-# %% ../../nbs/files/01_reading.ipynb #f2682ad3
+# %% ../../nbs/files/01_reading.ipynb #55e20241
 def find_layout(
     grid: Grid, header: Header = None
 ) -> tuple[pd.DataFrame, dict[str, int], list[str]]:
@@ -281,7 +280,7 @@ def find_layout(
         _texts(cells[tail]), after_gap[tail], widths.array[tail] < width
     )
     body = cells[first:end]
-    repeats = _repeats(body[1:], top) if first > start and len(_filled(top[0])) > 1 else []
+    repeats = _repeats(body[1:], top[0]) if first > start and width > 1 else []
     body = body[~body.index.isin(repeats)]
     _check_widths(Grid(body, widths.reindex(body.index)), top, width)
     if header is None:
@@ -301,7 +300,7 @@ def find_layout(
     names = name_columns(top) if first > start else [""] * body.shape[1]
     return body, _positions(names, body), notes
 
-# %% ../../nbs/files/01_reading.ipynb #be6b03d0
+# %% ../../nbs/files/01_reading.ipynb #deeb92c8
 def _may_hold(column: "pd.Series[Any]", wanted: Callable[[Array], Array]) -> bool:
     """False if no byte of a column's text is `wanted`. Those outside ASCII are negative."""
     if not isinstance(column.array, pd.arrays.ArrowStringArray):
@@ -338,9 +337,8 @@ def _from_text(data: bytes, header: Header, delimiter: str | None, encoding: str
     text, used = formats.decode_text(data or b"\n", encoding)
     delimiter = delimiter or formats.find_delimiter(text)
     grid = formats.split_text(text, delimiter)
-    if re.search(
-        r"'\s*[=+@-]", text
-    ):  # the apostrophe that keeps a spreadsheet from running a formula
+    # An apostrophe keeps a spreadsheet from running a formula, and is no part of the value.
+    if re.search(r"'\s*[=+@-]", text):
         grid = Grid(grid.cells.replace(r"^'('*\s*[=+@-])", r"\1", regex=True), grid.widths)
     cautions = [] if encoding else formats.encoding_caution(text, used)
     return _from_grid(grid, header, encoding=used, cautions=cautions, delimiter=delimiter)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['escape', 'table_format', 'table_bytes', 'write_table']
 
-# %% ../../nbs/output/01_tables.ipynb #5ebfaf40
+# %% ../../nbs/output/01_tables.ipynb #e0286792
 import datetime as dt
 import io
 import json
@@ -13,13 +13,14 @@ import math
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..files.writing import FilePath, atomic_file, check_destination  # noqa: F401
+from ..files.writing import FilePath, atomic_file
 
 # %% ../../nbs/output/01_tables.ipynb #c8af5adb
 _FORMULA = re.compile(r"'*\s*[=+@-]")
@@ -64,7 +65,7 @@ def _text_bytes(table: pd.DataFrame, delimiter: str, encoding: str | None, decim
             f"{text[error.start]!r} cannot be written in {encoding}. Write xlsx instead."
         ) from None
 
-# %% ../../nbs/output/01_tables.ipynb #9eb75dd8
+# %% ../../nbs/output/01_tables.ipynb #aa4c114b
 _FORMATS = {  # a datetime is also a date, so it comes first
     dt.datetime: "yyyy-mm-dd hh:mm:ss",
     dt.date: "yyyy-mm-dd",
@@ -78,9 +79,9 @@ def _excel_alters(cell: Any) -> bool:
         return bool(getattr(cell, "tzinfo", None)) or getattr(cell, "year", np.inf) <= 1900
     if isinstance(cell, dt.timedelta):
         return cell.days < 0
-    if isinstance(cell, int):
-        return abs(cell) >= 10**15
-    return not (isinstance(cell, float | Decimal) and math.isfinite(cell))
+    if isinstance(cell, Integral):
+        return bool(abs(cell) >= 10**15)
+    return not (isinstance(cell, Real | Decimal) and math.isfinite(cell))
 
 
 def _workbook_bytes(table: pd.DataFrame) -> bytes:
@@ -92,7 +93,7 @@ def _workbook_bytes(table: pd.DataFrame) -> bytes:
         if len(table) >= sheet.xls_rowmax or table.shape[1] > sheet.xls_colmax:
             raise ValueError("The table does not fit in an Excel sheet. Write CSV instead.")
         for at, (name, column) in enumerate(table.reset_index(drop=True).items()):
-            for row, cell in [(-1, name), *column.dropna().items()]:
+            for row, cell in [(-1, name), *column.dropna().astype(object).items()]:
                 if not _excel_alters(cell):
                     style = next((styles[kind] for kind in styles if isinstance(cell, kind)), None)
                     sheet.write(row + 1, at, cell, style)

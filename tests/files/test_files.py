@@ -208,7 +208,10 @@ def test_rows_know_their_lines_after_cells_with_line_breaks():
     for header in (None, 3):
         cells = read_cells(data, header=header)
         assert (list(cells.table), cells.lines.tolist()) == (["a b", "c"], [5, 8, 10])
-        assert [note.split(":")[0] for note in cells.notes] == ["Left out line 1", "Left out line 9"]
+        assert [note.split(":")[0] for note in cells.notes] == [
+            "Left out line 1",
+            "Left out line 9",
+        ]
 
 
 def test_the_limit_is_on_the_unpacked_size(monkeypatch, tmp_path):
@@ -362,12 +365,22 @@ def test_cells_that_look_like_formulas_survive_the_round_trip(texts):
     assert read_cells(data, header=1, delimiter=",").own["text"].tolist() == texts
 
 
+def test_numbers_of_every_type_reach_a_workbook_as_numbers():
+    table = pd.DataFrame({kind: pd.array([1, None], kind) for kind in ("Int64", "Float32")})
+    data = table_bytes(table.assign(flag=pd.array([True, None]), large=[np.inf, 2]), ".xlsx")
+    assert [cell.data_type for cell in openpyxl.load_workbook(io.BytesIO(data)).active[2]] == [
+        *"nnbs"
+    ]
+
+
 def test_old_dates_and_durations_in_a_workbook():
     born = pd.to_datetime(["1850-03-04", "1899-12-31", "1900-01-01", "1950-06-07"])
     took = pd.to_timedelta(["90min", "30h", "1s", "0s"])
     data = table_bytes(pd.DataFrame({"born": born, "day": born.date, "took": took}), ".xlsx")
     back = read_table(data)
-    assert pd.to_datetime(back["born"]).tolist() == pd.to_datetime(back["day"]).tolist() == list(born)
+    assert (
+        pd.to_datetime(back["born"]).tolist() == pd.to_datetime(back["day"]).tolist() == list(born)
+    )
     assert read_cells(data).own["took"].tolist() == took.tolist()
 
 
