@@ -11,7 +11,7 @@ QUARTO := $(QUARTO_ENV)/bin/quarto
 WITH_QUARTO := $(CONDA) run --prefix "$(abspath $(QUARTO_ENV))"
 endif
 
-.PHONY: demo test test-browser test-embedder test-packaging lint export docs serve readme
+.PHONY: demo test test-browser test-firefox test-embedder test-packaging lint export docs serve readme
 
 demo: $(VENV)/.runtime
 	"$(BIN)/catsphere" demo
@@ -21,6 +21,9 @@ test: $(VENV)/.development
 
 test-browser: $(VENV)/.development
 	"$(BIN)/pytest" -m browser
+
+test-firefox: $(VENV)/.development
+	"$(BIN)/pytest" -m firefox
 
 test-embedder: $(VENV)/.development
 	"$(BIN)/pytest" -m embedder

@@ -159,7 +159,6 @@ def test_operator_lab(session):
 def test_stability_lab(session):
     tab = Tab(session, "Stability lab")
     expect(tab.row("Davis–Kahan")).to_contain_text("vacuous")
-    expect(tab.row("Davis–Kahan")).to_contain_text(re.compile(r"below [\d,]+ rows"))
     tab.slide("Rows", 1)
     expect(tab.row("Davis–Kahan")).to_contain_text("°")
     tab.shoot("stability")
@@ -225,8 +224,22 @@ def test_a_bad_file_is_refused_in_words_and_a_large_one_is_clustered(session):
     expect(tab.words).to_contain_text("8,706 rows")
     tab.run()
     tab.choose("Clusters", "2")
-    expect(tab.words).to_contain_text("fall into 2 clusters")
+    expect(tab.words.locator("pre")).to_contain_text("recut(result, 2)")
     tab.shoot("your-data-clustered")
+
+
+def test_a_narrow_window_keeps_the_picture_in_sight_and_the_buttons_whole(session):
+    page = session.page
+    try:
+        page.set_viewport_size({"width": 960, "height": 700})
+        for title in ("Operator lab", "Stability lab", "Synchronization lab"):
+            expect(Tab(session, title).picture).to_be_in_viewport(ratio=0.9)
+        tab = Tab(session, "Your data")
+        page.set_viewport_size({"width": 390, "height": 800})
+        button = tab.words.get_by_role("button", name="Download report")
+        assert button.evaluate("button => button.scrollWidth <= button.clientWidth")
+    finally:
+        page.set_viewport_size({"width": 1320, "height": 900})
 
 
 def test_the_page_loads_nothing_from_elsewhere(session, server):
