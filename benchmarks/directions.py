@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import run_sections, show
+from common import is_set_aside, run_sections, show
 from joblib import Memory
 from sklearn import datasets
 from sklearn.cluster import HDBSCAN
@@ -56,13 +56,24 @@ def bundled_sets():
 
 
 def labelled_sets(data):
-    """The family, name, rows and labels of each set."""
+    """The family, name, rows and labels of each set, and whether it is set aside."""
     if data is None:
-        yield from bundled_sets()
+        yield from ((*found, False) for found in bundled_sets())
         return
     for path in sorted(data.glob("corpus/directions/*/*.npz")):
         with np.load(path) as file:
-            yield path.parent.name, path.stem, file["X"], file["y"]
+            yield path.parent.name, path.stem, file["X"], file["y"], is_set_aside(path)
+
+
+def parts_of(X, y, seed, count):
+    """Random parts of 80 to 300 rows. Every other one has only some of the classes."""
+    rng, classes = np.random.default_rng(seed), np.unique(y[y >= 0])
+    for number in range(count):
+        some = number % 2 == 0 or len(classes) > 20
+        chosen = rng.permutation(classes)[: rng.integers(3, 11)] if some else np.unique(y)
+        rows = rng.permutation(np.flatnonzero(np.isin(y, chosen)))[: rng.integers(80, 301)]
+        if len(rows) >= 80 and len(set(y[rows]) - {-1}) > 1:
+            yield X[rows], y[rows]
 
 
 def score(truth, labels):
@@ -201,6 +212,15 @@ def small_mixture(seed):
     dim, count = int(rng.choice([3, 5, 20])), int(rng.integers(2, 4))
     sizes = np.full(count, rng.integers(4, 20))
     return make_vmf_mixture(sizes, dim, 100 * dim, np.eye(dim)[:count], seed=seed)
+
+
+def large_blobs(seed):
+    """2 or 3 round clusters at right angles, of 50 to 600 rows or, one time in three, to 6,000."""
+    rng = np.random.default_rng(seed)
+    dim, count = int(rng.choice([3, 3, 3, 4, 5, 10, 50])), int(rng.integers(2, 4))
+    sizes = np.exp(rng.uniform(np.log(50), np.log(600 if seed % 3 else 6000), count)).astype(int)
+    kappas = dim * rng.uniform(20, 100, count)
+    return make_vmf_mixture(sizes, dim, kappas, np.eye(dim)[:count], seed=seed)
 
 
 def rounded_modes(seed, steps, count):

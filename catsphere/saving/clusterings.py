@@ -5,20 +5,19 @@
 # %% auto #0
 __all__ = ['RECORDS', 'FROM_VERSION_1', 'FROM_VERSION_2']
 
-# %% ../../nbs/saving/04_clusterings.ipynb #7d700275
+# %% ../../nbs/saving/04_clusterings.ipynb #2bef4542
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..sphere.clustering.fitting import ClusterOptions, survey
 from ..sphere.clustering.oscillators import NEAR, Oscillators, membership
 from ..sphere.neighbors import Reference, neighbors
 
 # %% ../../nbs/saving/04_clusterings.ipynb #a2a19d5f
 RECORDS: dict[str, Any] = {"oscillators": Oscillators, "reference": Reference}
 
-# %% ../../nbs/saving/04_clusterings.ipynb #6d210928
+# %% ../../nbs/saving/04_clusterings.ipynb #8483f471
 def _reference(state: dict[str, Any]) -> Any:
     return "reference", state | {"probes": 24}
 
@@ -34,13 +33,15 @@ def _oscillators(state: dict[str, Any]) -> Any:
     if n_points > 1:
         near = neighbors(state["reference"], min(NEAR, n_points - 1))[1]
     state["partition"]["neighbors"] = near
-    return "oscillators", state | {"n_flowed": n_points}
+    return "oscillators", state
 
-# %% ../../nbs/saving/04_clusterings.ipynb #3bf04005
+# %% ../../nbs/saving/04_clusterings.ipynb #471f61fa
 def _estimator(state: dict[str, Any]) -> Any:
     rows = state["row_oscillators_"], state["outlier_scores_"]
     strengths = membership(state["oscillators_"], state["oscillator_labels_"], *rows)
-    return "KuramotoClustering", state | {"weight_type_": "frequency", "membership_": strengths}
+    route = "neighbors" if state["coupling"] == "local" else "global"
+    added = {"route_": route, "weight_type_": "frequency", "membership_": strengths}
+    return "KuramotoClustering", state | added
 
 
 FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
@@ -50,27 +51,24 @@ FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {
     "KuramotoClustering": _estimator,
 }
 
-# %% ../../nbs/saving/04_clusterings.ipynb #756a276d
+# %% ../../nbs/saving/04_clusterings.ipynb #17870cd8
 def _without_partition(state: dict[str, Any]) -> Any:
     state |= state.pop("partition")
     refused = (1 + 1e-9) / np.maximum(1 - state.pop("link_firmness"), 1e-300)
     state["merges"] = np.vstack([state["merges"], state.pop("links")])
     state["heights"] = np.concatenate([state["heights"], refused])
     state["limits"] = state.pop("reach")
+    state.pop("n_flowed", None)
     return "oscillators", state
 
-# %% ../../nbs/saving/04_clusterings.ipynb #63d22471
+# %% ../../nbs/saving/04_clusterings.ipynb #1e6655a5
 def _with_source(state: dict[str, Any]) -> Any:
     state.pop("sphere_", None)
     notes = {"names": state.pop("cluster_names_", None), "missing": state.pop("missing_", [])}
     state["source"] = state.pop("conversion_") | notes if "conversion_" in state else None
-    held, route = state["oscillators_"], "global"
-    points, masses = held.reference.points[: held.n_flowed], held.masses[: held.n_flowed]
-    if state["coupling"] == "local":
-        options = ClusterOptions(axial=held.reference.axial)
-        route = survey(points, masses, options)[-1] if len(masses) > 1 else "distinct"
-    best_split = min(max(int(held.groups.max()) + 1, 2), len(masses))
-    added = {"route_": route, "p_value_": np.nan, "best_split_": best_split}
+    held = state["oscillators_"]
+    best_split = min(max(int(held.groups.max()) + 1, 2), len(held.masses))
+    added = {"p_value_": np.nan, "best_split_": best_split}
     return "KuramotoClustering", state | added
 
 

@@ -1,6 +1,6 @@
 """Directions on the sphere: conversions, Kuramoto dynamics, clustering and its baselines."""
 
-from catsphere.sphere.baselines import SphericalKMeans, VonMisesFisherMixture
+from catsphere.sphere.baselines import SphericalKMeans, VonMisesFisherMixture, clustering_scores
 from catsphere.sphere.clustering.estimator import KuramotoClustering
 from catsphere.sphere.directions import (
     from_angles,
@@ -12,10 +12,10 @@ from catsphere.sphere.directions import (
     to_latlon,
 )
 from catsphere.kuramoto.dynamics import Trajectory, simulate
-from catsphere.sphere.metrics import clustering_scores
-from catsphere.segments.describe import describe_segments
+from catsphere.sphere.texts import embed_texts
+from catsphere.segments.profiles import describe_segments
 from catsphere.segments.estimator import TableSegments
-from catsphere.segments.table_sphere import TableSphere, from_table
+from catsphere.segments.answers import TableSphere, from_table
 
 __all__ = [
     "KuramotoClustering",
@@ -26,6 +26,7 @@ __all__ = [
     "VonMisesFisherMixture",
     "clustering_scores",
     "describe_segments",
+    "embed_texts",
     "from_angles",
     "from_bearings",
     "from_latlon",

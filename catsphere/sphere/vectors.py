@@ -121,7 +121,7 @@ def equal_rows(rows: Vectors, axial: bool) -> tuple[Ints, Ints]:
     sets[order] = np.cumsum(is_new) - 1
     return np.minimum.reduceat(order, np.flatnonzero(is_new)), sets
 
-# %% ../../nbs/sphere/02_vectors.ipynb #6da47a74
+# %% ../../nbs/sphere/02_vectors.ipynb #f51a5eda
 def hash_order(rows: Vectors, axial: bool) -> Floats:
     """A number in [0, 1] for each row that looks random but ignores the order of the columns."""
     rows = rows * rows if axial else rows
@@ -132,7 +132,7 @@ def hash_order(rows: Vectors, axial: bool) -> Floats:
         else:  # einsum sums in double precision without a double-precision copy
             heights = np.einsum("ij,j->i", rows, np.einsum("ij,i->j", rows, heights)) / len(heights)
         if heights.std() < 1e-13:  # perfectly symmetric rows cannot be told apart this way
-            return np.random.default_rng(0).random(len(heights))
+            return np.zeros(len(heights))
         phases = frequency * (heights - heights.mean()) / heights.std() + 0.3
         heights = np.sin(phases)
     return np.asarray(np.round(phases % 1, 7))
@@ -159,16 +159,17 @@ def collapse(rows: Vectors, weights: Floats, axial: bool = False) -> UniqueRows:
     first, inverse = first[order], rank[inverse]
     return UniqueRows(rows[first], np.asarray(np.bincount(inverse, weights), float), first, inverse)
 
-# %% ../../nbs/sphere/02_vectors.ipynb #30ac7f7f
-def priority_sample(masses: Floats, size: int | None) -> tuple[Ints, Floats]:
-    """The positions of at most `size` points, and the masses they stand for."""
+# %% ../../nbs/sphere/02_vectors.ipynb #8213eac7
+def priority_sample(masses: Floats, size: int | None) -> tuple[Ints, Floats, float]:
+    """The positions of at most `size` points, their masses, and what a mass of 1 stands for."""
     if size is None or len(masses) <= size:
-        return np.arange(len(masses)), masses
+        return np.arange(len(masses)), masses, 1.0
     # The hash order alone would not do: a small share of it lies in stripes across the data.
     priorities = masses * len(masses) / (1 + np.random.default_rng(0).permutation(len(masses)))
     order = np.argsort(-priorities, kind="stable")
     kept = np.sort(order[:size])
-    return kept, np.maximum(masses[kept], priorities[order[size]])
+    unit = float(priorities[order[size]])
+    return kept, np.maximum(masses[kept] / unit, 1), unit
 
 # %% ../../nbs/sphere/02_vectors.ipynb #540dd75a
 WIDE = 128

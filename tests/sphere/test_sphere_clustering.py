@@ -130,7 +130,8 @@ def test_any_small_input_gets_a_consistent_answer(size, dim, seed, axial):
         with warnings.catch_warnings():
             warnings.simplefilter("error")
             warnings.filterwarnings("ignore", "Most rows are outliers")
-            model = KuramotoClustering(coupling, axial=axial).fit(X, sample_weight=weights)
+            model = KuramotoClustering(coupling, axial=axial, weight_type="frequency")
+            model.fit(X, sample_weight=weights)
             assert set(model.labels_) - {-1} == set(range(model.n_clusters_))
             assert np.allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1)
             assert ((model.firmness_ >= 0) & (model.firmness_ <= 1)).all()

@@ -29,8 +29,9 @@ def test_data_that_fits_the_sample_gives_the_model_of_memory(cluster, coupling):
     X = sorted_mixture([300, 200, 100])[0]
     weights = np.random.default_rng(0).integers(3, size=600)
     lazy = da.from_array(X, chunks=((0, 250, 0, 350), (2, 1)))
-    expected = KuramotoClustering(coupling).fit(X, sample_weight=weights)
-    model = KuramotoClustering(coupling).fit(lazy, sample_weight=da.from_array(weights, 100))
+    expected = KuramotoClustering(coupling, weight_type="frequency").fit(X, sample_weight=weights)
+    model = KuramotoClustering(coupling, weight_type="frequency")
+    model.fit(lazy, sample_weight=da.from_array(weights, 100))
     for name in ("labels_", "outlier_scores_", "cluster_centers_", "exemplar_indices_"):
         assert np.allclose(getattr(model, name), getattr(expected, name))
     assert np.array_equal(model.predict(lazy).compute(), expected.labels_)

@@ -114,7 +114,7 @@ def test_rounded_angles_give_their_modes(step, size, rng):
     model = KuramotoClustering().fit(from_angles(angles))
     assert np.allclose(np.sort(to_angles(model.cluster_centers_)), [20, 190], atol=8)
     values, counts = np.unique(angles, return_counts=True)
-    binned = KuramotoClustering().fit(from_angles(values), sample_weight=counts)
+    binned = KuramotoClustering(weight_type="frequency").fit(from_angles(values), sample_weight=counts)
     assert np.allclose(binned.cluster_centers_, model.cluster_centers_)
 
 
@@ -215,7 +215,7 @@ def test_sparse_rows_stay_sparse(rng):
         ([10, 20, 200], "from_angles"),
         ([[1, 0], [0, 0], [0, 1]], "zero in row 1"),
         (sparse.csr_array([[1, 0], [0, 0], [0, 1]]), "zero in row 1"),
-        ([[1, 0], [np.nan, 1], [1, np.inf]], "NaN or infinity in rows 1, 2"),
+        ([[1, 0], [np.nan, 1], [1, np.inf]], "NaN or infinity in rows 1 and 2"),
         (sparse.csr_array([[1, 0], [np.nan, 1], [1, 1]]), "NaN or infinity in row 1"),
         (pd.DataFrame({"a": [1, None], "b": [1, 2]}, dtype="Int64"), "infinity in row 1"),
         (pd.DataFrame({"a": ["x", "y"], "b": [1, 2]}), "from_table"),
@@ -272,7 +272,7 @@ def test_survey_weights_do_not_invent_clusters(rng):
     X, truth = make_vmf_mixture(centers=np.eye(3))
     weights = rng.lognormal(7, 0.8, len(X))
     for version in (weights, weights.round()):
-        assert ari(truth, labels_of(X, version, outliers=False)) == 1
+        assert ari(truth, labels_of(X, version, outliers=False, weight_type="sampling")) == 1
 
 
 def test_nan_as_text_is_a_blank_bearing():

@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score as ari
 from catsphere import KuramotoClustering, load
 from catsphere.datasets import load_jfk_wind, make_vmf_mixture
 from catsphere.sphere import from_angles, from_bearings, from_latlon
-from catsphere.sphere.clustering.borders import settle_borders
+from catsphere.sphere.clustering.merging import settle_borders
 from catsphere.sphere.neighbors import Reference, make_reference, search
 from catsphere.sphere.vectors import unit_rows
 
@@ -75,7 +75,7 @@ def test_near_copies_are_as_exact_copies(dim, sizes, rng):
 def test_counts_on_eight_bearings_are_the_expanded_rows(factor):
     X = from_bearings(45 * np.arange(8))
     counts = factor * np.tile([9, 2, 1, 2], 2)
-    model = fitted(X, counts)
+    model = fitted(X, counts, weight_type="frequency")
     expanded = fitted(np.repeat(X, counts, axis=0))
     assert model.weight_type_ == "frequency"
     assert np.array_equal(np.repeat(model.labels_, counts), expanded.labels_)
@@ -88,13 +88,14 @@ def test_counts_on_eight_bearings_are_the_expanded_rows(factor):
 def test_sampling_weights_have_no_unit_and_invent_nothing(step, rng):
     X = from_angles(np.round(rng.normal(0, 40, 600) / step) * step)
     weights = rng.lognormal(7, 0.8, 600).round()
-    model = fitted(X, weights)
+    model = fitted(X, weights, weight_type="sampling")
     assert model.weight_type_ == "sampling" and model.n_clusters_ == 1
     assert np.allclose(fitted(X, weights / 1234).outlier_scores_, model.outlier_scores_, atol=1e-5)
 
 
 def test_a_preference_for_principal_compass_points_is_no_cluster():
-    assert fitted(from_angles(22.5 * np.arange(16)), np.tile([3001, 2000], 8)).n_clusters_ == 1
+    X, counts = from_angles(22.5 * np.arange(16)), np.tile([3001, 2000], 8)
+    assert fitted(X, counts, weight_type="frequency").n_clusters_ == 1
 
 
 def test_rounded_places_that_overlap_part_at_the_valley(rng):

@@ -137,21 +137,18 @@ def _on_block(function: Callable[[Vectors], Any], block: Any, start: int, allow_
         raise ValueError(f"In the block that starts at row {start:,}: {error}") from None
     return function(rows)
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #0ae5fdba
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #44cf1d90
 def _fit_blocks(model: Any, X: Any, sample_weight: Any, options: ClusterOptions) -> tuple[Any, ...]:
     """What `fit_oscillators` gives, and the weight type, for a Dask array or DataFrame."""
     from dask.base import compute
     from dask.delayed import delayed
 
-    blocks, most = _blocks(X), options.max_samples
+    blocks = _blocks(X)
     on_block = delayed(partial(_on_block, allow_zero=model.zero_rows == "outlier"))
     weights, least, weight_type = _observations(model, sample_weight, blocks[-1][2])
-    size = most and int(np.clip(2**25 // _header(X).shape[1], most, 10 * most))
     candidates = np.flatnonzero(weights)
-    kept, masses = priority_sample(weights[candidates], size)
-    if len(kept) < len(candidates):  # a sampled row is one observation
-        least /= masses.min() if model.min_cluster_size else 1
-        masses = masses / masses.min()
+    kept, masses, unit = priority_sample(weights[candidates], options.max_samples)
+    least /= unit if model.min_cluster_size else 1  # the paper's least size counts sampled rows
 
     chosen = candidates[kept]
     wanted = [chosen[(chosen >= start) & (chosen < stop)] - start for _, start, stop in blocks]

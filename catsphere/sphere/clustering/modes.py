@@ -7,7 +7,7 @@ __all__ = ['COARSEST_STEP', 'MAX_NODES', 'CONTINUOUS_NODES', 'MODE_STEP', 'N_MOD
            'ERRORS_PER_BUMP', 'WIDEST', 'rounding_step', 'on_compass_points', 'gabriel_edges', 'Nodes', 'make_nodes',
            'mode_flow', 'valleys', 'choose_width', 'density_field', 'climb']
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #62f2c23c
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #b54d7f60
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,6 +15,7 @@ import numpy as np
 
 from ...kuramoto.dynamics import on_sphere, tangent
 from ...runtime import Floats, Ints, compiled, progress
+from ...sampling import kish_scaled
 from .flow import capped
 from ..neighbors import Reference, chord_of, neighbors, search
 from ..vectors import dots, first_members, renumbered, weighted_quantile
@@ -90,7 +91,7 @@ def gabriel_edges(squares: Floats) -> Ints:
                     break
     return np.argwhere(adjacent)
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #8fc092a8
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #996d497d
 CONTINUOUS_NODES = 200
 
 
@@ -100,23 +101,19 @@ class Nodes:
 
     points: Floats
     masses: Floats
-    variances: Floats
     edges: Ints
     nearest: Ints  # for each point of the data, its node
     axial: bool
     width: float = 0.0  # of the kernel
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #50c34219
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #1179fdc4
 def make_nodes(points: Floats, masses: Floats, counted: bool, axial: bool = False) -> Nodes:
     """Gather points into nodes. The masses are counts if `counted`, and otherwise weights."""
     nodes = points[_spread_out(points, MAX_NODES if counted else CONTINUOUS_NODES, axial)]
     nearest = search(Reference(nodes, axial), points, 1, n_jobs=1)[1][:, 0]
-    totals, variances = (
-        np.asarray(np.bincount(nearest, amounts, len(nodes)), float)
-        for amounts in (masses, masses if counted else masses**2)
-    )
+    totals = np.bincount(nearest, masses if counted else kish_scaled(capped(masses)), len(nodes))
     edges = gabriel_edges(chord_of(nodes @ nodes.T, axial) ** 2)
-    return Nodes(nodes, totals, variances, edges, nearest, axial)
+    return Nodes(nodes, np.asarray(totals), edges, nearest, axial)
 
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #7eb7fdaf
 MODE_STEP, N_MODE_STEPS = 1.5, 100
@@ -140,7 +137,7 @@ def mode_flow(positions: Floats, nodes: Nodes) -> Iterator[Floats]:
         if np.linalg.norm(move, axis=1).max() < 1e-3 * nodes.width:
             return
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #b8f82742
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #8a027e87
 def _cosines_to_stops(nodes: Nodes) -> Floats:
     """The cosines from each node, and then the middle of each edge, to all the nodes."""
     a, b = nodes.points[nodes.edges.T]
@@ -150,7 +147,7 @@ def _cosines_to_stops(nodes: Nodes) -> Floats:
 
 def _density(nodes: Nodes, cosines: Floats, width: float) -> tuple[Floats, Floats]:
     kernel = _kernel(cosines, width, nodes.axial)
-    return kernel @ nodes.masses, np.square(kernel, out=kernel) @ nodes.variances
+    return kernel @ nodes.masses, np.square(kernel, out=kernel) @ nodes.masses
 
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #1a98efbd
 @compiled()
@@ -221,7 +218,7 @@ def choose_width(nodes: Nodes, step: float, resolution: float = 1.0) -> float:
 
     return float(max(narrowest * np.sqrt(2) ** np.arange(n_widths)[::-1], key=clarity))
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #47c6fb84
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #31526c7c
 def density_field(
     points: Floats, masses: Floats, rank: int, axial: bool = False, resolution: float = 1.0
 ) -> Nodes:
@@ -229,7 +226,7 @@ def density_field(
     points = points.astype(np.float64)
     points = on_compass_points(points) if rank == 2 else points
     step = rounding_step(points, masses, rank, axial)
-    nodes = make_nodes(points, masses if step else capped(masses), step > 0, axial)
+    nodes = make_nodes(points, masses, step > 0, axial)
     return replace(nodes, width=choose_width(nodes, step, resolution))
 
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #fa939fa5

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['NEAR', 'NOVELTY_NEIGHBORS', 'CALIBRATION_SIZE', 'DENSITY_RATIO', 'DEVIATIONS', 'LEAST_RATIO', 'Merge', 'Oscillators',
-           'outlier_scores', 'without_empty_pieces', 'dissolve_small', 'place', 'novelty', 'firmness', 'membership',
-           'ward', 'subdivide', 'inlier_weights', 'level', 'linkage']
+           'outlier_scores', 'dissolve_small', 'place', 'novelty', 'firmness', 'membership', 'ward', 'subdivide',
+           'inlier_weights', 'level', 'linkage']
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #67ac7447
 import heapq
@@ -32,7 +32,7 @@ from catsphere.sphere.vectors import (
     weighted_quantile,
 )
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #4a8b97e8
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #1aa7b18e
 NEAR = 5  # the neighbours that decide a point's outlier score and membership
 NOVELTY_NEIGHBORS, CALIBRATION_SIZE = 3, 2000
 
@@ -48,7 +48,6 @@ class Oscillators(Record):
     scores: Floats  # for each; above 1 is an outlier
     limits: Floats  # for each, how far from it a new point may lie and be no outlier
     neighbors: Ints  # for each, up to NEAR of its nearest others
-    n_flowed: int  # how many took part in the flow; those of rare clusters come after
     merges: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))  # pairs of pieces
     heights: Floats = field(default_factory=lambda: np.empty(0))  # of the merges
 
@@ -64,16 +63,16 @@ class Oscillators(Record):
         k = min(NOVELTY_NEIGHBORS, len(self.masses) - 1)
         return neighbors(self.reference, k, 1, CALIBRATION_SIZE)[0].mean(1) if k else np.zeros(1)
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #62380da2
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #4bce458c
 DENSITY_RATIO, DEVIATIONS, LEAST_RATIO = 40, 4.0, 1.3
 
 
-def _bounds(radii: Floats, masses: Floats, groups: Ints, dimension: float) -> tuple[Floats, Floats]:
-    """For each point, its group's median radius, and how many times that an inlier's may be."""
+def _limits(radii: Floats, masses: Floats, groups: Ints, dimension: float) -> Floats:
+    """For each point, the largest radius of an inlier of its group."""
     middle = group_quantiles(radii, masses, groups)[groups]
     spread = group_quantiles(abs(radii / middle - 1), masses, groups)[groups]
     by_density = max(DENSITY_RATIO ** (1 / dimension), LEAST_RATIO)
-    return middle, np.maximum(1 + DEVIATIONS * spread, by_density)
+    return np.asarray(middle * np.maximum(1 + DEVIATIONS * spread, by_density))
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #769a9f4a
 def _uniform_radius(count: int, n_points: int, rank: int, axial: bool) -> float:
@@ -91,43 +90,30 @@ def _is_noise(reference: Reference, members: Ints, rank: int) -> bool:
     agreement = rank * cosines**2 - 1 if reference.axial else np.sqrt(rank) * cosines
     return bool(agreement.mean() <= 0.5)
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #eb0cd45f
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #b39bfc93
 def _cores(reference: Reference, groups: Ints, scattered: Array, rank: int) -> Array:
-    """Which points have a say in their group's bound."""
+    """Which points have a say in their group's limit."""
     if not _is_noise(reference, np.flatnonzero(scattered), rank):
         return np.ones(len(groups), bool)
     swamped = np.bincount(groups, ~scattered) < np.minimum(np.bincount(groups), NEAR)
     return np.asarray(~scattered & ~swamped[groups])
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #2e8be11c
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #4f4c331f
 def outlier_scores(
     reference: Reference, masses: Floats, near: Ints, groups: Ints, dimension: float, rank: int
 ) -> tuple[Floats, Floats]:
-    """Each point's outlier score and limit, given its `near` neighbours and relative mass."""
+    """Each point's outlier score and limit, given its `near` neighbours."""
     chords = chords_to(reference.points, reference.points, near, reference.axial)
-    plain = np.sqrt(np.mean(chords**2, axis=1)) + 1e-12
-    mean_mass = (masses + masses[near].sum(axis=1)) / (1 + near.shape[1])
-    radii = plain / mean_mass ** (1 / dimension)
+    radii = np.sqrt(np.mean(chords**2, axis=1)) + 1e-12
     usual = radii / weighted_quantile(radii, masses)
     uniform = _uniform_radius(near.shape[1], len(masses), rank, reference.axial)
     in_core = _cores(reference, groups, (radii > 0.8 * uniform) & (usual > LEAST_RATIO), rank)
     say = masses * np.where(in_core, 1, 1e-12)
-    middle, allowed = _bounds(radii, say, groups, dimension)
+    limits = _limits(radii, say, groups, dimension)
     all_noise = np.bincount(groups, in_core)[groups] == 0
-    scores = np.where(all_noise, np.maximum(usual, LEAST_RATIO), radii / middle / allowed)
-    return scores, group_quantiles(plain, say, groups)[groups] * allowed
+    return np.where(all_noise, np.maximum(usual, LEAST_RATIO), radii / limits), limits
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #9c6a0879
-def without_empty_pieces(model: Oscillators) -> Oscillators:
-    """Number the pieces afresh, and drop the merges of those that have no points."""
-    used = np.unique(model.pieces)
-    kept = np.isin(model.merges, used).all(axis=1)
-    merges = np.searchsorted(used, model.merges[kept])
-    return replace(
-        model, pieces=renumbered(model.pieces), merges=merges, heights=model.heights[kept]
-    )
-
-
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #a06d55ea
 def dissolve_small(model: Oscillators, least: float, n_jobs: int | None = -1) -> Oscillators:
     """Turn the groups with no inliers, or whose inliers weigh under `least`, into outliers."""
     sizes = np.bincount(model.groups, model.masses * (model.scores <= 1))
@@ -140,7 +126,10 @@ def dissolve_small(model: Oscillators, least: float, n_jobs: int | None = -1) ->
     pieces[~kept] = pieces[kept][search(remaining, points[~kept], 1, n_jobs)[1][:, 0]]
     shortfall = np.divide(least, sizes, out=np.zeros(len(sizes)), where=~stays & (sizes > 0))
     scores = np.maximum(model.scores, shortfall[model.groups])
-    return without_empty_pieces(replace(model, pieces=pieces, scores=scores))
+    used = np.unique(pieces)
+    lasts = np.isin(model.merges, used).all(axis=1)
+    merges, heights = np.searchsorted(used, model.merges[lasts]), model.heights[lasts]
+    return replace(model, pieces=renumbered(pieces), scores=scores, merges=merges, heights=heights)
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #20e532bc
 def place(model: Oscillators, rows: Vectors, n_jobs: int | None = -1) -> tuple[Ints, Floats]:
