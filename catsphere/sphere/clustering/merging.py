@@ -99,15 +99,15 @@ def cut_into_pieces(graph: Graph, walk: sparse.csr_array, degrees: Floats) -> Pi
     tables = tabulate(graph, labels, phases, smoothed_log_radii(graph, walk), degrees)
     return Pieces(labels, *tables, strain=float(np.average(strains, weights=graph.weights)))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #c11e072a
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #e14ca540
 class Rule(NamedTuple):
     """The weights of the score."""
 
-    phase_gap: float = 1.9
-    incoherence: float = 1.54
-    compactness: float = 1.61
-    valley: float = 3.05
-    constant: float = -1.71
+    phase_gap: float = 1.6
+    incoherence: float = 0.8
+    compactness: float = 1.45
+    valley: float = 4.5
+    constant: float = -1.7
 
 
 RULE = Rule()
