@@ -6,7 +6,7 @@
 __all__ = ['read_part', 'Counted', 'count_part', 'merge_counts', 'Sample', 'sample_capacity', 'sample_of', 'thinned',
            'merge_samples', 'Stream', 'advance', 'check_frame', 'fit_partitions']
 
-# %% ../../nbs/classifier/06_streaming.ipynb #86457c62
+# %% ../../nbs/classifier/06_streaming.ipynb #bf7a9630
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,6 +23,7 @@ from catsphere.classifier.fitting import (
     blocks_to_count,
     fit_counts,
     make_plan,
+    must_find_order,
     read_batch,
     table_training,
 )
@@ -34,17 +35,17 @@ from ..schema.frames import Table, as_table
 from ..schema.merging import compact_table, encode_part, join_tables, merge_encoders
 from ..schema.targets import Targets, check_classes, in_order, positions_in, typed_classes
 
-# %% ../../nbs/classifier/06_streaming.ipynb #93156cd2
+# %% ../../nbs/classifier/06_streaming.ipynb #3c81c8c4
 def read_part(
     X: Any, y: Any, sample_weight: Any, groups: Any, options: FitOptions
 ) -> tuple[Table, Targets]:
     """The observations of one batch or partition."""
-    if options.ordered:
+    table = as_table(X)
+    if must_find_order(y, len(table), options):
         raise ValueError(
             "ordered=True needs all rows in memory. For partial_fit and Dask, give y as an "
             "ordered categorical, such as pandas.cut makes."
         )
-    table = as_table(X)
     targets, kept = read_batch(y, len(table), sample_weight, groups, options)
     return (table if kept is None else table.take(kept)), targets
 

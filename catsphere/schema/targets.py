@@ -152,7 +152,7 @@ def check_classes(classes: Array, n_rows: int = 0) -> None:
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
 
-# %% ../../nbs/schema/06_targets.ipynb #31fc37fc
+# %% ../../nbs/schema/06_targets.ipynb #41322fd7
 def read_targets(
     y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None, whole: bool = True
 ) -> tuple[Targets, Ints | None]:
@@ -173,7 +173,7 @@ def read_targets(
     classes, lookup[present] = np.unique(
         typed_classes(target.distinct[present]), return_inverse=True
     )
-    check_classes(classes, len(target) * whole)
+    check_classes(classes.astype(object) if target.order else classes, len(target) * whole)
     if groups is not None:
         members = read_filled(groups, "groups", used)
         groups = pd.util.hash_array(members.texts).view(np.int64)[members.index[rows]]

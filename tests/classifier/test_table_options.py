@@ -118,6 +118,13 @@ def test_a_few_numbers_stay_classes_on_their_own_scale(survey):
     assert DensityMatrixClassifier().fit(table, 25 * ranks).class_values_ is None
 
 
+def test_a_declared_order_stands(survey):
+    table, _, ranks = survey
+    grades = pd.Categorical(ranks / 2, [2, 1.5, 1, 0.5, 0], ordered=True)
+    model = DensityMatrixClassifier(ordered=True).fit(table, grades)
+    assert model.classes_.tolist() == [2, 1.5, 1, 0.5, 0]
+
+
 def test_many_codes_are_classes(survey):
     codes = np.arange(900) % 30
     assert len(DensityMatrixClassifier(method="classic").fit(survey[0], codes).classes_) == 30
