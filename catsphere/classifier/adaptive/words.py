@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['WORD_RIDGE', 'WordWeights', 'fit_words']
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #a79f1ecf
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #9e22af3d
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,17 +13,23 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import Bounds, minimize
 
-from .terms import left_out_counts, term_values
-from .weights import residuals, softmax_loss
-from ..sampling import shares, stratified_folds
+from .terms import class_weights, left_out_counts, term_values
+from .weights import softmax_loss
 from ...density.kde import class_masses
 from ...runtime import Floats, Ints
+from ...sampling import shares, stratified_folds
 from ...schema.targets import Targets
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #155b5479
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #f681859b
 def _both_terms(counts: Floats, all_counts: Floats) -> list[Floats]:
     priors = shares(all_counts.sum(axis=0) + 1e-3)  # above zero even if a class's texts are empty
-    return [term_values(counts, None, priors, log) for log in (False, True)]
+    logarithms = term_values(counts, None, priors)
+    return [np.expm1(logarithms), logarithms]
+
+
+def _word_counts(words: sparse.csr_array, targets: Targets) -> Floats:
+    masses = class_masses(targets.labels, targets.weights, targets.n_classes)
+    return np.asarray((words.T @ masses).toarray())
 
 
 @dataclass(frozen=True)
@@ -35,10 +41,10 @@ class WordWeights:
 
     def scores(self, words: sparse.csr_array, targets: Targets) -> Floats:
         """Words × classes, for the counts of these rows."""
-        counts = self.unit * (words.T @ class_masses(targets)).toarray()
+        counts = self.unit * _word_counts(words, targets)
         return np.asarray(np.einsum("tw,tkw->wk", self.weights, _both_terms(counts.T, counts)))
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #a4b315b8
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #c07cfce0
 WORD_RIDGE = 10.0
 
 
@@ -71,7 +77,7 @@ class _WordLoss:
         weights = point[: 2 * self.n_words].reshape(2, -1)
         intercepts = point[2 * self.n_words :]
         probabilities, loss = softmax_loss(self._scores(weights, intercepts), self.targets)
-        errors = residuals(probabilities, self.targets)
+        errors = class_weights(self.targets) - probabilities * self.targets.weights
         by_entry = errors.T.astype(np.float32)[self.owners]
         pulls = [np.einsum("ek,ek->e", f, by_entry) * self.texts.data for f in self.features]
         common = weights.mean(axis=1, keepdims=True)
@@ -103,7 +109,7 @@ def _common_weights(loss: _WordLoss) -> Floats:
         _descend(common_loss, np.append([0.3, 0.3], np.zeros(len(loss.log_priors))), 2, 10)
     )
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #7ea66d0a
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #e17fda0f
 def fit_words(
     words: sparse.csr_array, targets: Targets, chosen: Ints
 ) -> tuple[WordWeights, Floats]:
@@ -122,12 +128,7 @@ def fit_words(
         held = folds[chosen] == fold
         counted = replace(targets, weights=targets.weights * (folds != fold))
         fitted = chosen[~held]
-        fitted = (
-            fitted
-            if targets.groups is None
-            else fitted[np.argsort(targets.groups[fitted], kind="stable")]
-        )
-        counts = unit * (words.T @ class_masses(counted)).toarray()
+        counts = unit * _word_counts(words, counted)
         loss = _WordLoss(unit * words[fitted], targets.take(fitted), counts)
         start = _common_weights(loss) if start is None else start
         found.append(unit * _descend(loss, start, 2 * n_words, 20)[: 2 * n_words].reshape(2, -1))
