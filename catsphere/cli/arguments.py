@@ -5,15 +5,13 @@
 # %% auto #0
 __all__ = ['in_flags', 'build_parser', 'main']
 
-# %% ../../nbs/cli/01_arguments.ipynb #f9bc4c8c
+# %% ../../nbs/cli/01_arguments.ipynb #ae4bd981
 import gc
 import os
 import re
 import sys
-import zipfile
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from inspect import signature
@@ -68,7 +66,7 @@ def _show(result: Result) -> None:
     for message in result.cautions:
         caution(message)
 
-# %% ../../nbs/cli/01_arguments.ipynb #b8e667eb
+# %% ../../nbs/cli/01_arguments.ipynb #5f0f7151
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 _ENDINGS = {
     "out": _TABLES,
@@ -85,12 +83,6 @@ def _take(options: dict[str, Any], names: Collection[str]) -> dict[str, Any]:
     return {name: options.pop(name) for name in names if name in options}
 
 
-def _is_model(path: Path) -> bool:
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return "model.json" in archive.namelist()
-    return False
-
-
 def _take_outputs(options: dict[str, Any], *inputs: str | None) -> dict[str, str]:
     """The files to write, if they can be written and replace nothing that they should not."""
     outputs = _take(options, _ENDINGS)
@@ -100,10 +92,8 @@ def _take_outputs(options: dict[str, Any], *inputs: str | None) -> dict[str, str
     for name, path in outputs.items():
         if not path.lower().endswith(_ENDINGS[name]):
             raise ValueError(f"Cannot write {path}: end its name in {' or '.join(_ENDINGS[name])}.")
-    if (old := places.get("save")) and old.exists() and old.stat().st_size and not _is_model(old):
-        raise ValueError(
-            f"Cannot write {outputs['save']}: it exists, and is not a catsphere model."
-        )
+    if (old := places.get("save")) and old.exists() and old.stat().st_size:
+        load(old)  # refuses what is not a model
     return outputs
 
 # %% ../../nbs/cli/01_arguments.ipynb #40d2067e

@@ -44,7 +44,7 @@ from ..runtime import caution
 from ..schema.encoder import fit_encoder
 from ..sphere.texts import name_clusters
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #9bc40316
+# %% ../../nbs/jobs/05_evaluating.ipynb #82fa9ffb
 say = Templates(
     # Titles
     fit="What predicts {target:name}",
@@ -67,8 +67,10 @@ say = Templates(
     "{among:percent} are {rarest:name}, against {overall:percent} overall.",
     miscalibrated="Its probabilities are off on these rows: they expect {event} in "
     "{expected:percent} of them, and that is the outcome in {observed:percent}.",
-    subgroups="By {column:name}, it is right least often for {worst:name}: {accuracy:percent} of "
-    "the time, where always guessing that group's commonest outcome is right {baseline:percent}.",
+    subgroups="By {column:name}, it is clearly less accurate for {worst:name}: right "
+    "{accuracy:percent} of the time, where always guessing that group's commonest outcome is right "
+    "{baseline:percent}.",
+    even="By {column:name}, no sizeable group is clearly predicted worse than the rows as a whole.",
     predicted="Of {rows:# row|# rows}, the model predicts {counts:list}.",
     count="{count:,} as {outcome:name}",
     threshold="The rule in use predicts {rarest:name} wherever its probability is at least "
@@ -219,7 +221,7 @@ def _calibration(draft: _Draft, lines: pd.DataFrame) -> bool:
         draft.find("miscalibrated", **whole)
     return off
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #8cd3a36f
+# %% ../../nbs/jobs/05_evaluating.ipynb #2b8b02d2
 LEAST_ROWS = 30
 
 
@@ -231,9 +233,12 @@ def _subgroups(draft: _Draft, lines: pd.DataFrame, by: "pd.Series[Any]") -> None
     column, answers = draft.question(by.name), dict(enumerate(encoder.binnings[0].labels()))
     table = subgroup_table(lines, codes[0]).rename(answers).rename_axis("subgroup")
     draft.show("Scores by subgroup", "subgroups", table, column=column)
-    if len(large := table[table["rows"] >= LEAST_ROWS]) > 1:
-        worst = large["accuracy"].idxmin()
-        draft.find("subgroups", column=column, worst=worst, **large.loc[worst])
+    worse = table[(table["rows"] >= LEAST_ROWS) & (table["high"] < share_of(lines, "right"))]
+    if worse.empty:
+        draft.find("even", column=column)
+    else:
+        worst = worse["accuracy"].idxmin()
+        draft.find("subgroups", column=column, worst=worst, **worse.loc[worst])
 
 
 def _judge(draft: _Draft, lines: pd.DataFrame, by: Any, how: str) -> bool:
@@ -250,13 +255,12 @@ def _judge(draft: _Draft, lines: pd.DataFrame, by: Any, how: str) -> bool:
         _subgroups(draft, lines, by)
     return _calibration(draft, lines)
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #28eb0adb
+# %% ../../nbs/jobs/05_evaluating.ipynb #b0c434b2
 def _drift(draft: _Draft) -> bool:
     """Whether any column has drifted."""
     if not hasattr(draft.model, "columns_"):  # a model of a sparse matrix
         return False
-    table = draft.model.embedding_.encoder.drift(draft.chosen.X)
-    table = table.sort_values("drifted", ascending=False, kind="stable").rename(draft.question)
+    table = draft.model.embedding_.encoder.drift(draft.chosen.X).rename(draft.question)
     draft.show("Changes since training", "drift", table)
     return bool(table["drifted"].any())
 
@@ -280,7 +284,7 @@ def _headlines(draft: _Draft, found: pd.DataFrame, how: str) -> None:
     if (best["unit"] == "ranks").any():
         draft.find("ranks")
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #081e9875
+# %% ../../nbs/jobs/05_evaluating.ipynb #161b1f05
 def _effects(draft: _Draft, headlines: bool) -> None:
     found = effects(draft.model).rename(draft.question, level="column")
     common = (found["rows"] >= LEAST_ROWS) | (found["share"] >= 1 / LEAST_ROWS)
@@ -290,9 +294,10 @@ def _effects(draft: _Draft, headlines: bool) -> None:
     how = "adjusted" if draft.model.method == "adaptive" else "unadjusted"
     table = found[["class", "rows", "plain", "effect", "low", "high"]]
     words = note("effects", unit=found["unit"].iloc[0], how=note(how))
+    formats = dict.fromkeys(table.columns[2:], ",.2f")
     drawn = found.loc[found.index.unique("column")[:_NAMED]]
     draw, size = picture("plot_effects", drawn), (5, 3 + drawn.index.nunique() / 5)
-    draft.sections.append(Section("What each answer does", words, table, draw, size))
+    draft.sections.append(Section("What each answer does", words, table, draw, size, formats))
     if headlines:
         _headlines(draft, found, how)
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_target', 'classify', 'evaluate', 'apply_model', 'describe_model']
 
-# %% ../../nbs/jobs/07_models.ipynb #e6f10a48
+# %% ../../nbs/jobs/07_models.ipynb #09c45669
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -33,7 +33,7 @@ from .results import Result, job
 from .segmenting import describe_segmentation, predict_segments
 from .selection import Selection, as_cells, check_columns, read_weights, set_aside
 from .validation import cross_validate, tabulate, with_units
-from ..runtime import caution, check_weights, is_lazy, listed
+from ..runtime import caution, check_weights, collect_cautions, is_lazy, listed
 from ..schema.kinds import check_decimal_mark, parse_column, type_columns
 from ..schema.targets import unlabelled
 from ..sphere import KuramotoClustering, TableSegments
@@ -95,7 +95,7 @@ def _in_order(y: "pd.Series[Any]", classes: Sequence[Any]) -> "pd.Series[Any]":
 def _probabilities(model: DensityMatrixClassifier, X: Any) -> pd.DataFrame:
     return pd.DataFrame(model.predict_proba(X), columns=model.classes_)
 
-# %% ../../nbs/jobs/07_models.ipynb #917e9899
+# %% ../../nbs/jobs/07_models.ipynb #e791c90f
 @job
 def classify(
     table: pd.DataFrame | Cells,
@@ -165,7 +165,10 @@ def classify(
     fit_estimator(model, training)
     probabilities = held_out.set_axis(chosen.X.index).reindex(cells.table.index)
     if not chosen.kept.all():
-        probabilities[~chosen.kept] = model.predict_proba(cells.table[~chosen.kept])
+        with collect_cautions() as cautions:
+            probabilities[~chosen.kept] = model.predict_proba(cells.table[~chosen.kept])
+        for message in cautions:
+            caution(f"About the rows that were left out, and only predicted: {message}")
     return describe_fit(model, chosen, probabilities, lines, subgroups)
 
 # %% ../../nbs/jobs/07_models.ipynb #35f0935c
@@ -320,7 +323,7 @@ def _apply_classifier(
         caution("The model was fitted on these very rows, so their scores flatter it.")
     return _score_as_it_stands(model, chosen, cells.table, by)
 
-# %% ../../nbs/jobs/07_models.ipynb #a0f6506f
+# %% ../../nbs/jobs/07_models.ipynb #eed9c1f4
 @job
 def describe_model(
     model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, **options: Any
@@ -332,15 +335,15 @@ def describe_model(
     model, X, y, sample_weight, **options
         As for `catsphere.output.write_report`.
     """
-    if not isinstance(model, DensityMatrixClassifier | KuramotoClustering | TableSegments):
-        raise TypeError(
-            "The model must be a DensityMatrixClassifier, KuramotoClustering or TableSegments; "
-            f"got {type(model).__name__}."
-        )
-    if X is None or (y is None) == isinstance(model, DensityMatrixClassifier):
-        raise ValueError("Give the rows X, and y only for a classifier.")
-    if y is not None:
-        return evaluate(model, X, y, sample_weight=sample_weight, **options)
     check_is_fitted(model)
-    describe = describe_segmentation if isinstance(model, TableSegments) else describe_clustering
-    return describe(model, _every_row(X, sample_weight), **options)
+    if isinstance(model, DensityMatrixClassifier) and y is not None:
+        return evaluate(model, X, y, sample_weight=sample_weight, **options)
+    if isinstance(model, KuramotoClustering | TableSegments) and X is not None and y is None:
+        describe = (
+            describe_segmentation if isinstance(model, TableSegments) else describe_clustering
+        )
+        return describe(model, _every_row(X, sample_weight), **options)
+    raise ValueError(
+        "Give a DensityMatrixClassifier with X and y, or a KuramotoClustering or TableSegments "
+        "with X alone."
+    )

@@ -62,7 +62,7 @@ def recomputed(sentence, out):
         return [10, 1000 * hits / w.sum(), share(left)]
     if "are off" in sentence:
         return [share(out["p(left)"]), share(left)]
-    if "least often" in sentence:
+    if "less accurate" in sentence:
         worst = min(
             (out["region"] == name for name in out["region"].unique()),
             key=lambda rows: share(right, rows),
