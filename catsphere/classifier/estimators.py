@@ -60,7 +60,7 @@ from ..schema.binning import category_means
 from ..schema.frames import spell
 from ..schema.targets import positions_in, read_filled, read_vector, typed_classes
 
-# %% ../../nbs/classifier/12_estimators.ipynb #60ad5a74
+# %% ../../nbs/classifier/12_estimators.ipynb #c731624e
 _CHOICES = {
     "method": ("adaptive", "classic"),
     "operator": OPERATORS,
@@ -80,8 +80,8 @@ def _check_rule(options: Any) -> None:
 
 def _check_method(options: FitOptions) -> None:
     classic = options.method == "classic"
-    if classic and options.monotone:
-        raise ValueError('monotone needs method="adaptive".')
+    if options.monotone and (classic or not isinstance(options.monotone, dict)):
+        raise ValueError('monotone must be a dict of column to sign, and needs method="adaptive".')
     for name in ("amplitude", "kernel"):
         function = getattr(options, name)
         if function is not None and not (classic and callable(function)):

@@ -59,7 +59,7 @@ from catsphere.schema.targets import (
     read_vector,
 )
 
-# %% ../../nbs/classifier/05_fitting.ipynb #92b94c21
+# %% ../../nbs/classifier/05_fitting.ipynb #0fd1a597
 MOST_POINTS = 11
 N_RANGES = 5
 
@@ -75,9 +75,10 @@ def _ranges(amounts: Floats, weights: Floats, outcome: Parsed) -> tuple[Any, Flo
     edges = quantile_cuts(points, np.bincount(index, weights[weights > 0]), N_RANGES)
     ends = ["lowest", *map(outcome.column.spell, edges), "highest"]
     names = [f"{low} to {high}" for low, high in pairwise(ends)]
-    return pd.Categorical.from_codes(np.searchsorted(edges, amounts, "right"), names, True), edges
+    codes = np.searchsorted(edges, amounts, "right")
+    return pd.Categorical.from_codes(codes, pd.Index(names), ordered=True), edges
 
-# %% ../../nbs/classifier/05_fitting.ipynb #af5a1394
+# %% ../../nbs/classifier/05_fitting.ipynb #ba0425c5
 def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Ints | None]:
     used, edges = weights > 0, None
     outcome = read_outcome(read_filled(y, "y", used))
@@ -92,8 +93,8 @@ def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Int
         y, edges = _ranges(amounts, weights, outcome)
     targets, kept = read_targets(y, len(weights), weights, groups, whole=False)
     means = np.bincount(targets.labels, (weights * amounts)[used]) / targets.totals
-    amounts = None if edges is None else amounts[used]
-    return replace(in_order(targets, means.round(9)), amounts=amounts, edges=edges), kept
+    own = None if edges is None else amounts[used]
+    return replace(in_order(targets, means.round(9)), amounts=own, edges=edges), kept
 
 # %% ../../nbs/classifier/05_fitting.ipynb #3f7d3395
 MAX_EXPANDED = 1_000_000
@@ -126,14 +127,20 @@ def read_batch(
     targets = replace(targets, weights=targets.weights / times).take(rows)
     return targets, rows if kept is None else kept[rows]
 
-# %% ../../nbs/classifier/05_fitting.ipynb #a5d92e52
+# %% ../../nbs/classifier/05_fitting.ipynb #8295563a
 def table_training(
     table: Table, targets: Targets, options: FitOptions, originals: Ints | None = None
 ) -> Training:
     """Encode a table. Rows with the same of the `originals` are one row to the schema."""
     units = originals if targets.groups is None else targets.groups
     encoder, codes = fit_encoder(
-        table, options.categorical, options.method, options.n_jobs, units, options.missing
+        table,
+        options.categorical,
+        options.method,
+        options.n_jobs,
+        units,
+        options.missing,
+        binned=options.monotone or (),
     )
     check_counts(encoder.n_levels, targets.n_classes, [one.name for one in encoder.binnings])
     reader = fit_reader(encoder, table)
@@ -264,7 +271,7 @@ def decide(probabilities: Floats, totals: Floats, threshold: float | None) -> Ar
         probabilities[:, rare] = np.where(probabilities[:, rare] >= threshold, np.inf, -np.inf)
     return np.asarray(probabilities.argmax(axis=1))
 
-# %% ../../nbs/classifier/05_fitting.ipynb #77beb06e
+# %% ../../nbs/classifier/05_fitting.ipynb #5807fd15
 def _fold(training: Training, rows: Ints) -> tuple[Training, Ints]:
     """Some rows with only the classes that they hold, and the positions of those classes."""
     targets = training.targets.take(rows).renumbered()
@@ -274,7 +281,7 @@ def _fold(training: Training, rows: Ints) -> tuple[Training, Ints]:
     return Training(training.reader, training.rows.take(rows), targets, targets.totals), present
 
 
-def _narrowed(rows: EncodedRows, full: Any, narrow: Any) -> EncodedRows:
+def _narrowed(rows: Any, full: Any, narrow: Any) -> EncodedRows:
     places = {id(binning): at for at, binning in enumerate(full.binnings)}
     codes = rows.codes[[places[id(binning)] for binning in narrow.binnings]]
     words = [full.word_slices[name] for name in narrow.word_slices]

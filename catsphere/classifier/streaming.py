@@ -265,20 +265,20 @@ def _partitions(frame: Any, *extras: Any) -> list[tuple[Any, ...]]:
     paired = map(partial(_by_partition, frame), ("y", "sample_weight", "groups"), extras)
     return list(zip(parts, *paired, strict=False))
 
-# %% ../../nbs/classifier/06_streaming.ipynb #f46e4588
+# %% ../../nbs/classifier/06_streaming.ipynb #6245b4a1
 def _summarise_partition(
     number: int, job: tuple[Callable[..., Any], FitOptions], frame: pd.DataFrame, *extras: Any
 ) -> Any:
     """The summary of one partition, or None if none of its rows counts."""
     summary, options = job
     features = frame.drop(columns=[name for name in extras if isinstance(name, str)])
-    _, weights, _ = columns = [frame[one] if isinstance(one, str) else one for one in extras]
+    y, weights, groups = columns = [frame[one] if isinstance(one, str) else one for one in extras]
     if not all(one is None or one.index.equals(frame.index) for one in columns):
         raise ValueError(f"In partition {number}, X and a Series hold different rows. {_ADVICE}")
     if len(frame) == 0 or (weights is not None and (weights.to_numpy() == 0).all()):
         return None
     try:
-        return summary(*read_part(features, *columns, options), number)
+        return summary(*read_part(features, y, weights, groups, options), number)
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
 

@@ -65,8 +65,8 @@ class Targets:
             return self
         return replace(self, groups=np.unique(self.groups, return_inverse=True)[1])
 
-# %% ../../nbs/schema/06_targets.ipynb #5600093d
-def positions_in(classes: Array, labels: Any) -> Ints:
+# %% ../../nbs/schema/06_targets.ipynb #9aaaa9e7
+def positions_in(classes: Array | list[str], labels: Any) -> Ints:
     """The place of each label among the `classes`, which need not be sorted, or −1."""
     return pd.Index(classes, dtype=object).get_indexer(pd.Index(labels, dtype=object))
 
@@ -152,7 +152,7 @@ def check_classes(classes: Array, n_rows: int = 0) -> None:
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
 
-# %% ../../nbs/schema/06_targets.ipynb #41322fd7
+# %% ../../nbs/schema/06_targets.ipynb #47bd6db8
 def read_targets(
     y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None, whole: bool = True
 ) -> tuple[Targets, Ints | None]:
@@ -167,7 +167,7 @@ def read_targets(
     weights = check_weights(sample_weight, n_rows)
     used = weights > 0
     kept = None if used.all() else np.flatnonzero(used)
-    rows = slice(None) if kept is None else kept
+    rows: Any = slice(None) if kept is None else kept
     target = read_filled(y, "y", used).take(rows)
     present, lookup = target.present, np.zeros(len(target.distinct), np.int32)
     classes, lookup[present] = np.unique(
