@@ -127,7 +127,7 @@ def judge_drivers(model):
     terms = drivers(model).index
     pair = any(set(term.split(" & ")) == {"left", "right"} for term in terms)
     false = any(
-        ACTING.isdisjoint(term.split(" or ")) and not ACTING >= set(term.split(" & "))
+        ACTING.isdisjoint(term.split(" or ")) and not set(term.split(" & ")) <= ACTING
         for term in terms
     )
     return ["switch" in terms, "number" in terms, pair, false]
@@ -239,7 +239,8 @@ def sets(options):
         train, test, labels, truth = split(*read_labelled(path), 0)
         model, hits = fit(train, labels), pd.get_dummies(truth)
         for by_class, tables in found.items():
-            inside = pd.DataFrame(model.predict_set(test, 0.9, by_class), hits.index, model.classes_)
+            inside = model.predict_set(test, 0.9, by_class)
+            inside = pd.DataFrame(inside, hits.index, model.classes_)
             coverages = ((inside & hits).sum() / hits.sum())[hits.sum() >= 100]
             tables.append((coverages, inside.sum(axis=1).mean()))
     rows = []

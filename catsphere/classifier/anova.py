@@ -46,7 +46,7 @@ class Design:
         rows, others = self.inverse[own], self.inverse[dropped]
         return np.asarray(rows - rows[:, dropped] @ np.linalg.solve(others[:, dropped], others))
 
-# %% ../../nbs/classifier/09_anova.ipynb #52b21553
+# %% ../../nbs/classifier/09_anova.ipynb #70e2aace
 MAX_GROUPS = 500
 
 
@@ -64,20 +64,24 @@ def sandwich(
     A group's share of an estimate is expected to grow with its rows' `spread`.
     """
     weights, squares, weighted = targets.weights, loadings**2, residuals * targets.weights
-    terms, estimates = loadings * weighted[:, None], weighted @ loadings.T
+    estimates = weighted @ loadings.T
+    terms: Floats = loadings * weighted[:, None]  # outcomes × contrasts × rows
     pooled = np.outer((weighted**2).sum(axis=1), squares @ shares(weights**2))
     least, freedom = np.maximum(weighted**2 @ squares.T, pooled), float(len(weights))
     if targets.groups is not None:
-        leverages = (
-            sum_by(groups := targets.groups % MAX_GROUPS, squares * weights * spread) + 1e-30
-        )
+        groups = targets.groups % MAX_GROUPS
+        leverages = sum_by(groups, squares * weights * spread) + 1e-30
         leverages /= leverages.sum(axis=-1, keepdims=True)
         terms = sum_by(groups, terms) - leverages * estimates[..., None]
         terms /= np.sqrt(1 + 1e-9 - leverages)
         freedom = np.maximum(1 / (leverages**2).sum(axis=-1) - 1, 1)
     covariance = (terms @ terms.swapaxes(1, 2)).astype(float) + 1e-30
     raised = np.sqrt(np.maximum(least / covariance.diagonal(0, 1, 2), 1))
-    return estimates, covariance * raised[:, None] * raised[..., None], freedom + 0 * estimates
+    return (
+        estimates,
+        covariance * raised[:, None] * raised[..., None],
+        np.full_like(estimates, freedom),
+    )
 
 # %% ../../nbs/classifier/09_anova.ipynb #206763d1
 def form_p_value(form: Floats, estimates: Floats, covariance: Floats, freedom: Floats) -> float:
@@ -88,7 +92,7 @@ def form_p_value(form: Floats, estimates: Floats, covariance: Floats, freedom: F
     ratio = np.mean((estimates @ form * estimates).sum(axis=1) / means)
     return float(fdtrc(count * max(len(means) - 1, 1), freedom.mean(), ratio))
 
-# %% ../../nbs/classifier/09_anova.ipynb #54e576de
+# %% ../../nbs/classifier/09_anova.ipynb #393e7981
 def cell_means(cells: Ints, lines: Floats, weights: Floats) -> Floats:
     """For each row, the weighted mean of each line in the row's cell."""
     means = sum_by(cells, lines * weights) / (np.bincount(cells, weights) + 1e-30)
@@ -97,8 +101,8 @@ def cell_means(cells: Ints, lines: Floats, weights: Floats) -> Floats:
 
 def cell_p_value(cells: Ints, residuals: Floats, probabilities: Floats, targets: Targets) -> float:
     """The probability that noise would agree as well within the cells."""
-    errors = residuals[: len(probabilities)] * targets.weights
-    variances = probabilities * (1 - probabilities) * targets.weights**2
+    errors: Floats = residuals[: len(probabilities)] * targets.weights
+    variances: Floats = probabilities * (1 - probabilities) * targets.weights**2
     if targets.groups is not None:
         units, pairs = pd.factorize(targets.groups * (n_cells := np.int64(cells.max() + 1)) + cells)
         errors, variances, cells = sum_by(units, errors), sum_by(units, variances), pairs % n_cells
@@ -106,9 +110,9 @@ def cell_p_value(cells: Ints, residuals: Floats, probabilities: Floats, targets:
     sums, squares, totals, fourths = (
         sum_by(cells, one) for one in (errors, errors**2, variances, variances**2)
     )
-    overlap = min(len(errors), 2)  # several classes' residuals are correlated, so each counts half
-    freedom = max(((totals**2 - fourths) / (totals + 0.5) ** 2).sum() / overlap, 1)
-    statistic = ((sums**2 - squares) / (totals + 0.5)).sum() / overlap
+    # Halved, since two classes' residuals are one number. For more classes this is cautious.
+    freedom = max(((totals**2 - fourths) / (totals + 0.5) ** 2).sum() / 2, 1)
+    statistic = ((sums**2 - squares) / (totals + 0.5)).sum() / 2
     return float(chdtrc(freedom, max(statistic + freedom, 0)))
 
 # %% ../../nbs/classifier/09_anova.ipynb #9e454dac

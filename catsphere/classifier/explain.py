@@ -204,7 +204,7 @@ def _answer_table(findings: Findings, outcomes: dict[int, Any], averages: Floats
     names = ["class", "rows", "share", "average", "plain", "effect", "error", "freedom"]
     return pd.DataFrame(lines, columns=["column", "level", *names]).set_index(["column", "level"])
 
-# %% ../../nbs/classifier/08_explain.ipynb #a3110065
+# %% ../../nbs/classifier/08_explain.ipynb #0aeb4211
 EFFECT_COLUMNS = ["class", "effect", "low", "high", "direction", "rows"]
 EFFECT_COLUMNS += ["share", "plain", "adjusted", "average", "unit", "driver"]
 
@@ -230,6 +230,7 @@ def effects(classifier: Any, confidence: float = 0.95) -> pd.DataFrame:
         - `effect`, `low`, `high`: the difference from `average`, and its interval.
         - `direction`: "raises", "lowers" or, if the interval holds 0, "unclear".
         - `rows`, `share`: the training rows with that answer, and their share of the weight.
+          A long stream or Dask frame is known by its sample, here and in `plain`.
         - `plain`: the rate among those rows, in percent, or their mean.
         - `adjusted`: the same with the other columns held fixed. NaN for the classic method.
         - `average`: the same over all rows.

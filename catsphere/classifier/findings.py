@@ -4,16 +4,17 @@
 
 # %% auto #0
 __all__ = ['SIGNIFICANCE', 'LEAST_SIZE', 'Names', 'ByTerm', 'MAX_ANSWERS', 'LEAST_ROWS', 'MAX_REGRESSORS', 'MAX_CANDIDATES',
-           'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'tables_by_columns', 'Parts', 'Question',
-           'Regression', 'measure_findings', 'informative_axes']
+           'MAX_DEFERRED_ROWS', 'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'tables_by_columns', 'Parts',
+           'Question', 'Regression', 'measure_findings', 'informative_axes']
 
-# %% ../../nbs/classifier/10_findings.ipynb #897dd3fb
+# %% ../../nbs/classifier/10_findings.ipynb #e18ca937
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import combinations
 from math import comb
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -29,14 +30,14 @@ from catsphere.classifier.anova import (
     size_of,
     sum_by,
 )
-from .counts import add_vectors, count_cells
+from .counts import add_vectors, count_cells, number_cells
 from .embedding import Embedding, centred
 from .rows import EncodedRows, Training
-from ..runtime import Array, Floats, Ints
+from ..runtime import Array, Floats, Ints, one_blas_thread
 from ..sampling import shares, with_class_shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/10_findings.ipynb #cd857fd3
+# %% ../../nbs/classifier/10_findings.ipynb #db9cb551
 SIGNIFICANCE = 0.02
 LEAST_SIZE = 0.05  # of a driver, against the largest
 Names: TypeAlias = tuple[str, ...]
@@ -57,16 +58,27 @@ class AnswerEffects:
     freedom: Floats
 
 
-@dataclass(frozen=True)
+@dataclass
 class Findings:
     """The size of each column and interaction, and the tests and effects of the largest."""
 
-    sizes: ByTerm
     average_point: Floats
-    p_values: ByTerm | None = None  # allowing for how many were tried
-    answers: list[AnswerEffects] = field(default_factory=list)
-    n_informative: int | None = None
-    inseparable: list[Names] = field(default_factory=list)  # pass only together
+    n_informative: int | None
+    sizes: ByTerm
+    p_values: ByTerm | None  # allowing for how many were tried
+    answers: list[AnswerEffects]
+    inseparable: list[Names]  # sets of columns that pass only together
+
+    def __getattr__(self, name: str) -> Any:
+        """Measure the fields that `measure_findings` left out. Two threads may both do so."""
+        if measure := vars(self).get("measure"):
+            vars(self).update(measure())
+            vars(self).pop("measure", None)  # and with it, the rows
+        return object.__getattribute__(self, name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles and deep copies hold the results, and never the rows."""
+        return {name: getattr(self, name) for name in Findings.__annotations__}
 
     @property
     def passed(self) -> list[Names]:
@@ -94,7 +106,7 @@ def _amounts(targets: Targets) -> Floats | None:
         return None
     return targets.class_values[targets.labels] if targets.amounts is None else targets.amounts
 
-# %% ../../nbs/classifier/10_findings.ipynb #eb4a70d3
+# %% ../../nbs/classifier/10_findings.ipynb #a6e6c1d0
 def column_names(embedding: Embedding, block: tuple[int, ...]) -> Names:
     return tuple(dict.fromkeys(embedding.reader.binnings[at].name for at in block))
 
@@ -120,14 +132,16 @@ class Parts:
         self.codes = held.rows.codes.take(kept, axis=1)
         self.cells = embedding.index.find(self.codes)
         self.scores = None if held.scores is None else held.scores[kept].T.astype(np.float32, "C")
-        self.words = {(name,): scores[kept] for name, scores in held.word_scores.items()}
+        self.words: dict[Names, Any] = {
+            (name,): scores[kept] for name, scores in held.word_scores.items()
+        }
         self.kinds = {one.name: one.kind for one in reversed(self.reader.binnings)}  # the first's
         alone = {(name,): list[int]() for name in [*self.kinds, *held.word_scores]}
         self.terms = alone | tables_by_columns(embedding)
 
     def total(self, terms: Collection[Names]) -> Floats:
         """Classes × rows: what some terms add, less its mean over the rows."""
-        total = np.zeros((len(self.weights), self.targets.n_classes))
+        total: Floats = np.zeros((len(self.weights), self.targets.n_classes))
         tables = [at for names in terms for at in self.terms[names]]
         add_vectors(self.cells[tables], self.embedding.cell_scores, total)
         total += sum(self.words.get(names, 0) for names in terms)
@@ -135,20 +149,17 @@ class Parts:
         return np.asarray(lines - (lines @ shares(self.weights))[:, None])
 
     def residuals(self, without: Floats) -> tuple[Floats, Floats]:
-        """What scores `without` a part leave of each outcome, and the classes' probabilities.
-
-        Of two classes only the second is listed, since the first mirrors it.
-        """
-        targets, classes = self.targets, np.arange(len(without) == 2, len(without))
+        """What scores `without` a part leave of each outcome, and the classes' probabilities."""
+        targets = self.targets
         scores = 0 * without if self.scores is None else self.scores - without
         scores += np.log(self.embedding.totals)[:, None]
-        probabilities = softmax(scores, axis=0)[classes]
-        found = (targets.labels == classes[:, None]) - probabilities
+        probabilities = softmax(scores, axis=0)
+        found = (targets.labels == np.arange(len(scores))[:, None]) - probabilities
         if (amounts := _amounts(targets)) is not None:
             found = np.vstack([found, amounts - targets.class_values @ probabilities])
         return found - (found @ shares(self.weights))[:, None], probabilities
 
-# %% ../../nbs/classifier/10_findings.ipynb #b27d218c
+# %% ../../nbs/classifier/10_findings.ipynb #f725df82
 MAX_ANSWERS, LEAST_ROWS = 30, 5
 
 
@@ -161,14 +172,15 @@ class Question:
         shown = np.sort(np.argsort(-counts, kind="stable")[:MAX_ANSWERS])
         shown = shown[(counts[shown] >= LEAST_ROWS) & (counts[shown] < len(codes))]
         labels = np.array(first.labels(), object)
+        shown = shown[~np.isin(labels[shown], first.rare)]
         positions = np.where(shown < first.n_bins, shown, pd.to_numeric(labels[shown], "coerce"))
         self.shown = shown[np.argsort(positions, kind="stable")]  # as text, 10 comes before 2
         self.name, self.labels = first.name, labels[self.shown].tolist()
         self.n_ranked = np.isfinite(positions).sum()
-        self.shares = shares(np.bincount(codes, parts.weights))[self.shown]
+        self.shares = shares(sum_by(codes, parts.weights))[self.shown]
         self.regressors = (codes == self.shown[:, None]) - np.float32(self.shares[:, None])
 
-# %% ../../nbs/classifier/10_findings.ipynb #dd0b6caf
+# %% ../../nbs/classifier/10_findings.ipynb #b8744528
 MAX_REGRESSORS = 200
 
 
@@ -177,7 +189,7 @@ class Regression:
 
     def __init__(self, parts: Parts, sizes: ByTerm) -> None:
         self.parts, self.questions = parts, dict[Question, Ints]()
-        n_rows, binnings, lines = len(parts.weights), parts.reader.binnings, []
+        n_rows, binnings, lines = len(parts.weights), parts.reader.binnings, list[Floats]()
         firsts = [first for first, *_ in parts.reader.binnings_by_source()]
         for at in sorted(firsts, key=lambda at: -sizes[binnings[at].name,]):
             repeats_the_options = binnings[at].kind != parts.kinds[binnings[at].name]
@@ -188,7 +200,7 @@ class Regression:
         self.owners = np.array([one.name for one in self.questions for _ in one.shown], object)
         self.design = Design(np.array(lines, np.float32).reshape(-1, n_rows), parts.weights)
 
-# %% ../../nbs/classifier/10_findings.ipynb #89561109
+# %% ../../nbs/classifier/10_findings.ipynb #9ff2e68b
 def _test_question(
     regression: Regression, question: Question, ignored: Array, residuals: Floats
 ) -> tuple[list[float], Floats]:
@@ -196,7 +208,9 @@ def _test_question(
     design, targets = regression.design, regression.parts.targets
     own = regression.questions[question]
     inverse = design.inverse_without(own, ignored)
-    forms = [information := np.linalg.inv(inverse[:, own])]
+    information = np.linalg.inv(inverse[:, own])
+    forms = [information]
+    # An answer is aliased if the other columns predict 99% of its indicator's variance.
     aliased = question.shares * (information.diagonal() < 0.01 * design.squares[own])
     solved = inverse - (question.shares - aliased) @ inverse / (1 + 1e-6 - aliased.sum())
     if question.n_ranked > 2:
@@ -212,13 +226,13 @@ def _test_question(
         _, covariance, freedom = sandwich(loadings, residuals, targets, squares + variances)
     p_values = [
         form_p_value(form, effects[outcomes], (covariance + prior)[outcomes], freedom[outcomes])
-        for outcomes in (slice(targets.n_classes), slice(targets.n_classes, None))
+        for outcomes in (slice(targets.n_classes), slice(targets.n_classes, None))  # then the mean
         for form in forms
         if len(effects[outcomes])
     ]
     return p_values, estimates.swapaxes(1, 2)
 
-# %% ../../nbs/classifier/10_findings.ipynb #7386c952
+# %% ../../nbs/classifier/10_findings.ipynb #df4cf851
 def _unexpressed(parts: Parts, name: str) -> list[Ints]:
     """The ways to put the rows in cells by one column, beyond its indicators."""
     if (scores := parts.words.get((name,))) is not None:
@@ -237,6 +251,7 @@ def _test_column(
     parts, owners, estimates = regression.parts, regression.owners, {}
     reading = [names for names in parts.terms if {name, *alike}.intersection(names)]
     residuals, probabilities = parts.residuals(parts.total(reading))
+    # The classic method holds no other column fixed.
     ignored = owners != name if parts.scores is None else np.isin(owners, alike)
     p_values = [
         cell_p_value(cells, regression.design.residuals(residuals), probabilities, parts.targets)
@@ -249,19 +264,15 @@ def _test_column(
     n_tried = parts.reader.n_features * max(len(p_values), 1)
     return n_tried * min(p_values, default=1), estimates
 
-# %% ../../nbs/classifier/10_findings.ipynb #2fbd70eb
+# %% ../../nbs/classifier/10_findings.ipynb #6074e8b4
 def _with_plain_rates(training: Training, question: Question, estimates: Floats) -> AnswerEffects:
     targets, shown = training.targets, question.shown
     codes, n_levels = training.rows.codes[question.at], training.reader.n_levels[question.at]
     sums = count_cells(codes, n_levels, targets.labels, targets.weights, targets.n_classes)
     masses = sums.sum(axis=1)
     if (amounts := _amounts(targets)) is not None:
-        sums, estimates = (
-            np.bincount(codes, targets.weights * amounts)[:, None],
-            estimates[..., -1:],
-        )
-    elif targets.n_classes == 2:  # the first class has the opposite effect, with the same error
-        estimates = estimates * [[[-1, 1]], [[1, 1]], [[1, 1]]]
+        sums = sum_by(codes, targets.weights * amounts)[:, None]
+        estimates = estimates[..., -1:]
     plain = np.bincount(codes)[shown], shares(masses)[shown], sums[shown] / masses[shown, None]
     return AnswerEffects(question.name, question.labels, *plain, *estimates)
 
@@ -294,7 +305,7 @@ def _candidates(parts: Parts, pool: Floats) -> list[tuple[int, ...]]:
             supplied.update(dict.fromkeys(within, share))
     return sorted((block for block, _ in supplied.most_common(MAX_CANDIDATES)), key=len)
 
-# %% ../../nbs/classifier/10_findings.ipynb #13e0b1c6
+# %% ../../nbs/classifier/10_findings.ipynb #d9f95ed1
 def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -> None:
     parts = regression.parts
     pool = regression.design.residuals(parts.total([one for one in parts.terms if len(one) > 1]))
@@ -303,8 +314,7 @@ def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -
     for block in _candidates(parts, pool):
         if (names := column_names(parts.embedding, block)) in sizes:
             continue  # another binning of the same columns came first
-        shape = parts.reader.n_levels[list(block)]
-        cells = pd.factorize(np.ravel_multi_index(parts.codes[list(block)], shape))[0]
+        cells = number_cells(parts.codes[[*block]])[0]
         own = cell_means(cells, pool, parts.weights)
         pool, sizes[names] = pool - own, size_of(own, parts.weights)
         if sizes[names] > LEAST_SIZE * max(sizes.values()):
@@ -322,15 +332,13 @@ def _contribution_covariance(parts: Parts, regression: Regression, names: Array)
     products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
     return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #422a259c
-def measure_findings(
-    embedding: Embedding, training: Training, held: HeldBack, average_point: Floats
-) -> Findings:
-    """Size up and test the columns and interactions of a fitted embedding."""
+# %% ../../nbs/classifier/10_findings.ipynb #f82b6099
+@one_blas_thread()
+def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[str, Any]:
     if not training.complete:
         training = replace(training, targets=with_class_shares(training.targets, training.totals))
     parts, p_values, answers = Parts(embedding, held), ByTerm(), []
-    sizes = {
+    sizes: ByTerm = {
         one: size_of(parts.total([one]), parts.weights) for one in parts.terms if len(one) == 1
     }
     regression = Regression(parts, sizes)
@@ -347,16 +355,35 @@ def measure_findings(
     alike = np.abs(covariance) > np.outer(spreads, spreads) / 2
     inseparable = [*_inseparable(regression, names, failed, alike)]
     _add_interactions(regression, sizes, p_values)
-    return Findings(sizes, average_point, p_values, answers, None, inseparable)
+    return {"sizes": sizes, "p_values": p_values, "answers": answers, "inseparable": inseparable}
 
-# %% ../../nbs/classifier/10_findings.ipynb #8ce1eeb7
+# %% ../../nbs/classifier/10_findings.ipynb #9686e400
+MAX_DEFERRED_ROWS = 20_000
+
+
+def measure_findings(
+    embedding: Embedding,
+    training: Training,
+    held: HeldBack,
+    average_point: Floats,
+    n_informative: int | None = None,
+) -> Findings:
+    """Size up and test the columns and interactions of a fitted embedding, now or on first use."""
+    if len(training.rows) > MAX_DEFERRED_ROWS:
+        return Findings(average_point, n_informative, **_measure(embedding, training, held))
+    findings = object.__new__(Findings)
+    measure = partial(_measure, embedding, training, held)
+    vars(findings).update(average_point=average_point, n_informative=n_informative, measure=measure)
+    return findings
+
+# %% ../../nbs/classifier/10_findings.ipynb #f9b2cea6
 def informative_axes(held: HeldBack, axes: Floats) -> int:
     """How many of the leading `axes` beat noise."""
     assert held.scores is not None
     targets, weights = held.targets, shares(held.targets.weights)
     points, places = held.scores @ axes, axes[targets.labels]
     points, places = points - weights @ points, places - weights @ places
-    products = (points * places).T * weights
+    products: Floats = (points * places).T * weights
     products = np.vstack([products, products.sum(axis=0)])
     if targets.groups is not None:
         products = sum_by(targets.groups, products)

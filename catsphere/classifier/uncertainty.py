@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['STEPS', 'SetThresholds', 'set_thresholds', 'cell_variances', 'probability_intervals']
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #2bb3b886
+# %% ../../nbs/classifier/11_uncertainty.ipynb #cd40e375
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri, softmax
@@ -47,7 +48,7 @@ class SetThresholds:
         found = np.where(levels > 0, self.quantiles[np.arange(len(steps)), steps], 0)
         return found[:-1] if by_class else found[-1:]
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #7e41131f
+# %% ../../nbs/classifier/11_uncertainty.ipynb #4b47481b
 def _quantiles(own: Floats, targets: Targets) -> tuple[Floats, float]:
     """The quantiles of some rows' probabilities, and how many rows or groups those are worth."""
     order, weights = np.argsort(own), targets.weights
@@ -62,7 +63,9 @@ def _quantiles(own: Floats, targets: Targets) -> tuple[Floats, float]:
 def set_thresholds(scores: Floats, targets: Targets) -> SetThresholds:
     """The thresholds for the rows × classes `scores` of held-back rows."""
     own = softmax(scores, axis=1)[np.arange(len(scores)), targets.labels]
-    members = [np.flatnonzero(targets.labels == label) for label in range(targets.n_classes)]
+    members: list[Any] = [
+        np.flatnonzero(targets.labels == label) for label in range(targets.n_classes)
+    ]
     lines = [_quantiles(own[rows], targets.take(rows)) for rows in [*members, slice(None)]]
     return SetThresholds(*map(np.array, zip(*lines, strict=True)))
 

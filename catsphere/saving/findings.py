@@ -18,7 +18,7 @@ from ..classifier.findings import AnswerEffects, Findings, column_names
 from ..classifier.uncertainty import SetThresholds
 from ..sampling import shares
 
-# %% ../../nbs/saving/06_findings.ipynb #7c67f82f
+# %% ../../nbs/saving/06_findings.ipynb #7f456e21
 def untested_findings(embedding: Embedding) -> Findings:
     """The sizes and the average point that an embedding's tables show."""
     sizes, average = defaultdict[tuple[str, ...], float](float), embedding.offset
@@ -27,9 +27,9 @@ def untested_findings(embedding: Embedding) -> Findings:
         scores = embedding.cell_scores[start : start + len(weights)].T
         average = average + scores @ shares(weights)
         sizes[column_names(embedding, table.block)] += size_of(scores, weights)
-    return Findings(dict(sizes), average @ embedding.axes)
+    return Findings(average @ embedding.axes, None, dict(sizes), None, [], [])
 
-# %% ../../nbs/saving/06_findings.ipynb #3ef94dce
+# %% ../../nbs/saving/06_findings.ipynb #b003ee7b
 def _answer_effects(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     unknown = np.full_like(old["effects"], np.nan)
     freedom = np.full_like(unknown, np.inf)
@@ -39,7 +39,7 @@ def _answer_effects(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
 FROM_VERSION_1: dict[str, Callable[[dict[str, Any]], Any]] = {}
 FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {
     "answer effects": _answer_effects,
-    "findings": lambda old: ("findings", vars(Findings(**old))),
+    "findings": lambda old: ("findings", {**old, "inseparable": []}),
     "set thresholds": lambda old: ("set thresholds", {k: np.array([v]) for k, v in old.items()}),
 }
 RECORDS: dict[str, Any] = {

@@ -1,5 +1,8 @@
 """Drivers and effects: given the other columns, and under survey designs."""
 
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -190,7 +193,8 @@ def test_a_term_has_one_importance():
     assert len(found) > 5 and found.equals(model.importances_[found.index])
     by_column = pd.Series(0.0, model.feature_names_in_)
     for term, importance in model.importances_.items():
-        by_column[names := term.split(" & ")] += importance / len(names)
+        names = term.split(" & ")
+        by_column[names] += importance / len(names)
     assert_allclose(model.feature_importances_, by_column)
 
 
@@ -207,6 +211,27 @@ def test_a_saved_model_keeps_its_findings(rng, tmp_path):
     save(model := fit(*crashes(rng, 1500)), tmp_path / "model.catsphere")
     loaded = load(tmp_path / "model.catsphere")
     assert effects(loaded).equals(effects(model)) and drivers(loaded).equals(drivers(model))
+
+
+def test_findings_are_the_same_whenever_they_are_read_and_copies_hold_no_rows(rng):
+    table = coins(rng, 3000, "a", "b", "c")
+    labels = draw(rng, table["a"] - 0.5)
+    expected = effects(fit(table, labels))
+    pickled, copied, shared = (fit(table, labels) for _ in range(3))
+    table["a"], labels[:] = False, False  # the caller's arrays are theirs to change
+    content = pickle.dumps(pickled)
+    assert b"EncodedRows" not in content
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(effects, [pickle.loads(content), deepcopy(copied), *[shared] * 4]))
+    assert all(one.equals(expected) for one in found)
+    assert "measure" not in vars(shared.findings_)
+
+
+def test_effects_do_not_list_what_one_person_said_many_times(rng):
+    people = np.arange(200).repeat(6)
+    job = np.where(people == 0, "astronaut", np.where(people % 2, "cook", "clerk"))
+    model = fit({"job": job}, draw(rng, people % 2), groups=people)
+    assert list(effects(model).loc["job"].index) == ["clerk", "cook"]
 
 
 def test_older_files_keep_their_findings_or_say_what_they_lack():
