@@ -14,7 +14,7 @@ from common import run_sections, show
 from catsphere import KuramotoClustering, TableSegments, cluster_stability
 from catsphere.datasets import make_vmf_mixture
 from catsphere.jobs import describe_clusters
-from catsphere.jobs.clusters import cone
+from catsphere.sphere.directions import cone
 from catsphere.sphere import from_latlon
 from catsphere.sphere.clustering.stability import best_matches
 from catsphere.sphere.vectors import normalize

@@ -45,10 +45,10 @@ from ..sphere import KuramotoClustering
 from ..sphere.directions import COMPASS
 from ..sphere.texts import EMBEDDER, as_texts, embed_texts, full_name, name_clusters
 
-# %% ../../nbs/jobs/06_clustering.ipynb #08be6a58
+# %% ../../nbs/jobs/06_clustering.ipynb #f1b19f00
 say = Templates(
     **say_of_groups.templates,
-    outliers="{count:# row is an outlier|# rows are outliers}, in no {noun}.",
+    outliers="Of the rows, {count:# is an outlier|# are outliers}, which no {noun} holds.",
     unasked="Without that request, the method finds {count:,}.",
     p_value="The chance that rows with no groups in them would look this clustered is {p:.2g} "
     "(the p-value; none is given below 0.001).",

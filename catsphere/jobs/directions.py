@@ -164,7 +164,7 @@ def _coordinates(
     selection.leave_out(np.isnan(values).any(axis=1), "a blank coordinate")
     return np.where(selection.kept[:, None], values, 0)
 
-# %% ../../nbs/jobs/03_directions.ipynb #2680b05a
+# %% ../../nbs/jobs/03_directions.ipynb #3c0f17b2
 FEW_ROWS = 10
 
 
@@ -199,8 +199,10 @@ def find_directions(
     if kind != "vectors":
         return _circle(selection, kind, columns[0], speed, period, fitted)
     vectors = _coordinates(selection, columns)
-    numbers_the_rows = np.all(np.diff(vectors[:, : len(columns)], axis=0) == 1, axis=0)
-    if numbers_the_rows.any() and len(vectors) >= FEW_ROWS and not fitted:
+    rows = np.flatnonzero(selection.kept)
+    offsets = vectors[rows, : len(columns)] - rows[:, None]
+    numbers_the_rows = np.all(offsets == offsets[:1], axis=0)
+    if numbers_the_rows.any() and len(rows) >= FEW_ROWS and not fitted:
         name = columns[numbers_the_rows.argmax()]
         raise ValueError(f"Column {name!r} numbers the rows. Leave it out with `drop`.")
     selection.leave_out(~vectors.any(axis=1), "a vector that is blank or all zeros")

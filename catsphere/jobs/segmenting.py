@@ -126,7 +126,7 @@ class Account:
             self.model, title, findings, sections, results, chosen, draw, advice=self.advice
         )
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #515c852e
+# %% ../../nbs/jobs/04_segmenting.ipynb #cdeb632e
 def add_count(account: Account, count: int, argument: str) -> None:
     """Say how many groups there are. The model's `argument` may have stated that."""
     stated = getattr(account.model, argument)
@@ -142,7 +142,7 @@ def add_stability(account: Account, groups: pd.DataFrame, with_verdicts: bool = 
     account.sections.append(Section("What is uncertain", note))
     groups["stability"] = measured["stability"]
     if with_verdicts:
-        groups["verdict"] = measured.get("verdict", "solid")
+        groups["verdict"] = measured["verdict"]
         for verdict, alike in groups.groupby("verdict", sort=False, observed=True):
             account.add(str(verdict), labels=alike.index, count=len(alike))
 

@@ -106,19 +106,17 @@ def map_rows(model: Segmentation, levels: Ints) -> Floats:
         points[blank] += probabilities[blank] @ (within[low:high].T @ axes[low:high])
     return points
 
-# %% ../../nbs/segments/03_estimator.ipynb #504f0b62
+# %% ../../nbs/segments/03_estimator.ipynb #31e2befa
 def _stated_classes(answers: Answers, fit: LatentClasses, count: int) -> LatentClasses:
-    if count > 1 and fit.score <= 0:
-        caution(
-            f"The table gives no evidence of {count} segments. "
-            "Leave `n_segments` out to see how many it supports."
-        )
-        fit = search(answers, 0.0, count, count)[-1]
-    if len(np.unique(fit.probabilities.argmax(axis=1))) < count:
+    if not _fills(fit, count) and not _fills(fit := search(answers, 0.0, count, count)[-1], count):
         raise ValueError(f"The answers do not vary enough for n_segments={count}. Ask for fewer.")
     return fit
 
-# %% ../../nbs/segments/03_estimator.ipynb #12f6bc5c
+
+def _fills(fit: LatentClasses, count: int) -> bool:
+    return len(np.unique(fit.probabilities.argmax(axis=1))) == count
+
+# %% ../../nbs/segments/03_estimator.ipynb #c3124e5b
 def find_segments(
     encoder: Encoder, codes: Ints, weights: Floats, count: int | None, most: int
 ) -> tuple[Segmentation, Ints]:
@@ -129,6 +127,11 @@ def find_segments(
     scores = np.array([fit.score for fit in fits])
     best = fits[scores.argmax()]
     fit = _stated_classes(answers, fits[count - 1], count) if count else best
+    if count and count > 1 and scores[count - 1] <= 0:
+        caution(
+            f"The table gives no evidence of {count} segments. "
+            "Leave `n_segments` out to see how many it supports."
+        )
     segments = np.arange(count) if count else join_overlapping(answers, fit)
     by_size = np.argsort(-np.bincount(segments, fit.shares), kind="stable")
     kept = fit.used_levels(answers)

@@ -5,17 +5,14 @@
 # %% auto #0
 __all__ = ['Run', 'lloyd', 'SphericalKMeans', 'log_normalizer', 'expect_maximize', 'VonMisesFisherMixture', 'clustering_scores']
 
-# %% ../../nbs/sphere/04_baselines.ipynb #1c6a9e95
+# %% ../../nbs/sphere/04_baselines.ipynb #414decd7
 from collections.abc import Callable
 from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 from scipy.special import ive, logsumexp, softmax
-from sklearn import metrics
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.cluster import kmeans_plusplus
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -57,7 +54,7 @@ def lloyd(points: Vectors, masses: Floats, centers: Floats, max_iter: int, tol: 
             break
     return -inertia, {"cluster_centers_": centers, "inertia_": inertia, "n_iter_": n_iter}
 
-# %% ../../nbs/sphere/04_baselines.ipynb #cfd0b456
+# %% ../../nbs/sphere/04_baselines.ipynb #05353315
 class _Restarted(ClusterMixin, BaseEstimator):
     cluster_centers_: Floats
     _improve: Callable[[Vectors, Floats, Floats, int, float], Run]
@@ -82,6 +79,8 @@ class _Restarted(ClusterMixin, BaseEstimator):
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Keep the best of `n_init` runs."""
+        from sklearn.cluster import kmeans_plusplus  # slow to import, and seldom needed
+
         for name in ("n_clusters", "n_init", "max_iter"):
             check_number(name, getattr(self, name), 1, integer=True)
         check_number("tol", self.tol, 0)
@@ -238,7 +237,7 @@ class VonMisesFisherMixture(_Restarted):
         """The mean log density of the rows."""
         return float(self.score_samples(X).mean())
 
-# %% ../../nbs/sphere/04_baselines.ipynb #c5eaa194
+# %% ../../nbs/sphere/04_baselines.ipynb #260135f2
 def clustering_scores(truth: Any, labels: Any) -> dict[str, float]:
     """Compare cluster `labels` with the true classes.
 
@@ -253,6 +252,9 @@ def clustering_scores(truth: Any, labels: Any) -> dict[str, float]:
     dict
         `macro_recall`, `macro_precision`, `nmi` and `ari`.
     """
+    from scipy.optimize import linear_sum_assignment
+    from sklearn import metrics
+
     truth, labels = np.asarray(truth), np.asarray(labels)
     if truth.shape != labels.shape or not truth.size:
         raise ValueError(f"truth and labels must have one length: {truth.shape}, {labels.shape}.")

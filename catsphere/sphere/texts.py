@@ -5,14 +5,13 @@
 # %% auto #0
 __all__ = ['EMBEDDER', 'MAX_TOKENS', 'BATCH_SIZE', 'full_name', 'as_texts', 'embed_texts', 'word_scores', 'name_clusters']
 
-# %% ../../nbs/sphere/05_texts.ipynb #afd1e072
+# %% ../../nbs/sphere/05_texts.ipynb #d7b1fb51
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
 from ..runtime import Array, Floats, check_number, progress, row_blocks
@@ -29,13 +28,13 @@ def full_name(embedder: str | Path) -> str:
     folder = Path(embedder).expanduser()
     return str(folder.resolve() if folder.is_dir() else embedder)
 
-# %% ../../nbs/sphere/05_texts.ipynb #1af5f16e
+# %% ../../nbs/sphere/05_texts.ipynb #9ad4de08
 def _open(embedder: str) -> tuple[Any, Any]:
     """The model's tokenizer and its session."""
     try:
         import onnxruntime
         from huggingface_hub import hf_hub_download
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
     except ImportError as error:
         raise ImportError(f'{error}. To embed texts: pip install "catsphere[text]"') from None
 
@@ -48,8 +47,9 @@ def _open(embedder: str) -> tuple[Any, Any]:
     onnxruntime.disable_telemetry_events()
     try:
         tokenizer = Tokenizer.from_file(find("tokenizer.json"))
-        return tokenizer, onnxruntime.InferenceSession(find("onnx/model.onnx"))
-    except Exception as error:  # two of the libraries raise nothing more specific
+        tokenizer.padding, tokenizer.truncation = None, Truncation(MAX_TOKENS)
+        return tokenizer.compile(), onnxruntime.InferenceSession(find("onnx/model.onnx"))
+    except Exception as error:  # ONNX Runtime raises nothing more specific
         raise ValueError(
             f"Cannot open the embedder {embedder!r}. `embedder` is a folder or a model on Hugging "
             f"Face, with tokenizer.json and onnx/model.onnx. The cause: {error}"
@@ -73,7 +73,7 @@ def as_texts(texts: Any) -> "pd.Series[str]":
         raise ValueError("Give the texts as a list or one column.")
     return pd.Series(cells).fillna("").astype(str).str.strip()
 
-# %% ../../nbs/sphere/05_texts.ipynb #3113da88
+# %% ../../nbs/sphere/05_texts.ipynb #63634091
 def embed_texts(texts: Any, embedder: str | Path = EMBEDDER) -> Floats:
     """Turn texts into unit vectors. It needs `pip install "catsphere[text]"`.
 
@@ -93,8 +93,6 @@ def embed_texts(texts: Any, embedder: str | Path = EMBEDDER) -> Floats:
     if not len(rows):
         raise ValueError("There are no texts to embed.")
     tokenizer, session = _open(full_name(embedder))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(MAX_TOKENS)
     tokens = pd.Series([tokenizer.encode(text).ids for text in distinct])
     batches = [
         alike.iloc[block]
@@ -121,7 +119,7 @@ def word_scores(holds: sparse.csr_array, inside: Array) -> Floats:
 def _words(text: str) -> list[str]:
     return [word for word in find_words(text) if not any(map(str.isdigit, word))]
 
-# %% ../../nbs/sphere/05_texts.ipynb #a144fedd
+# %% ../../nbs/sphere/05_texts.ipynb #8003d1e8
 def name_clusters(
     labels: Any, texts: Any, *, n_words: int = 3, n_examples: int = 3
 ) -> pd.DataFrame:
@@ -141,6 +139,8 @@ def name_clusters(
         For each cluster a `name`, the list of its `words`, and a list of typical `examples`.
         A cluster with no distinctive word is named by its label.
     """
+    from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
     check_number("n_words", n_words, 1, integer=True)
     check_number("n_examples", n_examples, 0, integer=True)
     labels, texts = np.asarray(labels), as_texts(texts)

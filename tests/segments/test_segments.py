@@ -3,6 +3,7 @@
 import pickle
 import warnings
 import zipfile
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from catsphere import KuramotoClustering, TableSegments, load, save
 from catsphere.datasets import load_soybean, load_vote, load_youth_risk
-from catsphere.segments.describe import best_stretch
+from catsphere.runtime import collect_cautions
 from catsphere.segments.latent_classes import expect, maximize, tilt
 from catsphere.sphere import TableSphere, describe_segments, from_table
 
@@ -52,10 +53,10 @@ def test_the_e_step_matches_numpy(seed):
     levels = rng.integers(7, size=(20, 3)).astype(np.uint32)
     weights = rng.random(20)
     shares = rng.dirichlet([1] * 3)
-    lifts = rng.normal(0, 9, (7, 3))
-    joint = np.log(shares) + lifts[levels].sum(axis=1)
+    ratios = rng.normal(0, 9, (7, 3))
+    joint = np.log(shares) + ratios[levels].sum(axis=1)
     expected = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
-    probabilities, counts, log_likelihood = expect(levels, weights, shares, lifts)
+    probabilities, counts, log_likelihood = expect(levels, weights, shares, ratios)
     assert np.allclose(probabilities, expected)
     assert np.allclose(counts, np.eye(7)[levels].sum(axis=1).T * weights @ expected)
     assert np.isclose(log_likelihood, weights @ logsumexp(joint, axis=1))
@@ -66,10 +67,10 @@ def test_a_tilt_matches_the_moments_of_any_class(rng):
         size, rows = rng.integers(4, 17), 10 ** rng.uniform(0, 5)
         overall = rng.dirichlet(np.full(size, 0.7)) * 0.99 + 0.01 / size
         target = (rows * rng.dirichlet(np.full(size, 0.1)) + overall) / (rows + 1)
-        ranks, lifts = np.linspace(-1, 1, size), np.empty(size)
-        tilt(target, overall, ranks, lifts)
+        ranks, ratios = np.linspace(-1, 1, size), np.empty(size)
+        tilt(target, overall, ranks, ratios)
         powers = ranks ** np.arange(3)[:, None]
-        assert np.allclose(powers @ (overall * np.exp(lifts)), powers @ target, atol=2e-3)
+        assert np.allclose(powers @ (overall * np.exp(ratios)), powers @ target, atol=2e-3)
 
 
 def test_each_column_takes_the_simplest_law_that_pays():
@@ -77,18 +78,11 @@ def test_each_column_takes_the_simplest_law_that_pays():
     jagged = np.array([180.0, 20, 180, 20, 100])
     counts = np.vstack([*(np.column_stack([c, 200 - c]) for c in (flat, slope, jagged)), [0, 0]])
     ranks = np.tile(np.linspace(-1, 1, 5), 3)
-    lifts, cost = maximize(counts, np.arange(0, 16, 5), np.full(15, 0.2), ranks, 3.0, 0.0)
+    ratios, cost = maximize(counts, np.arange(0, 16, 5), np.full(15, 0.2), ranks, 3.0, 0.0)
     assert cost == 3 * (0 + 2 + 4)
-    assert not lifts[:5].any()
-    assert np.allclose(np.diff(lifts[5:10], 3, axis=0), 0)
-    assert np.allclose(np.exp(lifts[10:15]), (counts[10:15] + 0.2) / 501 / 0.2)
-
-
-@given(st.lists(st.integers(-5, 5), min_size=1, max_size=9))
-def test_the_best_stretch_is_the_best(gaps):
-    best = max(sum(gaps[a:b]) for b in range(len(gaps) + 1) for a in range(b))
-    assert gaps[best_stretch(np.array(gaps))]
-    assert sum(gaps[best_stretch(np.array(gaps))]) == best
+    assert not ratios[:5].any()
+    assert np.allclose(np.diff(ratios[5:10], 3, axis=0), 0)
+    assert np.allclose(np.exp(ratios[10:15]), (counts[10:15] + 0.2) / 501 / 0.2)
 
 
 @pytest.mark.parametrize("n_rows", [60, 500, 3000, 30_000])
@@ -135,7 +129,14 @@ def test_copied_rows_are_no_evidence(rng):
     for columns in (table, table.iloc[:, :4]):
         with pytest.warns(UserWarning, match="occurs 5 times"):
             assert TableSegments().fit(pd.concat([columns] * 5)).n_segments_ == 1
-    assert TableSegments().fit(table, sample_weight=rng.integers(1, 10, 500)).n_segments_ == 1
+
+
+def test_whole_weights_need_their_type(rng):
+    table, weights = people(rng, 500), rng.integers(1, 10, 500)
+    for call in (TableSegments().fit, partial(describe_segments, labels=table["sex"])):
+        with pytest.raises(ValueError, match="weight_type"):
+            call(table, sample_weight=weights)
+    assert TableSegments(weight_type="sampling").fit(table, None, weights).n_segments_ == 1
 
 
 def test_copies_may_be_declared_observations(rng):
@@ -207,7 +208,7 @@ def test_counts_give_the_model_of_the_expanded_rows(rng):
     table["age"] = np.round(rng.normal(30 + 8 * groups, 5))
     counted = table.value_counts().reset_index()
     counts = counted.pop("count")
-    model = TableSegments().fit(counted, sample_weight=counts)
+    model = TableSegments(weight_type="frequency").fit(counted, sample_weight=counts)
     expanded = TableSegments().fit(table)
     assert model.weight_type_ == "frequency" and model.n_segments_ == 3
     assert np.allclose(model.predict_proba(table), expanded.predict_proba(table))
@@ -215,7 +216,7 @@ def test_counts_give_the_model_of_the_expanded_rows(rng):
 
 
 def test_survey_weights_leave_a_row_one_observation(rng):
-    weights = rng.integers(1000, 5000, 1200)
+    weights = rng.uniform(1000, 5000, 1200)
     assert TableSegments().fit(people(rng, 1200), sample_weight=weights).n_segments_ == 1
     table, groups = planted(rng)
     weights = weights * np.where(groups == 2, 4, 1)
@@ -230,7 +231,9 @@ def test_rows_of_no_weight_are_only_assigned(rng):
     table, groups = planted(rng)
     model = TableSegments().fit(table, sample_weight=groups < 2)
     assert model.n_segments_ == 2
-    assert np.array_equal(model.labels_, TableSegments().fit(table[groups < 2]).predict(table))
+    with pytest.warns(UserWarning, match="differ from the training rows"):
+        expected = TableSegments().fit(table[groups < 2]).predict(table)
+    assert np.array_equal(model.labels_, expected)
 
 
 def test_a_stated_count(rng):
@@ -261,14 +264,17 @@ def test_bad_input_leaves_the_model_as_it_was(rng, options, table, message):
     assert np.array_equal(model.predict(good), model.labels_)
 
 
-def test_a_saved_model_shows_no_id_or_single_answer(rng, tmp_path):
+@pytest.mark.parametrize("copies", [1, 2])
+def test_a_saved_model_shows_no_id_or_single_answer(rng, tmp_path, copies):
     table, _ = planted(rng)
     table = table.assign(
         email=[f"person{n % 1199}@example.org" for n in range(1200)],
         pet=rng.choice(["ferret", "gecko"], 1200),
     )
     table.loc[7, "q0"] = "Zebedee"
-    save(model := TableSegments().fit(table), path := tmp_path / "segments.catsphere")
+    with collect_cautions():
+        model = TableSegments().fit(pd.concat([table] * copies))
+    save(model, path := tmp_path / "segments.catsphere")
     with zipfile.ZipFile(path) as archive:
         content = b"".join(map(archive.read, archive.namelist()))
     assert not [word for word in (b"example.org", b"Zebedee", b"ferret") if word in content]
@@ -289,9 +295,16 @@ def test_new_rows_are_read_as_the_training_rows_were():
 
 def test_scikit_learn_conventions():
     with warnings.catch_warnings(action="ignore"):
-        results = check_estimator(TableSegments(), on_fail=None)
+        results = check_estimator(TableSegments(weight_type="frequency"), on_fail=None)
     failed = {r["check_name"] for r in results if r["status"] == "failed"}
     assert not failed
+    table = load_vote()[0]
+    for model in (TableSegments(), TableSphere()):
+        assert not hasattr(model, "feature_names_in_")
+        assert model.fit(table).feature_names_in_.tolist() == list(table)
+        assert not hasattr(model.fit(table.to_numpy()), "feature_names_in_")
+    framed = TableSegments().set_output(transform="pandas").fit_transform(table[::2])
+    assert framed.index.equals(table.index[::2]) and framed.columns[0] == "z0"
 
 
 def test_real_segments_can_be_profiled_by_other_columns(rng):
@@ -308,16 +321,6 @@ def test_real_segments_can_be_profiled_by_other_columns(rng):
 def test_ratings_are_described_by_their_own_values():
     table = pd.DataFrame({"days": [0, 1, 2, 9, 10, 11] * 5})
     assert describe_segments(table, table["days"] > 5)["answer"].tolist() == ["0 to 2", "9 to 11"]
-
-
-def test_segments_of_unrelated_columns_have_no_association(rng):
-    table = pd.DataFrame(rng.integers([2, 3, 2], size=(3000, 3))).assign(id=range(3000))
-    traits = describe_segments(table, cells := table.groupby([0, 1]).ngroup())
-    assert traits["association"].abs().max() < 0.2
-    assert "id" not in set(traits["column"])
-    copied = describe_segments(table.assign(copy=table[0]), cells)
-    assert np.allclose(copied["association"], 1, atol=0.25)
-    assert describe_segments(table, 0 * cells)["elsewhere"].isna().all()
 
 
 @pytest.mark.parametrize(("seed", "n_columns"), [(0, 15), (1, 15), (2, 10)])
@@ -338,14 +341,77 @@ def test_new_respondents_land_on_the_same_sphere():
         from_table(pd.DataFrame("maybe", [0], votes.columns), like=votes)
 
 
-@pytest.mark.parametrize("n_towns", [1, 300], ids=["dense", "sparse"])
-def test_rows_on_another_sphere_are_refused(rng, n_towns, tmp_path):
-    table, groups = planted(rng, 3000, 4)
-    table["town"] = rng.permutation([f"town {n % n_towns}" for n in range(3000)])
-    table["age"] = rng.normal(30 + 15 * groups, 5)
-    old, new = table[:1500], table[1500:]
-    save(KuramotoClustering().fit(from_table(old)), path := tmp_path / "clusters.catsphere")
-    with pytest.raises(ValueError, match="like="):
-        load(path).predict(from_table(new))
-    with warnings.catch_warnings(action="ignore"):  # of towns that were not seen
-        assert len(load(path).predict(from_table(new, like=old))) == len(new)
+@pytest.mark.parametrize("spread_of_weights", [0, 1.2])
+def test_noise_is_seldom_in_a_profile(rng, spread_of_weights):
+    alarms = 0
+    for _ in range(30):
+        noise = pd.DataFrame(rng.choice(list("abcd"), (300, 10), p=[0.6, 0.3, 0.08, 0.02]))
+        noise = noise.join(people(rng, 300))
+        labels = rng.choice(3, 300, p=[0.7, 0.25, 0.05])
+        weights = rng.lognormal(0, spread_of_weights, 300)
+        alarms += len(describe_segments(noise, labels, sample_weight=weights)) > 0
+    assert alarms <= 2
+
+
+def test_a_profile_weighs_evidence_by_observations():
+    table = pd.DataFrame({"answer": ["a", "b", "a", "b"]})
+    labels, counts = [0, 0, 1, 1], np.array([60, 40, 40, 60])
+    counted = describe_segments(table, labels, sample_weight=counts, weight_type="frequency")
+    assert counted[["segment", "size", "answer", "share", "elsewhere"]].values.tolist() == [
+        [0, 100, "a", 0.6, 0.4],
+        [1, 100, "b", 0.6, 0.4],
+    ]
+    assert describe_segments(table, labels, sample_weight=counts, weight_type="sampling").empty
+    assert describe_segments(table, [0] * 4).empty
+
+
+def test_a_pasted_table_has_the_profile_of_one_copy(rng):
+    table, labels = people(rng, 200), rng.integers(2, size=200)
+    assert describe_segments(pd.concat([table] * 20), np.tile(labels, 20)).empty
+
+
+@pytest.mark.parametrize(("n_rows", "n_steps"), [(300, 5), (1000, 11), (4000, 7)])
+def test_ratings_of_one_normal_trait_are_a_continuum(rng, n_rows, n_steps):
+    items = rng.normal(size=(n_rows, 1)) + rng.normal(0, 0.7, (n_rows, 10))
+    model = TableSegments().fit(np.digitize(items, np.linspace(-2, 2, n_steps - 1)))
+    assert model.n_segments_ > 1 and model.continuum_
+
+
+@pytest.mark.parametrize("centres", [[-1, 1], [-1.4, 0, 1.4]])
+def test_groups_along_one_scale_are_no_continuum(rng, centres):
+    items = rng.choice(centres, (1000, 1)) + rng.normal(0, 0.7, (1000, 10))
+    model = TableSegments().fit(np.digitize(items, [-1.5, -0.5, 0.5, 1.5]))
+    assert model.n_segments_ == len(centres) and not model.continuum_
+
+
+def test_bic_and_entropy_are_those_of_the_fitted_model(rng):
+    table, _ = planted(rng)
+    model = TableSegments().fit(table)
+    assert model.bic_.idxmin() == 3 and model.bic_[1] == 0 and not model.continuum_
+    shares = model.predict_proba(table)
+    assert np.isclose(model.entropy_, 1 + np.sum(shares * np.log(shares)) / (1200 * np.log(3)))
+    one_hot = pd.get_dummies(table).to_numpy(float)
+    profiles = one_hot.T @ shares / shares.sum(axis=0)
+    gain = logsumexp(one_hot @ np.log(profiles) + np.log(model.shares_), axis=1).sum()
+    gain -= np.sum(one_hot @ np.log(one_hot.mean(axis=0)))
+    penalty = (2 + 8 * 2 * 2) * np.log(1200) + 2 * 8 * np.log(8)
+    assert np.isclose(model.bic_[3], penalty - 2 * gain, atol=3)
+
+
+def test_ticks_give_the_same_segments_however_they_are_written(rng):
+    groups = rng.integers(3, size=900)
+    options = np.array(["bus", "tram", "metro", "car", "taxi", "van", "bike", "walk", "skate"])
+    ticked = rng.random((900, 9)) < np.where(np.arange(9) // 3 == groups[:, None], 0.85, 0.08)
+    tables = [pd.DataFrame({"ways": [mark.join(options[row]) for row in ticked]}) for mark in ", "]
+    tables += [pd.DataFrame(np.where(ticked, *marks)) for marks in ((1, 0), ("Y", None))]
+    commas, *others = (TableSegments().fit_predict(table) for table in tables)
+    assert ari(groups, commas) > 0.85
+    assert min(ari(commas, labels) for labels in others) > 0.95
+
+
+def test_marks_of_a_blank_are_a_parameter(rng):
+    table = pd.DataFrame(rng.integers(2, size=(600, 1)) * 3 + rng.integers(3, size=(600, 5)))
+    blank = rng.random(table.shape) < 0.2
+    marked = TableSegments(missing=[-99]).fit(table.mask(blank, -99))
+    expected = TableSegments().fit(table.mask(blank)).predict_proba(table.mask(blank))
+    assert np.allclose(marked.predict_proba(table.mask(blank, -99)), expected)

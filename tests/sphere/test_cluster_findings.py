@@ -1,15 +1,16 @@
-"""What is said about clusters: stability, shares, spreads, cones and names."""
+"""What is said about clusters: stability, shares, spreads and cones."""
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.stats import binomtest
 
 from catsphere import KuramotoClustering, TableSegments, cluster_stability, load
-from catsphere.datasets import block_model, load_banking_messages, make_vmf_mixture
-from catsphere.jobs import describe_clusters, name_clusters
-from catsphere.jobs.clusters import cone
+from catsphere.datasets import block_model, make_vmf_mixture
+from catsphere.jobs import describe_clusters
 from catsphere.sphere import SphericalKMeans, from_angles, from_latlon
+from catsphere.sphere.directions import cone
 from catsphere.sphere.vectors import normalize
 
 
@@ -53,7 +54,7 @@ def test_stability_of_segments():
 def test_counts_are_dealt_one_observation_at_a_time():
     vectors = from_angles(np.arange(0, 360, 30))
     counts = np.tile([900, 200, 10, 1, 10, 200], 2)
-    model = KuramotoClustering().fit(vectors, sample_weight=counts)
+    model = KuramotoClustering(weight_type="frequency").fit(vectors, sample_weight=counts)
     found = cluster_stability(model, vectors, counts)
     assert len(found) == 2 and found["stability"].min() > 0.9
 
@@ -69,25 +70,33 @@ def test_stability_needs_the_training_rows():
 
 
 @pytest.mark.parametrize(
-    ("scales", "n_rows", "weighted"),
+    ("scales", "n_rows", "spread_of_weights", "most"),
     [
-        ([0.4], 12, False),
-        ([0.3, 0.05], 60, False),
-        ([0.2, 0.2], 200, True),
-        ([0.1] * 80, 40, False),
+        ([0.4], 12, 0, 0.97),
+        ([0.3, 0.05], 60, 0, 0.97),
+        ([0.2, 0.2], 200, 0.6, 0.975),
+        ([0.3], 40, 1.5, 0.995),
+        (0.3 / np.arange(1, 80), 40, 0, 0.98),
     ],
 )
-def test_cones_cover(rng, scales, n_rows, weighted):
+def test_cones_cover(rng, scales, n_rows, spread_of_weights, most):
     covered = []
     for _ in range(800):
-        points = normalize(
-            np.column_stack([np.ones(n_rows), rng.normal(0, scales, (n_rows, len(scales)))])
-        )
-        weights = rng.lognormal(0, 0.6 * weighted, n_rows)
+        across = rng.normal(0, scales, (n_rows, len(scales)))
+        points = normalize(np.column_stack([np.ones(n_rows), across]))
+        weights = rng.lognormal(0, spread_of_weights, n_rows)
         center = normalize(weights[None] @ points)[0]
-        margin = cone(points, points @ center, weights, np.ones(n_rows), 0.9)
+        margin = cone(points, points @ center, weights, np.ones(n_rows), 0.95)
         covered.append(np.arccos(center[0]) <= margin)
-    assert 0.865 < np.mean(covered) < 0.935
+    assert 0.925 < np.mean(covered) < most
+
+
+@pytest.mark.parametrize(("axial", "unbounded", "count"), [(False, 180, 300), (True, 90, 40)])
+def test_uniform_bearings_seldom_get_a_bounded_cone(rng, axial, unbounded, count):
+    samples = [from_angles(rng.uniform(0, 360, 300)) for _ in range(count)]
+    model = KuramotoClustering(n_clusters=1, outliers=False, axial=axial).fit(samples[0])
+    margins = [describe_clusters(model, "bearings", vectors=rows)["margin"][0] for rows in samples]
+    assert binomtest(np.sum(np.array(margins) < unbounded), count, 0.05).pvalue > 0.05
 
 
 def test_summaries_are_in_the_users_units(rng):
@@ -107,7 +116,7 @@ def test_summaries_are_in_the_users_units(rng):
 def test_counts_are_summarized_as_the_expanded_rows():
     vectors = from_angles(np.arange(0, 360, 30))
     counts = np.array([900, 200, 10, 1, 10, 100, 300, 100, 10, 1, 10, 200])
-    model = KuramotoClustering().fit(vectors, sample_weight=counts)
+    model = KuramotoClustering(weight_type="frequency").fit(vectors, sample_weight=counts)
     expanded = KuramotoClustering().fit(rows := vectors.repeat(counts, axis=0))
     expected = describe_clusters(expanded, vectors=rows).drop(columns="rows")
     assert expected["share"][0] > 0.65
@@ -125,7 +134,9 @@ def test_axes_and_sparse_rows_are_summarized_like_plain_ones(rng):
     flipped = vectors * rng.choice([-1, 1], (300, 1))
     for rows, axial in ((flipped, True), (sparse.csr_array(vectors), False)):
         model = KuramotoClustering(axial=axial, **options).fit(rows)
-        assert np.allclose(describe_clusters(model, vectors=rows)[columns], expected, rtol=0.03)
+        ratios = describe_clusters(model, vectors=rows)[columns] / expected
+        assert np.allclose(ratios[["share", "spread"]], 1, atol=0.01)
+        assert ratios["margin"].between(0.99, 1.06 if axial else 1.01).all()
 
 
 def test_a_sampled_model_gives_the_margins_of_its_sample():
@@ -144,31 +155,6 @@ def test_a_cluster_of_one_row_has_no_bound():
 
 @pytest.mark.parametrize("name", ["kuramoto-local", "kuramoto-global", "kuramoto-sparse"])
 def test_models_of_the_first_format_are_summarized(name, request):
-    model = load(request.path.parent / "saved" / "v1" / f"{name}.catsphere")
+    model = load(request.path.parents[1] / "saved" / "v1" / f"{name}.catsphere")
     found = describe_clusters(model)
     assert np.allclose(found["share"], found["rows"] / len(model.labels_))
-
-
-def test_names_are_the_distinctive_words():
-    messages, _ = load_banking_messages()
-    names = name_clusters(messages["intent"], messages["text"], n_examples=2)
-    assert names["name"].is_unique
-    own = [
-        any(word in intent.lower() for word in words) for intent, words in names["words"].items()
-    ]
-    assert np.mean(own) >= 0.7
-    for intent, examples in names["examples"].items():
-        assert len(set(examples) & set(messages["text"][messages["intent"] == intent])) == 2
-
-
-def test_names_skip_blanks_outliers_numbers_and_single_words():
-    texts = ["la carte perdue 4711", "la carte volée 4711", None, "la note", "la note", "carte", ""]
-    names = name_clusters(
-        [0, 0, 0, 1, 1, -1, 2], pd.Series(texts, index=range(7, 0, -1)), n_words=1
-    )
-    assert names["name"].tolist() == ["carte", "note", "cluster 2"]
-    assert names["examples"].map(len).tolist() == [2, 1, 0]
-    with pytest.raises(ValueError, match="one text for each label"):
-        name_clusters([0, 1], texts)
-    with pytest.raises(ValueError, match="no words"):
-        name_clusters([0, 1], ["12", None])
