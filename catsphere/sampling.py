@@ -71,7 +71,7 @@ def _matches(codes: Ints, labels: Ints) -> Floats:
     between = np.bincount(labels, alike - equal) / np.maximum(sizes * (len(labels) - sizes), 1)
     return np.array([within, between])
 
-# %% ../nbs/sampling.ipynb #bded0002
+# %% ../nbs/sampling.ipynb #782dd301
 FEW_DISTINCT_ROWS = 20
 NEGLIGIBLE_SHARE = 0.01
 
@@ -83,20 +83,20 @@ def times_pasted(counts: Array) -> int:
     return int(np.gcd.reduce(counts.astype(np.int64)))
 
 
-def _beyond_chance(codes: Ints, labels: Ints) -> bool:
+def _beyond_chance(groups: Ints, codes: Ints, labels: Ints) -> bool:
     """Whether the classes hold more equal rows than chance explains."""
-    within, between = _matches(hash_rows(codes.T), labels)
+    within, between = _matches(groups, labels)
     expected = np.prod([_matches(column, labels) for column in codes], axis=0)
     by_chance = expected[0] * (between + 1e-300) / (expected[1] + 1e-300)
     sizes = np.bincount(labels)
     surplus = np.maximum(within - 1.1 * by_chance, 0) @ (sizes * (sizes - 1) / 2)
     return bool(surplus > NEGLIGIBLE_SHARE * len(labels))
 
-# %% ../nbs/sampling.ipynb #a06ea0ee
-def find_copies(codes: Ints, labels: Ints) -> Ints | None:
+# %% ../nbs/sampling.ipynb #44b693c6
+def find_copies(codes: Ints, labels: Ints, columns: Any = ...) -> Ints | None:
     """A group for each row, which equal rows share; or None if each row is an observation.
 
-    `codes` is columns × rows.
+    `codes` is binnings × rows. If a column has several binnings, `columns` lists one for each.
     """
     hashes = hash_rows(codes.T)
     n_distinct = np.count_nonzero(np.diff(np.sort(hashes))) + 1
@@ -105,8 +105,8 @@ def find_copies(codes: Ints, labels: Ints) -> Ints | None:
     groups = pd.factorize(hashes)[0]
     # Some of the groups, each with all its rows, settle the question for a long table.
     some = groups % (len(groups) // 50_000 + 1) == 0
-    copied = times_pasted(np.bincount(groups)) > 1 or _beyond_chance(codes[:, some], labels[some])
-    return groups if copied else None
+    too_many = _beyond_chance(groups[some], codes[:, some][columns], labels[some])
+    return groups if too_many or times_pasted(np.bincount(groups)) > 1 else None
 
 # %% ../nbs/sampling.ipynb #e5ace10f
 def stratified_folds(targets: Targets, n_folds: int) -> Ints:

@@ -271,7 +271,7 @@ def decide(probabilities: Floats, totals: Floats, threshold: float | None) -> Ar
         probabilities[:, rare] = np.where(probabilities[:, rare] >= threshold, np.inf, -np.inf)
     return np.asarray(probabilities.argmax(axis=1))
 
-# %% ../../nbs/classifier/05_fitting.ipynb #5807fd15
+# %% ../../nbs/classifier/05_fitting.ipynb #6142ceeb
 def _fold(training: Training, rows: Ints) -> tuple[Training, Ints]:
     """Some rows with only the classes that they hold, and the positions of those classes."""
     targets = training.targets.take(rows).renumbered()
@@ -280,14 +280,7 @@ def _fold(training: Training, rows: Ints) -> tuple[Training, Ints]:
     targets = replace(targets, classes=present, labels=labels.astype(np.int32), class_values=values)
     return Training(training.reader, training.rows.take(rows), targets, targets.totals), present
 
-
-def _narrowed(rows: Any, full: Any, narrow: Any) -> EncodedRows:
-    places = {id(binning): at for at, binning in enumerate(full.binnings)}
-    codes = rows.codes[[places[id(binning)] for binning in narrow.binnings]]
-    words = [full.word_slices[name] for name in narrow.word_slices]
-    return EncodedRows(codes, rows.words[:, np.r_[*words]] if words else None)
-
-# %% ../../nbs/classifier/05_fitting.ipynb #dc7c7e80
+# %% ../../nbs/classifier/05_fitting.ipynb #a2d9f0e7
 @one_blas_thread()
 def predict_fold(
     training: Training, known: Ints, asked: EncodedRows, options: FitOptions
@@ -299,7 +292,6 @@ def predict_fold(
     part, present = _fold(training, known)
     fit = fit_training(part, replace(options, findings=False))
     embedding, density = fit.embedding, fit_density(fit, options)
-    asked = _narrowed(asked, training.reader, embedding.reader)
     found = embedding.apply(
         lambda scores: posterior(embedding, density, scores, options.rule), asked, options.n_jobs
     )

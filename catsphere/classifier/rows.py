@@ -194,7 +194,7 @@ def fit_reader(encoder: Encoder, table: Table) -> TableReader:
     }
     return TableReader(encoder, {name: words for name, words in found.items() if words})
 
-# %% ../../nbs/classifier/02_rows.ipynb #26e2b497
+# %% ../../nbs/classifier/02_rows.ipynb #3a9e30d9
 @dataclass(frozen=True)
 class Training:
     """The rows in memory. If they are not `complete`, they are a class-capped sample."""
@@ -212,7 +212,10 @@ def with_copies(training: Training) -> Training:
     targets = training.targets
     if targets.groups is not None:
         return training
-    copies = find_copies(training.rows.columns(), targets.labels)
+    reader, codes = training.reader, training.rows.columns()
+    finest = [max(same, key=reader.n_levels.item) for same in reader.binnings_by_source()]
+    words = range(len(reader.binnings), len(codes))
+    copies = find_copies(codes, targets.labels, [*finest, *words])
     targets = replace(targets, groups=copies)
     return replace(training, targets=targets, grouped_copies=copies is not None)
 

@@ -61,11 +61,9 @@ class KernelSum(Record):
         blocks = row_blocks(len(queries), max(4, 2**17 // len(self.points)))
         return np.vstack([self._block(queries[rows]) for rows in blocks])
 
-# %% ../../nbs/density/02_kde.ipynb #355bf0e0
-def class_masses(labels: Any, weights: Any = None, n_classes: Any = None) -> sparse.csr_array:
+# %% ../../nbs/density/02_kde.ipynb #be10f74e
+def class_masses(labels: Ints, weights: Floats, n_classes: int) -> sparse.csr_array:
     """Rows × classes, with each row's weight in the column of its class."""
-    if weights is None:  # SHIM
-        labels, weights, n_classes = labels.labels, labels.weights, labels.n_classes  # SHIM
     starts = np.arange(len(labels) + 1, dtype=np.int32)
     return sparse.csr_array((weights, labels, starts), shape=(len(labels), n_classes))
 

@@ -66,6 +66,11 @@ def test_one_column_of_many_levels_is_no_table_of_copies(rng):
     assert held_out_auc({"shop": [f"s{shop}" for shop in shops]}, shops % 2) > 0.99
 
 
+def test_one_number_that_decides_the_label_is_no_table_of_copies(rng):
+    ages = rng.integers(18, 80, 600)
+    assert held_out_auc({"age": ages}, ages > 50) > 0.99
+
+
 @pytest.mark.parametrize("method", ["adaptive", "classic"])
 def test_a_table_pasted_twice_hides_what_one_person_holds(rng, method, tmp_path):
     table = pd.DataFrame(rng.integers(4, size=(300, 6))).add_prefix("q")
