@@ -4,13 +4,12 @@ python benchmarks/reading.py
 """
 
 import csv
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from common import run_sections, show
+from common import cpu_time, run_sections, show
 
 from catsphere.files import read_cells, read_table
 
@@ -36,15 +35,6 @@ FILES = {
 }
 
 
-def cpu_time(read, path):
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        read(path)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def reading(options):
     rng, rows = np.random.default_rng(0), []
     with TemporaryDirectory() as folder:
@@ -52,8 +42,11 @@ def reading(options):
         for name, (make, quoting) in FILES.items():
             n_rows = SIZE * 1000 // len(make(rng, 1000).to_csv(index=False, quoting=quoting))
             make(rng, n_rows).to_csv(path, index=False, quoting=quoting)
-            peer = cpu_time(pd.read_csv, path)
-            ours = {read.__name__: cpu_time(read, path) for read in (read_cells, read_table)}
+            peer = cpu_time(pd.read_csv, path, repeats=3)[0]
+            ours = {
+                read.__name__: cpu_time(read, path, repeats=3)[0]
+                for read in (read_cells, read_table)
+            }
             ratios = {read: f"{took / peer:.1f}×" for read, took in ours.items()}
             rows.append({"file": name, "rows": f"{n_rows:,}", "pandas": f"{peer:.2f} s", **ratios})
     show("Reading 100 MB", "The command line uses `read_cells`; `read_table` also types.", rows)

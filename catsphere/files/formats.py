@@ -100,7 +100,7 @@ def encoding_caution(text: str, encoding: str) -> list[str]:
         f"If that is wrong, {_ADVICE}"
     ]
 
-# %% ../../nbs/files/02_formats.ipynb #052e15d4
+# %% ../../nbs/files/02_formats.ipynb #6327fa60
 is_figure = re.compile(r"\W*\d[\W\deETZ]*").fullmatch  # a number, date or time, whichever it is
 
 
@@ -113,7 +113,7 @@ def find_delimiter(text: str) -> str:
     # CleverCSV is slow on long cells and wide tables, and their ends tell it nothing.
     sample = re.sub(r'([^,;\t|"\n]{40})[^,;\t|"\n]+', r"\1", "\n".join(lines))
     marks = [mark for mark in ",;\t|" if mark in worded]
-    dialect = Detector().detect(sample[:20_000], delimiters=marks)
+    dialect = Detector().detect(sample[:10_000], delimiters=marks)
     words = lines[-1].split()
     aligned = " " in lines[0] and 2 * len(list(filter(is_figure, words))) >= len(words) > 1
     return getattr(dialect, "delimiter", "") or (" " if aligned else [*marks, "\t"][0])
@@ -133,7 +133,7 @@ def has_quoted_cells(data: bytes, delimiter: str) -> bool:
         )
     return not rest
 
-# %% ../../nbs/files/02_formats.ipynb #84f09e45
+# %% ../../nbs/files/02_formats.ipynb #504aa8e5
 class Grid(NamedTuple):
     """Every row of a file, by the line on which it starts, and its number of cells."""
 
@@ -168,7 +168,9 @@ def _split_rows(data: bytes, delimiter: str, quoted: bool, usual: int) -> Grid:
     cells = table.to_pandas().rename(columns=int)
     cells.index = np.delete(np.arange(len(cells) + len(others) + 1), [0, *others])
     rows = csv.reader(others.values(), delimiter=delimiter, quotechar='"' if quoted else None)
-    odd = pd.DataFrame([dict(enumerate(row)) for row in rows], list(others), dtype=cells[0].dtype)
+    odd = pd.DataFrame(
+        [dict(enumerate(row)) for row in rows], np.array([*others], int), dtype=cells[0].dtype
+    )
     widths = pd.concat([pd.Series(usual, cells.index), odd.count(axis=1)])
     return Grid(pd.concat([cells, odd.replace("", None)]).sort_index(), widths.sort_index())
 

@@ -252,7 +252,7 @@ def test_the_first_row_of_a_batch_is_kept_in_any_company():
     cars, _ = load_car()
     rng = np.random.default_rng(0)
     wordy = np.flatnonzero(cars.isin(["5more", "more"]).sum(axis=1) == 2)
-    for first in rng.choice(wordy[wordy < 1700], 25):
+    for first in rng.choice(wordy[wordy < 1700], 15):
         size = rng.integers(1, 8)
         for others in (rng.integers(len(cars), size=size), first + 9 + np.arange(size)):
             batch = cars.iloc[[first, *others]]

@@ -78,9 +78,7 @@ def model():
 
 
 def test_sql_agrees_on_blanks_unseen_values_and_awkward_names(model):
-    read = {(binning.name, binning.kind) for binning in model.embedding_.encoder.binnings}
-    assert {name for name, _ in read} == set(unusual())
-    assert {"date", "month", "weekday", "hour", "ordered"} <= {kind for _, kind in read}
+    assert set(model.embedding_.encoder.by_column) == set(unusual())
     query = to_sql(model, AWKWARD)
     assert len(sqlglot.parse(query, "duckdb")) == 1
     assert_agrees(model, query, unusual(), AWKWARD)
@@ -91,6 +89,17 @@ def test_sql_follows_the_order_of_several_classes_and_the_rule():
     levels = pd.qcut(score, [0, 0.2, 0.5, 1], ["low", "it's middling", "high"])
     model = DensityMatrixClassifier(rule="ml").fit(table, levels)
     assert_agrees(model, to_sql(model, "applicants"), unusual())
+
+
+@pytest.mark.parametrize("part", ["month", "day_of_week", "hour"])
+def test_sql_finds_the_month_weekday_and_hour(part):
+    table = applicants(400)[0][["applied"]]
+    labels = getattr(table["applied"].dt, part) % 2
+    model = DensityMatrixClassifier().fit(table, labels)
+    assert model.score(table, labels) == 1
+    assert_agrees(model, to_sql(model, "applicants"), unusual())
+    days = table.assign(applied=table["applied"].dt.date)
+    assert_agrees(model, to_sql(model, "applicants"), days)
 
 
 def test_sql_of_a_model_that_reads_nothing():
