@@ -6,17 +6,18 @@
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'number_cells', 'representatives', 'ContingencyTable', 'count_cells',
            'check_counts', 'count_block', 'count_blocks', 'add_tables', 'add_vectors', 'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #2e4f74f7
-import math
+# %% ../../nbs/classifier/01_counts.ipynb #cd2fa3e3
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..runtime import Floats, Ints, compiled, map_threads, row_blocks
-from ..sampling import hash_rows
+from ..sampling import hash_rows, odd_numbers
 from ..schema.targets import Targets
 
 # %% ../../nbs/classifier/01_counts.ipynb #dd2725c4
@@ -53,8 +54,8 @@ def count_cells(cells: Ints, n_cells: int, labels: Ints, weights: Floats, n_clas
         counts[np.uint32(cells[row]), np.uint32(labels[row])] += weights[row]
     return counts
 
-# %% ../../nbs/classifier/01_counts.ipynb #a3a3c2a1
-MAX_COUNTS = 250_000_000
+# %% ../../nbs/classifier/01_counts.ipynb #1c960a85
+MAX_COUNTS = 50_000_000
 MAX_TUPLE_COUNTS = 400_000
 
 
@@ -135,26 +136,30 @@ def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
                 for row in range(len(out)):
                     out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
 
-# %% ../../nbs/classifier/01_counts.ipynb #e3ce268a
+# %% ../../nbs/classifier/01_counts.ipynb #37443449
 class CellIndex:
     """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
     def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
         self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
         place_values = np.zeros((len(tables), len(n_levels)), np.int64)
-        self._origins = np.random.default_rng(0).integers(2**62, size=(len(tables), 1))
-        self._hashed, keys, n_slots = np.ones(len(tables), bool), [np.full(1, -1)], 1
+        factors, origins = np.split(
+            odd_numbers(len(n_levels) + len(tables)).copy(), [len(n_levels)]
+        )
+        keys, n_slots = [np.full(1, -1)], 1
+        radices = (n_levels + 1).tolist()
         for at, table in enumerate(tables):
-            # An odd radix keeps keys well mixed even if they should overflow 64 bits.
-            radices = n_levels[block := list(table.block)] + 1 | 1
-            place_values[at, block] = places = np.cumprod([1, *radices[:-1]])
-            if (span := math.prod(radices.tolist())) <= max(4096, 16 * len(table.counts)):
-                self._hashed[at], self._origins[at], n_slots = False, n_slots, n_slots + span
-            self._origins[at] += places.sum()  # a digit is its code plus 1
-            keys.append(places @ table.cells + self._origins[at])
+            *places, span = accumulate((radices[own] for own in table.block), mul, initial=1)
+            if span <= max(4096, 16 * len(table.counts)):
+                origins[at], n_slots = n_slots + sum(places), n_slots + span  # a digit is code + 1
+            else:
+                places = factors.take(table.block).tolist()
+            place_values[at, table.block] = places
+            keys.append(np.dot(places, table.cells) + origins[at])
         self._place_values, self._keys = sparse.csr_array(place_values), pd.Index(np.hstack(keys))
-        self._slots = np.zeros(n_slots, np.int32)
+        self._origins, self._hashed = origins[:, None], origins > n_slots
         (slotted,) = np.nonzero((self._keys > 0) & (self._keys < n_slots))
+        self._slots = np.zeros(n_slots, np.int32)
         self._slots[self._keys[slotted]] = slotted
 
     def find(self, codes: Ints, rows: slice = slice(None)) -> Ints:

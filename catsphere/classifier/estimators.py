@@ -246,7 +246,7 @@ class _Parameters:
     weight_type: str = "auto"
     n_jobs: int | None = -1
 
-# %% ../../nbs/classifier/12_estimators.ipynb #666f8d05
+# %% ../../nbs/classifier/12_estimators.ipynb #0fc80dec
 class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
     embedding_: Embedding
     findings_: Findings
@@ -267,6 +267,12 @@ class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
             Sampling weights or counts, as `weight_type` says. Weight 0 is the same as no row.
         groups : array-like, optional
             The respondent of each row, if some have several. Copied rows need none.
+
+        Notes
+        -----
+        The findings behind `importances_`, `drivers` and `effects` are measured when first read,
+        for a table of up to 20,000 rows. Until then the model keeps the rows' codes in memory;
+        `save`, pickle and deepcopy never do.
         """
         options = fit_options(self)
         if is_lazy(X):
@@ -328,7 +334,8 @@ class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
         A class score is a log-probability less its mean over the classes, so the
         difference of two is a log-odds. Classic scores are overlaps with
         the class amplitudes, of which the coordinates are a linear map. `feature_names` labels the
-        words of a sparse matrix.
+        words of a sparse matrix. These are the model's own contributions; `effects` estimates
+        changes of rates, in percentage points.
         """
         check_is_fitted(self)
         if isinstance(self.embedding_.reader, TableReader):

@@ -78,7 +78,7 @@ def _ranges(amounts: Floats, weights: Floats, outcome: Parsed) -> tuple[Any, Flo
     codes = np.searchsorted(edges, amounts, "right")
     return pd.Categorical.from_codes(codes, pd.Index(names), ordered=True), edges
 
-# %% ../../nbs/classifier/05_fitting.ipynb #ba0425c5
+# %% ../../nbs/classifier/05_fitting.ipynb #e79fdf53
 def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Ints | None]:
     used, edges = weights > 0, None
     outcome = read_outcome(read_filled(y, "y", used))
@@ -87,7 +87,8 @@ def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Int
     if (unplaced := used & ~np.isfinite(amounts)).any():
         raise ValueError(
             f"ordered=True finds no place for {outcome.raw.texts[outcome.index[unplaced][0]]!r} "
-            "in an order of y. Leave those rows out, or give y as an ordered categorical."
+            "in an order of y. Leave those rows out, or give y as an ordered categorical "
+            "(on the command line, list the classes from low to high: --ordered low medium high)."
         )
     if not has_ranks and (len(np.unique(amounts[used])) > MOST_POINTS or any(amounts[used] % 1)):
         y, edges = _ranges(amounts, weights, outcome)
