@@ -26,7 +26,7 @@ _MEASURED = ("number", "date")  # the scales on which a cell has a position
 MAX_SCORES = 500_000
 _LARGEST = 1e308  # SQL has no literal for infinity
 
-# %% ../../nbs/output/03_sql.ipynb #e38f1ad4
+# %% ../../nbs/output/03_sql.ipynb #333d009e
 def _name(name: str) -> str:
     from sqlglot import exp
 
@@ -41,16 +41,11 @@ def _literal(value: str | float) -> str:
     return text if "e" in (text := str(float(value))) else f"{text}e0"
 
 
-def _case(subject: str, branches: Iterable[tuple[Any, Any]], otherwise: Any = "NULL") -> str:
+def _case(subject: str, branches: Iterable[tuple[Any, Any]], otherwise: Any) -> str:
     whens = " ".join(f"WHEN {test} THEN {result}" for test, result in branches)
     return f"CASE {subject} {whens} ELSE {otherwise} END" if whens else str(otherwise)
 
-
-def _sum(terms: Sequence[str]) -> str:
-    half = len(terms) // 2
-    return f"({_sum(terms[:half])}\n    + {_sum(terms[half:])})" if half else terms[0]
-
-# %% ../../nbs/output/03_sql.ipynb #9d098e42
+# %% ../../nbs/output/03_sql.ipynb #c50bb0bb
 _TIDY = (
     "COALESCE(TRIM(REPLACE(REPLACE(REPLACE(CAST({} AS TEXT), '\xa0', ' '),"
     " '  ', ' '), '  ', ' ')), '')"
@@ -62,7 +57,7 @@ def _position(kind: str, cell: str, text: str) -> str:
 
     if kind == "number":
         is_number = f"TRIM({text}, '0123456789.+-eE') = '' AND TRIM({text}, '.+-eE') <> ''"
-        return _case("", [(is_number, f"CAST({cell} AS DOUBLE)")])
+        return f"CASE WHEN {is_number} THEN CAST({cell} AS DOUBLE) END"
     year, month, day, hour, minute, second = (
         f"CAST('0' || SUBSTR({text}, {field.start() + 1}, {len(field[0])}) AS DOUBLE)"
         for field in re.finditer(r"\w+", "YYYY-MM-DD hh:mm:ss")
@@ -78,7 +73,7 @@ def _position(kind: str, cell: str, text: str) -> str:
         "weekday": f"({days} % 7 + 10) % 7",  # 1 January 1970 was a Thursday, and Monday is 0
         "hour": hour,
     }
-    return _case("", [(f"{text} LIKE '____-__-__%'", positions[kind])])
+    return f"CASE WHEN {text} LIKE '____-__-__%' THEN {positions[kind]} END"
 
 # %% ../../nbs/output/03_sql.ipynb #05e9d98f
 _is_number = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?").fullmatch
@@ -137,7 +132,7 @@ def _code(
         by_position[f"{position} <= {end}"] = binning.n_bins - 1
     return _by_text(text, by_text, _case("", by_position.items(), UNSEEN))
 
-# %% ../../nbs/output/03_sql.ipynb #1e9beabb
+# %% ../../nbs/output/03_sql.ipynb #676fb1d5
 def _lookup(block: Sequence[int], cells: Iterable[Sequence[Any]]) -> str:
     """Each of the sorted `cells` holds its levels in the binnings of `block`, then its score."""
     if not block:
@@ -155,9 +150,9 @@ def _score(embedding: Embedding, label: int) -> str:
         contrasts = np.round(scores[:, label] - scores[:, 0], 6)
         cells = zip(*table.cells.tolist(), contrasts.tolist(), strict=True)
         terms.append(_lookup(table.block, sorted(filter(itemgetter(-1), cells))))
-    return _sum(terms)
+    return "\n    + ".join(terms)
 
-# %% ../../nbs/output/03_sql.ipynb #a24cc1ba
+# %% ../../nbs/output/03_sql.ipynb #74caff28
 def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
     """The expressions of each subquery, by their names."""
     encoder = embedding.encoder
@@ -181,15 +176,14 @@ def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
                 positions[f"{kind}{number}"] = _position(kind, cell, text)
             codes[f"code{at}"] = _code(binning, cells, read, text, f"{kind}{number}")
     odds = {f"odds{at}": f"EXP({_score(embedding, at)})" for at in range(len(embedding.classes))}
-    totals = {name: name for name in odds} | {"total": _sum(list(odds))}
-    return {"texts": texts, "positions": positions, "codes": codes, "odds": odds, "totals": totals}
+    return {"texts": texts, "positions": positions, "codes": codes, "odds": odds}
 
 
 def _select(expressions: dict[str, str], source: str) -> str:
     columns = ",\n  ".join(f"{sql} AS {name}" for name, sql in expressions.items())
     return f"SELECT\n  {columns or 1}\nFROM {source}"
 
-# %% ../../nbs/output/03_sql.ipynb #0a5b4136
+# %% ../../nbs/output/03_sql.ipynb #7e5490ec
 def to_sql(
     classifier: Any,
     table: str | Sequence[str],
@@ -238,11 +232,14 @@ def to_sql(
     names = map(_name, embedding.encoder.names if keep is None else np.ravel(keep))
     kept = {name: f"kept{at}" for at, name in enumerate(names)}
     source, subqueries = ".".join(map(_name, np.ravel(table))), []
-    for step, expressions in _steps(embedding, X).items():
+    for step, expressions in (steps := _steps(embedding, X)).items():
         carried = {ours: ours if subqueries else f"source.{name}" for name, ours in kept.items()}
         select = _select(carried | expressions, f"{source} AS source")
         source = f"catsphere_{step}"
         subqueries.append(f"{source} AS MATERIALIZED ({select})")
-    shares = {_name(f"p({name})"): f"odds{at} / total" for at, name in enumerate(embedding.classes)}
+    total = " + ".join(steps["odds"])
+    shares = {
+        _name(f"p({name})"): f"odds{at} / ({total})" for at, name in enumerate(embedding.classes)
+    }
     query = "WITH " + ",\n".join(subqueries) + "\n" + _select(kept | shares, source)
     return sqlglot.transpile(query, "duckdb", dialect)[0] if dialect else query

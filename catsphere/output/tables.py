@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['escape', 'table_format', 'table_bytes', 'write_table']
 
-# %% ../../nbs/output/01_tables.ipynb #e0286792
+# %% ../../nbs/output/01_tables.ipynb #9aa6d39c
 import datetime as dt
 import io
 import json
@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..files.writing import FilePath, atomic_file
+from ..files.writing import FilePath, write_files
 
 # %% ../../nbs/output/01_tables.ipynb #c8af5adb
 _FORMULA = re.compile(r"'*\s*[=+@-]")
@@ -155,7 +155,7 @@ def table_bytes(
     delimiter = "\t" if suffix == ".tsv" else (delimiter or "").strip() or ","
     return _text_bytes(table, delimiter, encoding, decimal or ".")
 
-# %% ../../nbs/output/01_tables.ipynb #1012251f
+# %% ../../nbs/output/01_tables.ipynb #e7d8c3d1
 def write_table(
     table: pd.DataFrame,
     path: FilePath,
@@ -177,5 +177,6 @@ def write_table(
     encoding, delimiter, decimal : str, optional
         The notation of text, as in `table_bytes`. The defaults are UTF-8, a comma and a point.
     """
-    with atomic_file(path, inputs) as file:
-        file.write(table_bytes(table, path, encoding, delimiter=delimiter, decimal=decimal))
+    write_files(
+        {path: table_bytes(table, path, encoding, delimiter=delimiter, decimal=decimal)}, inputs
+    )

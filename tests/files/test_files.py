@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from catsphere.datasets import load_car
-from catsphere.files import atomic_file, formats, read_cells, read_table, write_files
+from catsphere.files import formats, read_cells, read_table, write_files
 from catsphere.files.formats import split_text
 from catsphere.files.reading import blank_out
 from catsphere.output.tables import table_bytes, write_table
@@ -451,8 +451,7 @@ def test_an_input_is_safe_under_any_name(tmp_path):
 
 def test_a_replaced_file_keeps_its_permissions(tmp_path):
     (path := tmp_path / "private").touch(0o600)
-    with atomic_file(path) as file:
-        file.write(b"new")
+    write_files({path: b"new"})
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
 
 
