@@ -113,7 +113,7 @@ def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             )
     return "encoder", old | {"missing": []}
 
-# %% ../../nbs/saving/02_schemas.ipynb #75e72749
+# %% ../../nbs/saving/02_schemas.ipynb #71806277
 def _record(name: str, *gone: str, **added: Any) -> Callable[[dict[str, Any]], Any]:
     def migrate(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return name, {
@@ -126,7 +126,9 @@ def _record(name: str, *gone: str, **added: Any) -> Callable[[dict[str, Any]], A
 def _quantity(old: dict[str, Any]) -> Any:
     small, _, large = old["orders"] or (0, 0, 1)
     proportion = {"%": small > 0.5, "": large <= 0}.get(old["unit"], False)
-    return _record("earlier quantity", "orders", proportion=proportion, odd=[])(old)
+    return _record("earlier quantity", "orders", proportion=proportion, abbreviated=False, odd=[])(
+        old
+    )
 
 
 def _binning(old: dict[str, Any]) -> Any:

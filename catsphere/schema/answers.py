@@ -6,7 +6,7 @@
 __all__ = ['UNSEEN', 'WORD', 'answer_key', 'similar_spellings', 'hashed', 'is_hashed', 'shown', 'Vocabulary', 'in_order',
            'option_pattern', 'find_tokens', 'find_words']
 
-# %% ../../nbs/schema/02_answers.ipynb #25a8a791
+# %% ../../nbs/schema/02_answers.ipynb #ddc22f17
 import hashlib
 import re
 from collections import defaultdict
@@ -17,9 +17,9 @@ from math import inf, isnan
 
 import numpy as np
 
-from .parsing import SIGNS, parse_number, spell
+from .parsing import SIGNS, parse_moment, parse_number, spell
 
-# %% ../../nbs/schema/02_answers.ipynb #e8dc9eda
+# %% ../../nbs/schema/02_answers.ipynb #b1a53f43
 def answer_key(text: str) -> str:
     """What is left of an answer without its case and its number or date format."""
     if text.isdigit():  # a spreadsheet drops the zero of 01234
@@ -28,6 +28,8 @@ def answer_key(text: str) -> str:
     if not isnan(number) and unit in ("", *SIGNS):
         # Seven digits are all that survive a trip through float32.
         return spell(number) if number.is_integer() else f"{number:.7g}"
+    if text[4:5] == "-" and not isnan((moment := parse_moment(text))[0]):
+        return spell(np.datetime64(round(1e6 * (moment[0] - np.nan_to_num(moment[1]))), "us"))
     key = re.sub(" ?[;|,] ?", ", ", text.casefold())  # ticks that another program joined
     # "nan" is what NumPy makes of a blank in an array of text.
     return "" if text == "nan" else {"true": "1", "false": "0"}.get(key, key)
@@ -94,7 +96,7 @@ class Vocabulary:
             return self.exact.get(stored, UNSEEN)
         return self._by_key.get(self._as_stored(answer_key(text)), UNSEEN)
 
-# %% ../../nbs/schema/02_answers.ipynb #7212c57c
+# %% ../../nbs/schema/02_answers.ipynb #714ef116
 _BELOW = r"<=?|≤|under|below|less than|fewer than|up to|lt"
 _ABOVE = r">=?|≥|over|above|more than|at least|gt"
 _NUMBER = r"((?:(?<![\w%])-)?(?:inf|\d+(?:,\d{3})*(?:\.\d+)?))"  # 18-24 has no minus
@@ -103,6 +105,9 @@ _LABEL = re.compile(r"(?: [-–=] |[.):=] | \()[^\W\d].*")
 _RANGE_WORDS = re.compile(
     r"\b(?:to|or|and|less|fewer|under|younger|more|over|above|older|up|plus|than)\b|s\b"
 )
+
+
+_LARGE = {"k", "m", "b", "bn", "thousand", "million", "billion"}
 
 
 def _as_interval(answer: str) -> tuple[float, float, set[str]] | None:
@@ -122,7 +127,8 @@ def _by_range(answers: Sequence[str]) -> list[str]:
     ends = [ranges[answer][:2] for answer in rising]
     apart = len(set(ends)) == len(ends) and all(a <= b for a, b in pairwise(chain(*ends)))
     units = [unit for _, _, unit in ranges.values()]
-    one_unit = set().union(*units) in units
+    words = set[str]().union(*units)
+    one_unit = words in units and (all(units) or words.isdisjoint(_LARGE))
     return rising if apart and one_unit else []
 
 # %% ../../nbs/schema/02_answers.ipynb #dd26e05f

@@ -46,7 +46,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
             "Pass a Dask DataFrame instead."
         )
 
-# %% ../../nbs/schema/05_encoder.ipynb #53b1aaa3
+# %% ../../nbs/schema/05_encoder.ipynb #ea639bc8
 class Drift(NamedTuple):
     """The answer whose share has risen most."""
 
@@ -68,19 +68,22 @@ class Drift(NamedTuple):
 def find_drift(binning: Binning, lookup: Ints, values: Parsed) -> Drift:
     n_bins, n_new = binning.n_bins, len(values.raw)
 
-    def by_answer(counts: Floats, unseen: float) -> Floats:
+    def by_answer(counts: Floats) -> Floats:
         bins = counts[:n_bins]
-        return np.concatenate([[unseen], bins.cumsum(), bins[::-1].cumsum(), counts[n_bins:]])
+        return np.concatenate([bins.cumsum(), bins[::-1].cumsum(), counts[n_bins:]])
 
     counts, n_old = binning.tally(lookup, values.counts), binning.counts.sum()
-    new = by_answer(counts, n_new - counts.sum()) / n_new
-    old = by_answer(binning.counts, np.count_nonzero(binning.counts[n_bins:] == 1)) / (n_old or 1)
-    at = int((new - old).argmax()) if n_old else 0  # older saved models have no counts
-    share, before = new[at], old[at]
+    singles = np.count_nonzero(binning.counts[n_bins:] == 1)
+    at, share, before = UNSEEN, 1 - counts.sum() / n_new, singles / (n_old or 1)
+    if n_old and n_new >= 5:  # older saved models have no counts
+        new, old = by_answer(counts) / n_new, by_answer(binning.counts) / n_old
+        if (rises := new - old).max() >= share - before:
+            at = int(rises.argmax())
+            share, before = new[at], old[at]
     drifted = share - before > 0.15 and (
         min(n_new, n_old or n_new) * rel_entr([share, 1 - share], [before, 1 - before]).sum() > 12
     )
-    return Drift(bool(drifted), share - before, share, before, at - 1, binning)
+    return Drift(bool(drifted), share - before, share, before, at, binning)
 
 # %% ../../nbs/schema/05_encoder.ipynb #230d5af3
 def _drift(values: Parsed, coded: list[tuple[Binning, Ints]]) -> Drift:
@@ -287,7 +290,7 @@ def _read_column(
         return replace(values, column=unread)
     return values
 
-# %% ../../nbs/schema/05_encoder.ipynb #aab74aaf
+# %% ../../nbs/schema/05_encoder.ipynb #8fad9306
 def fit_encoder(
     data: Any,
     categorical: Any = None,
@@ -304,9 +307,6 @@ def fit_encoder(
     for. The marks in `missing` are blanks. The scales in `binned`, which a monotone constraint
     names, are read in bins even if they are short.
     """
-    groups = getattr(groups, "groups", groups)  # TRANSITION
-    if callable(rule):  # TRANSITION
-        rule = "adaptive" if getattr(rule, "__name__", "") == "read_with_grid" else "ordered"
     table = as_table(data)
     check_size(len(table), len(table.names))
     overrides, marks = _overrides(categorical, table), _as_marks(missing)

@@ -28,7 +28,7 @@ _all_ = ["spell"]
 # %% ../../nbs/schema/01_frames.ipynb #c91bc115
 BLANK_WORDS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 
-# %% ../../nbs/schema/01_frames.ipynb #e3c85eed
+# %% ../../nbs/schema/01_frames.ipynb #cbeece96
 @dataclass(frozen=True)
 class Values(Record):
     """One raw column. Row `i` holds `distinct[index[i]]`, or a blank where the index is −1."""
@@ -50,6 +50,10 @@ class Values(Record):
         renumbered = np.full(len(self.distinct) + 1, -1, np.int32)
         renumbered[kept] = np.arange(len(kept))
         return replace(self, index=renumbered[self.index], distinct=self.distinct[kept])
+
+    def in_use(self) -> "Values":
+        """The column without the values that no row holds."""
+        return self.only(self.counts[:-1].nonzero()[0])
 
     def sample(self) -> "Values":
         """Up to 1,000 of the values that occur and are not blank, evenly spread."""
@@ -148,7 +152,7 @@ def _is_number(cell: Any) -> bool:
     numeric = isinstance(cell, int | float | Decimal | np.number)
     return numeric and not isinstance(cell, bool | np.timedelta64)
 
-# %% ../../nbs/schema/01_frames.ipynb #d668ceea
+# %% ../../nbs/schema/01_frames.ipynb #035fd159
 def _in_pandas(column: Any) -> Any:
     if isinstance(column, nw.Series):
         # Beside a null, integers would otherwise become floats, and long ids would merge.
@@ -157,16 +161,24 @@ def _in_pandas(column: Any) -> Any:
     if np.ma.isMaskedArray(column):
         return np.array(column.tolist(), object)
     if isinstance(column, pd.Series | pd.Index):
-        return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        # Arrow takes longer to set to work than NumPy does to split a few texts.
+        few_texts = len(column) < 1_000 and isinstance(column.dtype, pd.StringDtype)
+        return (
+            np.asarray(column.array)
+            if few_texts or isinstance(column.dtype, np.dtype)
+            else column.array
+        )
     return column
 
-# %% ../../nbs/schema/01_frames.ipynb #70368aa0
+# %% ../../nbs/schema/01_frames.ipynb #9e70dda6
 def read_values(column: Any, what: str = "The column") -> Values:
     """Split a one-dimensional array of any library. `what` names it in errors."""
     column = _in_pandas(column)
     try:
-        is_split = isinstance(column, pd.Categorical) and len(column.categories) <= len(column)
-        index, distinct = (column.codes, column.categories) if is_split else pd.factorize(column)
+        if isinstance(column, pd.Categorical):
+            index, distinct = column.codes, column.categories
+        else:  # sorted measurements find their bins several times faster
+            index, distinct = pd.factorize(column, sort=column.dtype.kind == "f")
     except (TypeError, NotImplementedError) as error:
         raise TypeError(
             f"{what} holds nested values ({error}). "
@@ -179,7 +191,8 @@ def read_values(column: Any, what: str = "The column") -> Values:
         distinct = pd.DatetimeIndex(distinct)
         if distinct.tz and re.fullmatch(r"[\w/+:-]+", zone := str(distinct.tz)):
             return Values(index, distinct.tz_convert(None).to_numpy(), order, zone)
-    return Values(index, np.asarray(distinct), order)
+    values = Values(index, np.asarray(distinct), order)
+    return values.in_use() if len(distinct) > len(index) else values
 
 # %% ../../nbs/schema/01_frames.ipynb #7d68579b
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Dura
            'list_pattern', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
            'check_decimal_mark', 'type_columns']
 
-# %% ../../nbs/schema/03_kinds.ipynb #38c812ae
+# %% ../../nbs/schema/03_kinds.ipynb #6eb1d739
 import datetime as dt
 import re
 from collections import Counter
@@ -37,6 +37,7 @@ from catsphere.schema.parsing import (
     DAY,
     FIRST_YEAR,
     HOUR,
+    MULTIPLES,
     SIGNS,
     in_notation,
     in_seconds,
@@ -86,7 +87,7 @@ class Column(Record):
         self.check(values, name)
         return Parsed(values, self, self.magnitudes(values))
 
-# %% ../../nbs/schema/03_kinds.ipynb #d7e34a3d
+# %% ../../nbs/schema/03_kinds.ipynb #e936e973
 EXACT = 2**53  # a float holds every whole number below this
 
 
@@ -138,9 +139,6 @@ class Parsed:
         texts[respelt] = list(map(self.column.spell, self.magnitudes[respelt].tolist()))
         return texts
 
-    def texts_at(self, positions: Ints) -> list[str]:  # TRANSITION
-        return self.raw.texts_at(positions)
-
     @cached_property
     def ticks(self) -> list[list[int]]:
         return self.column.ticks(self.raw) if isinstance(self.column, Tokens) else []
@@ -184,12 +182,13 @@ def _ask_for_mark(example: str, name: str) -> NoReturn:
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
     )
 
-# %% ../../nbs/schema/03_kinds.ipynb #c994b56f
+# %% ../../nbs/schema/03_kinds.ipynb #efac9829
 @dataclass(frozen=True)
 class Quantity(Column):
     unit: str = ""
     decimal: str = ""  # empty if training did not need or show one
     proportion: bool = False  # percentages or fractions, which must not be taken for each other
+    abbreviated: bool = False  # K and M are thousands and millions
     kind, scale = "quantity", "number"
 
     @classmethod
@@ -198,10 +197,11 @@ class Quantity(Column):
         found = ~np.isnan(numbers)
         if not found.any() or _are_codes(sample):
             return None
-        unit = _shared_unit(units[found])
-        abbreviated = unit in ("k", "K", "M") and np.any((units != unit) & (np.abs(numbers) > 0))
+        unit, units = _shared_unit(units[found]), units[np.abs(numbers) > 0]
+        if len(set(units)) > 1 and sum(map(MULTIPLES.__contains__, units)) > 1:
+            return cls(abbreviated=True)
         fractions = not unit and bool(np.abs(numbers[found]).max() <= 1)
-        return None if abbreviated else cls(unit, proportion=unit == "%" or fractions)
+        return cls(unit, proportion=unit == "%" or fractions)
 
     def settle(self, sample: Values, table: Table, name: str) -> Self:
         evident, ambiguous = shown_mark(texts := sample.written[1])
@@ -236,7 +236,9 @@ class Quantity(Column):
         allowed = {"", _unit_key(self.unit)} if self.unit else {"", *SIGNS}
         for unit in set(units):
             if _unit_key(unit) not in allowed:
-                numbers[units == unit] = np.nan
+                numbers[units == unit] *= (
+                    MULTIPLES.get(unit, np.nan) if self.abbreviated else np.nan
+                )
         return numbers
 
     def describe(self) -> str:
@@ -394,7 +396,7 @@ def _options_in(sample: Values, separator: str) -> tuple[list[str], int]:
         lengths
     ) == 1 else 1
 
-# %% ../../nbs/schema/03_kinds.ipynb #9baad176
+# %% ../../nbs/schema/03_kinds.ipynb #30af53a5
 @dataclass(frozen=True)
 class Tokens(Column):
     pattern: str = WORD
@@ -407,7 +409,7 @@ class Tokens(Column):
 
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
-        for separator in filter("".join(sample.written[1]).__contains__, ";|, "):
+        for separator in filter("".join(sample.texts).__contains__, ";|,、> "):
             joined = sample.texts[[separator in text for text in sample.texts]]
             if np.isnan(parse_numbers(joined)[0]).sum() > len(joined) / 10:
                 options, n_places = _options_in(sample, separator)
@@ -553,7 +555,7 @@ def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
         if ambiguous and not (evident or table.decimal) and set(ambiguous[0]) & set(doubtful):
             _ask_for_mark(ambiguous[0], name)
 
-# %% ../../nbs/schema/03_kinds.ipynb #b9a8db1b
+# %% ../../nbs/schema/03_kinds.ipynb #58ecfa5e
 def _as_numbers(numbers: Floats) -> Any:
     given = numbers[~np.isnan(numbers)]
     if np.any(given != np.clip(np.round(given), -EXACT, EXACT)):
@@ -570,20 +572,21 @@ def _plain_numbers(cells: "pd.Series[Any]") -> Any:
     return _as_numbers(numbers)
 
 
-def _is_plain(column: Column | None, sample: Values) -> bool:
-    """Whether a column's plain form would say all that its cells do."""
+def _can_be_plainer(column: Column, sample: Values) -> bool:
+    """Whether a column has a plainer form that says all that its cells do."""
     if isinstance(column, Date):
         example = sample.texts[column.understood(sample)][0]
         in_full = re.search(r"\d{4}", example) and len(re.findall(r"\w+", example)) > 2
         no_zone = re.fullmatch(r"[^:]*(:[\d:.]+( ?[AP]M)?)?", example, re.IGNORECASE)
-        return bool(in_full and no_zone)
+        is_iso = re.match(r"\d{4}-\d\d-\d\d", example)
+        return bool(in_full and no_zone and not is_iso)
     return isinstance(column, Quantity) and column.unit in ("", *SIGNS)
 
-# %% ../../nbs/schema/03_kinds.ipynb #098d5cef
+# %% ../../nbs/schema/03_kinds.ipynb #adf27aa7
 def _typed(cells: "pd.Series[Any]", table: Table) -> Any:
     name, given = str(cells.name), np.flatnonzero(cells.notna())
     sample = read_values(cells.array[given[:: len(given) // 200 + 1]]).sample()
-    if not ((column := _best_guess(sample, False)) and _is_plain(column, sample)):
+    if not ((column := _best_guess(sample, False)) and _can_be_plainer(column, sample)):
         return cells
     column = column.settle(sample, table, name)
     if getattr(column, "decimal", ",") != ",":

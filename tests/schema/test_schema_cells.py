@@ -10,12 +10,15 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from kinds_of_column import KINDS, make_table
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_classifier
 
 from catsphere import DensityMatrixClassifier, TableSegments, load, save
 from catsphere.files import read_cells, read_table
+from catsphere.schema.binning import quantile_cuts
 from catsphere.schema.encoder import fit_encoder
 from catsphere.schema.frames import Table, as_table
 from catsphere.schema.kinds import parse_column, with_notation
@@ -56,6 +59,15 @@ def assert_same(model, cells, other):
 
 def days_from(start, rng, span=1000):
     return pd.Timestamp(start) + pd.to_timedelta(rng.integers(span, size=N), "D")
+
+
+@settings(max_examples=50, derandomize=True, deadline=None)
+@given(st.lists(st.floats(allow_nan=False), min_size=1), st.integers(1, 12), st.booleans())
+def test_no_quantile_bin_is_empty(numbers, n_bins, timed):
+    points, counts = np.unique(numbers, return_counts=True)
+    cuts = quantile_cuts(points, counts, n_bins, timed)
+    assert len(cuts) < n_bins
+    assert set(cuts.searchsorted(points, "right")) == set(range(len(cuts) + 1))
 
 
 def test_bulk_parsing_equals_parsing_each_cell(rng):
@@ -319,7 +331,8 @@ def test_numbers_are_no_dates(rng):
         (["Under $500K", "$500K-$1M", "$1M-$5M", "Over $5M"], False),
         (["Under $500,000", "$1-5 million", "$5-10 million", "$10+ million"], False),
         (["6 months", "1 yr", "2 yrs", "3 yrs+"], False),
-        (["950", "1.2K", "15K", "300K", "2M"], False),
+        (["950", "1.2K", "15K", "300K", "2M"], True),
+        (["100-500", "1K-5K", "5K-10K"], False),
         (["3M", "7-Eleven", "21st Century Fox", "23andMe"], False),
     ],
 )

@@ -131,7 +131,9 @@ def test_every_form_gives_the_same_codes(seed, training, scoring):
     encoder, codes = fit_encoder(in_form(table, training), rule="adaptive")
     assert [b.labels() for b in encoder.binnings] == [b.labels() for b in reference.binnings]
     assert np.array_equal(codes, expected)
-    assert np.array_equal(encoder.encode(in_form(new, in_model_order(training, scoring))), reference.encode(new))
+    assert np.array_equal(
+        encoder.encode(in_form(new, in_model_order(training, scoring))), reference.encode(new)
+    )
 
 
 @settings(max_examples=6, derandomize=True, deadline=None, phases=[Phase.generate])
