@@ -1,20 +1,19 @@
-"""Segments of a table: agreement with known groups, the count on made-up tables, and speed.
+"""Segments of a table: agreement with known groups, counts, continua, profiles and speed.
 
 `real` needs `--data DIR`, with labelled tables in DIR/corpus/segments. Without it, it scores the
 two tables that come with catsphere. `speed` needs `pip install stepmix`.
 """
 
-import time
 import warnings
 
 import numpy as np
 import pandas as pd
-from common import run_sections, show
+from common import cpu_time, is_set_aside, read_labelled, run_sections, show
 from sklearn.metrics import adjusted_rand_score as ari
 
-from catsphere import KuramotoClustering, TableSegments
+from catsphere import TableSegments
 from catsphere.datasets import load_soybean, load_vote
-from catsphere.sphere import from_table
+from catsphere.sphere import describe_segments
 
 STYLES = ("categories", "typical answers", "ratings", "measurements")
 
@@ -48,11 +47,10 @@ def planted(seed, style, n_rows, n_groups, n_columns=10, n_noise=5, blanks=0.15)
 def labelled_tables(data):
     if data is None:
         return {"soybean": load_soybean(), "vote": load_vote()}
-    tables = {
-        path.name.split(".")[0]: pd.read_csv(path, keep_default_na=False, na_values=[""])
-        for path in sorted((data / "corpus" / "segments").glob("*.csv.gz"))
+    paths = sorted((data / "corpus" / "segments").glob("*.csv.gz"))
+    return {
+        path.name.split(".")[0] + " *" * is_set_aside(path): read_labelled(path) for path in paths
     }
-    return {name: (table.drop(columns="target"), table["target"]) for name, table in tables.items()}
 
 
 def real(options):
@@ -67,13 +65,14 @@ def real(options):
                 "segments": str(model.n_segments_),
                 "TableSegments": ari(truth, model.labels_),
                 "told the count": ari(truth, told.labels_),
-                "clusters of from_table": ari(
-                    truth, KuramotoClustering().fit_predict(from_table(table))
-                ),
             }
         )
     rows.append({"table": "mean", **pd.DataFrame(rows).mean(numeric_only=True)})
-    show("Known groups", "Adjusted Rand index.", pd.DataFrame(rows).round(3))
+    show(
+        "Known groups",
+        "Adjusted Rand index. * marks a set-aside table.",
+        pd.DataFrame(rows).round(3),
+    )
 
 
 def counts(_):
@@ -92,10 +91,59 @@ def counts(_):
     show("The number of segments", note, rows)
 
 
-def cpu_time(function, *arguments):
-    start = time.process_time()
-    result = function(*arguments)
-    return time.process_time() - start, result
+CUTS = {"5 steps": [-1.5, -0.5, 0.5, 1.5], "11 steps": np.linspace(-2, 2, 10), "yes or no": [0]}
+
+
+def continuum(_):
+    def items(rng, traits, noise, cuts):
+        ten = traits[:, np.arange(10) % traits.shape[1]]
+        return np.digitize(ten + rng.normal(0, noise, ten.shape), cuts)
+
+    def humps(rng, n_rows, gap):
+        return rng.normal(rng.choice([-gap, gap], (n_rows, 1)) / 2) / np.hypot(1, gap / 2)
+
+    makers = {
+        f"one normal trait, {name}": lambda rng, n, noise, cuts=cuts: items(
+            rng, rng.normal(size=(n, 1)), noise, cuts
+        )
+        for name, cuts in CUTS.items()
+    }
+    five = CUTS["5 steps"]
+    makers["two traits"] = lambda rng, n, noise: items(rng, rng.normal(size=(n, 2)), noise, five)
+    for gap in (3, 5):
+        makers[f"two humps, {gap} deviations apart"] = lambda rng, n, noise, gap=gap: items(
+            rng, humps(rng, n, gap), noise, five
+        )
+    makers["planted groups"] = lambda rng, n, _: planted(
+        rng.integers(10**6), rng.choice(STYLES), n, rng.integers(2, 6)
+    )[0]
+    rng, rows = np.random.default_rng(1), []
+    for name, make in makers.items():
+        rows.append({"table": name})
+        for n_rows in (300, 2000):
+            fits = [TableSegments().fit(make(rng, n_rows, x)) for x in np.linspace(0.5, 1.2, 10)]
+            rows[-1][f"{n_rows:,} rows"] = sum(model.continuum_ for model in fits)
+    show(
+        "Continua", "How many of 10 tables are called a continuum, from strong to weak items.", rows
+    )
+
+
+def profiles(_):
+    rng, rows = np.random.default_rng(0), []
+    for n_rows in (200, 2000):
+        for spread in (0, 0.7, 1.5):
+            alarms = found = 0
+            for seed in range(100):
+                table = planted(seed, None, n_rows, 1, 0, 20)[0]
+                labels = rng.choice(4, n_rows, p=[0.5, 0.3, 0.15, 0.05])
+                table["real"] = rng.random(n_rows) < 0.3 + 0.2 * (labels == 1)
+                weights = rng.lognormal(0, spread, n_rows)
+                named = set(describe_segments(table, labels, sample_weight=weights)["column"])
+                alarms, found = alarms + bool(named - {"real"}), found + ("real" in named)
+            cells = f"{n_rows:,}", str(spread), f"{alarms}%", f"{found}%"
+            names = "rows", "spread of log weights", "any noise listed", "50% against 30% found"
+            rows.append(dict(zip(names, cells, strict=True)))
+    show("Profiles", "100 tables of 20 columns of noise and one real one, in four groups.", rows)
 
 
 def stepmix_search(table, most):
@@ -119,7 +167,7 @@ def speed(_):
     for name, (table, truth) in tables.items():
         table = table.loc[:, table.nunique().between(2, 16)]
         ours, model = cpu_time(TableSegments().fit, table)
-        most = min(len(model.segmentation_.class_shares) + 2, model.max_segments)
+        most = len(model.bic_)
         theirs, labels = cpu_time(stepmix_search, table, most)
         rows.append(
             {
@@ -154,4 +202,4 @@ def scaling(_):
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [real, counts, speed, scaling])
+    run_sections(__doc__, [real, counts, continuum, profiles, speed, scaling])

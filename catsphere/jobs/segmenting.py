@@ -302,14 +302,16 @@ def segment(
         if not _leave_out_silent(model, chosen, cells.table[names]):
             return describe_segmentation(model, chosen, profile, others)
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #50a1181d
-def add_places(account: Account, draw: Any, used: Any) -> None:
+# %% ../../nbs/jobs/04_segmenting.ipynb #b93b6916
+def add_places(account: Account, draw: Any, used: Any, names: Any = None) -> None:
     """Say how many new rows a fitted model gave to each group, from the `used` columns."""
     chosen, noun = account.chosen, account.noun
     chosen.unused = {name: "not in the model" for name in chosen.cells.table if name not in used}
     account.add("placed", placed=np.sum(account.labels >= 0), given=len(chosen.kept))
     if chosen.kept.any():
         sizes = account.sizes(account.labels, noun)
+        if names:
+            sizes["name"] = pd.Series(names)
         account.sections += [Section(f"The {noun}s", table=sizes), Section("The map", draw=draw)]
 
 

@@ -95,7 +95,7 @@ def test_topics_and_themes_account_for_every_row(topics):
         )
         for label, typical in tables[title]["typical texts"].items():
             own = "\n".join(rows["text"][rows[column] == label])
-            assert all(line in own for line in typical.split("\n"))
+            assert all(line.removeprefix("• ") in own for line in typical.split("\n"))
     assert 1 < len(tables["Broad themes"]) < len(tables["The topics"])
     assert rows.groupby("cluster")["theme"].nunique().max() == 1
     shares = re.findall(r"(?:Topic \d+ .*holds|remaining) ([\d.]+)%", "\n".join(topics.findings))
