@@ -6,10 +6,10 @@
 __all__ = ['MAX_FEATURE_CELLS', 'FEWEST_TERMS', 'MOST_TERMS', 'Block', 'FIRST_STEPS', 'LATER_STEPS', 'BINNINGS_PER_COLUMN',
            'CANDIDATES_PER_COLUMN', 'FEWEST_COLUMNS', 'MOST_COLUMNS', 'N_TUPLE_PARENTS', 'MAX_TESTED_CELLS',
            'N_ADMITTED', 'LEAST_GAIN', 'N_SEARCHES', 'MAX_ROUNDS', 'LEAST_PROGRESS', 'STACK_RIDGE', 'STACK_SUM_RIDGE',
-           'AdditiveModel', 'HeldScores', 'term_capacity', 'sample_size', 'draw_sample', 'noise_level', 'penalty',
-           'Round', 'Search', 'admit', 'grow', 'SmoothScores', 'stack', 'renumbered', 'search', 'reweigh']
+           'LEAST_WEIGHT', 'AdditiveModel', 'HeldScores', 'term_capacity', 'sample_size', 'draw_sample', 'noise_level',
+           'penalty', 'Round', 'Search', 'admit', 'grow', 'SmoothScores', 'stack', 'renumbered', 'search', 'reweigh']
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #f6796d71
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #f23da94b
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import combinations, groupby
@@ -33,6 +33,7 @@ from catsphere.classifier.adaptive.terms import (
 from catsphere.classifier.adaptive.weights import (
     LogisticProblem,
     Solution,
+    loss_hessian,
     softmax_loss,
     weigh,
     with_first_class,
@@ -145,7 +146,7 @@ class Search:
         self.admitted: set[Block] = set()
         self.rng = np.random.default_rng(seed)
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #a044dc67
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #96e6c6aa
 def _append_features(search: Search, new: list[Term]) -> None:
     n_fit, n_terms = search.features.shape[2], len(search.terms)
     search.point = np.insert(search.point, n_terms, np.zeros(len(new)))
@@ -161,18 +162,15 @@ def _append_features(search: Search, new: list[Term]) -> None:
 
 
 def _drop_weightless(search: Search) -> None:
-    """Fill each gap with one of the last terms, which moves the fewest features."""
     n_terms = len(search.terms)
-    useful = search.point[:n_terms] > 1e-6
-    order = np.arange(np.count_nonzero(useful))
-    gaps = np.flatnonzero(~useful[: len(order)])
-    order[gaps] = last = len(order) + np.flatnonzero(useful[len(order) :])
-    search.features[gaps], search.held[gaps] = search.features[last], search.held[last]
-    search.terms = [search.terms[at] for at in order.tolist()]
-    search.point = np.concatenate([search.point[order], search.point[n_terms:]])
+    kept = np.flatnonzero(search.point[:n_terms] > 1e-6).tolist()
+    for to, source in enumerate(kept):  # in place, as the features may be large
+        search.features[to], search.held[to] = search.features[source], search.held[source]
+    search.terms = [search.terms[at] for at in kept]
+    search.point = np.append(search.point[kept], search.point[n_terms:])
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #a345321f
-FIRST_STEPS, LATER_STEPS = 4, 2
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #321e820b
+FIRST_STEPS, LATER_STEPS = 2, 1
 
 
 def admit(search: Search, new: list[Term]) -> Round:
@@ -189,8 +187,8 @@ def admit(search: Search, new: list[Term]) -> Round:
     held = np.einsum("b,bcn->cn", point[:n_terms], search.held[:n_terms]) + point[n_terms:, None]
     return Round(search.terms, search.point, held)
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #f5295765
-BINNINGS_PER_COLUMN = 4
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #4e8f551e
+BINNINGS_PER_COLUMN = 2
 
 
 def _ranked(strengths: Floats, sources: Ints) -> tuple[Ints, Ints]:
@@ -280,8 +278,8 @@ def grow(search: Search, n_jobs: int | None = 1) -> Round | None:
     new = new[: len(search.features) - len(search.terms)]
     return admit(search, new) if new else None
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #ffda506f
-N_SEARCHES, MAX_ROUNDS, LEAST_PROGRESS = 3, 14, 0.001
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #9ada2599
+N_SEARCHES, MAX_ROUNDS, LEAST_PROGRESS = 3, 14, 0.005
 
 
 def _searchable(training: Training) -> tuple[Ints, Ints]:
@@ -327,7 +325,7 @@ def _run_searches(
         lowest = loss
     return history, held
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #990929e0
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #37c74de6
 class SmoothScores:
     """The linear models of a sample, and then a model for each column of words."""
 
@@ -335,31 +333,29 @@ class SmoothScores:
         rows, targets = training.rows, training.targets
         self.chosen, self.sample, self.rates = chosen, sample, rates
         self.linear = linear = fit_linear(training.reader, rows.codes.take(chosen, axis=1), sample)
-        # Both hold contrasts × rows for each model. In `fitted`, a row's own label has counted.
-        self.left_out, self.fitted = ([*linear.left_out], [*linear.fitted]) if linear else ([], [])
+        # Contrasts × rows for each model: its scores, and how far the rows' own labels move them.
+        self.left_out = [*linear.left_out] if linear else []
+        self.moves = [*linear.fitted - linear.left_out] if linear else []
         self.words: dict[str, WordWeights] = {}
         for name, columns in training.reader.word_slices.items():
             assert rows.words is not None
             counted = replace(targets, weights=targets.weights * rates[targets.labels])
             self.words[name], held_out = fit_words(own := rows.words[:, columns], counted, chosen)
-            fitted = own[chosen] @ self.words[name].scores(own, counted)
+            moves = own[chosen] @ self.words[name].scores(own, counted) - held_out
             self.left_out.append(held_out.T[1:] - held_out.T[:1])
-            self.fitted.append(fitted.T[1:] - fitted.T[:1])
+            self.moves.append(moves.T[1:] - moves.T[:1])
 
     def join(
         self, weights: dict[Term, float], found: Solution, held: Ints
     ) -> tuple[AdditiveModel, HeldScores]:
         """The model with these counted terms. `found` ends in our weights and the intercepts."""
         targets, priors = self.sample.take(held), shares(self.sample.totals)
-        *_, ours, intercepts = np.split(
-            found.point, np.array([-len(self.fitted), 0]) + 1 - len(priors)
+        ours, intercepts = np.split(
+            found.point[1 - len(priors) - len(self.moves) :], [len(self.moves)]
         )
-        errors = (class_weights(targets) - found.probabilities * targets.weights)[1:]
-        moves = [
-            np.vdot((a - b)[:, held], errors)
-            for a, b in zip(self.fitted, self.left_out, strict=True)
-        ]
-        variance = max(float(ours @ moves / (2 * np.vdot(errors, errors) + 1e-9)), 0.0)
+        errors = class_weights(targets) - found.probabilities * targets.weights
+        moves = [np.vdot(one[:, held], errors[1:]) for one in self.moves]
+        variance = max(float(ours @ moves / (np.vdot(errors, errors) + 1e-9)), 0.0)
         of_linear = ours[: len(ours) - len(self.words)]
         words, word_scores = {}, {}
         for at, (name, one) in enumerate(self.words.items(), len(of_linear)):
@@ -378,8 +374,9 @@ class SmoothScores:
         scores = centred(np.log(found.probabilities / priors[:, None]).T)
         return model, HeldScores(self.chosen[held], targets, scores, word_scores)
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #ab27ba43
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #2b5545e7
 STACK_RIDGE, STACK_SUM_RIDGE = 6, 3
+LEAST_WEIGHT = 0
 
 
 def stack(rounds: list[Floats], smooth: list[Floats], targets: Targets, priors: Floats) -> Solution:
@@ -398,7 +395,7 @@ def renumbered(term: Term, numbers: list[int]) -> Term:
         tuple(numbers[at] for at in term.block), -1 if term.added < 0 else numbers[term.added]
     )
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #7327b052
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #531840b1
 def search(
     training: Training, provisional: bool, options: FitOptions
 ) -> tuple[AdditiveModel, HeldScores | None]:
@@ -429,7 +426,11 @@ def search(
             found.point[-n_contrasts:] += share / len(searches) * one.point[-n_contrasts:]
             for term, weight in zip(one.terms, one.point.tolist(), strict=False):
                 weights[term] += share / len(searches) * weight
-    terms = {renumbered(term, numbers): weight for term, weight in weights.items()}
+    terms = {
+        renumbered(term, numbers): weight
+        for term, weight in weights.items()
+        if len(term.block) == 1 or weight > LEAST_WEIGHT
+    }
     if smooth:
         return smooth.join(terms, found, held)
     model = AdditiveModel(list(terms), np.array(list(terms.values())), np.zeros(len(priors)), rates)
@@ -448,22 +449,7 @@ def _feature_on_all_counts(
     ratios = unscaled_ratios(found(table.counts), parents, sample.priors)
     return np.asarray(np.log(ratios[1:] / ratios[0]) / 2)
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #128b07db
-def _weigh_sparsely(features: Floats, targets: Targets, priors: Floats, start: Floats) -> Solution:
-    identity = np.eye(len(features))
-    found = weigh(LogisticProblem(features, targets, priors, identity), start, tolerance=0.5)
-    noise, point, p = (
-        noise_level(found.probabilities, targets),
-        found.point,
-        found.probabilities[1:],
-    )
-    for at, feature in enumerate(features):
-        variances = (p * feature**2).sum(axis=0) - (p * feature).sum(axis=0) ** 2
-        if point[at] ** 2 * (variances @ targets.weights) / 2 < LEAST_GAIN * noise:
-            point[at] = feature[:] = 0
-    return weigh(LogisticProblem(features, targets, priors, noise * identity), point, tolerance=0.5)
-
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #fabca243
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #3319f14e
 def reweigh(
     old: AdditiveModel, training: Training, tables: list[ContingencyTable], n_jobs: int | None
 ) -> tuple[AdditiveModel, HeldScores]:
@@ -479,14 +465,17 @@ def reweigh(
     n_features = len(terms) + len(smooth.left_out)
     features = np.empty((n_features, len(priors) - 1, len(sample)), np.float32)
 
-    def fill(at: int) -> None:
-        if at < len(terms):
-            features[at] = _feature_on_all_counts(terms[at], by_block[terms[at].block], rows)
-        else:
-            features[at] = smooth.left_out[at - len(terms)]
+    features[len(terms) :] = np.reshape(smooth.left_out, features[len(terms) :].shape)
 
-    map_threads(fill, range(n_features), n_jobs, "Weighing")
+    def fill(at: int) -> None:
+        features[at] = _feature_on_all_counts(terms[at], by_block[terms[at].block], rows)
+
+    map_threads(fill, range(len(terms)), n_jobs, "Weighing")
     start = np.append(old.weights[kept], np.zeros(len(smooth.left_out) + len(priors) - 1))
-    found = _weigh_sparsely(features, sample, priors, start)
-    weights = dict.fromkeys(old.terms, 0.0) | dict(zip(terms, found.point, strict=False))
+    problem = LogisticProblem(features, sample, priors, np.eye(n_features))
+    found = weigh(problem, start, tolerance=0.5)
+    hessian = loss_hessian(features, np.arange(n_features), found.probabilities, sample.weights)
+    costs = found.point**2 * hessian.diagonal() / 2
+    needed = costs > LEAST_GAIN * noise_level(found.probabilities, sample)
+    weights = dict.fromkeys(old.terms, 0.0) | dict(zip(terms, found.point * needed, strict=False))
     return smooth.join(weights, found, np.arange(len(sample)))

@@ -5,12 +5,11 @@
 # %% auto #0
 __all__ = ['AdaptiveEmbedding', 'principal_axes', 'Plan', 'plan_adaptive', 'fit_adaptive', 'cross_fitted', 'AdaptiveDensity']
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #a25e5b54
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #9af236e5
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import helmert
 
 from catsphere.classifier.adaptive.ensemble import (
@@ -28,21 +27,20 @@ from .terms import parent_counts, term_values
 from ..counts import ContingencyTable, count_blocks
 from ..embedding import Embedding, centred
 from ..findings import Findings, HeldBack, informative_axes, measure_findings
-from ..rows import EncodedRows, FitOptions, TableReader, Training
+from ..rows import FitOptions, TableReader, Training
 from ..uncertainty import SetThresholds, set_thresholds
 from ...density.grid import GridSum
 from ...density.kde import KernelSum
 from ...density.operator import fixed_signs
 from ...runtime import Floats
 from ...sampling import shares, stratified_folds, with_class_shares
-from ...schema.kinds import Ignored
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #6d372962
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #5280247f
 def _cell_scores(model: AdditiveModel, tables: list[ContingencyTable], totals: Floats) -> Floats:
     rates, priors = model.sampling_rates, shares(totals * model.sampling_rates)
     by_block = {table.block: table for table in tables}
     sums = {table.block: np.zeros_like(table.counts) for table in tables}
-    for term, weight in compress(zip(model.terms, model.weights, strict=True), model.weights > 0):
+    for term, weight in zip(model.terms, model.weights, strict=True):
         table = by_block[term.block]
         parents = None if term.added < 0 else (parent_counts(term, table) * rates).T
         sums[term.block] += weight * term_values((table.counts * rates).T, parents, priors).T
@@ -53,16 +51,16 @@ def _cell_scores(model: AdditiveModel, tables: list[ContingencyTable], totals: F
 
 
 def _word_scores(model: AdditiveModel, training: Training) -> Floats:
-    words, targets = training.rows.words, training.targets
-    targets = replace(targets, weights=targets.weights * model.sampling_rates[targets.labels])
-    slices = training.reader.word_slices if words is not None else {}
-    parts = [
-        model.words[name].scores(sparse.csr_array(words)[:, own], targets)
-        for name, own in slices.items()
-    ]
-    return np.vstack([np.zeros((0, targets.n_classes)), *parts])
+    words, targets, slices = training.rows.words, training.targets, training.reader.word_slices
+    if words is None:
+        return np.zeros((0, targets.n_classes))
+    counted = replace(targets, weights=targets.weights * model.sampling_rates[targets.labels])
+    scores = np.zeros((words.shape[1], targets.n_classes))
+    for name, weights in model.words.items():
+        scores[slices[name]] = weights.scores(words[:, slices[name]], counted)
+    return scores
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #0285bbc0
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #0446570e
 @dataclass(frozen=True)
 class AdaptiveEmbedding(Embedding):
     """The embedding of an additive model."""
@@ -92,7 +90,7 @@ def _embedding(
         _word_scores(model, training),
         offset=np.log(shares(totals)) + model.intercepts,
         axes=np.eye(len(totals)),
-        eigenvalues=np.zeros(0),
+        eigenvalues=np.zeros(len(totals) - 1),
         model=replace(model, linear={}),
     )
 
@@ -107,7 +105,7 @@ def principal_axes(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     variances = np.maximum(variances[::-1], 0)
     return axes * fixed_signs(axes), variances / (1 + variances.sum())
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #639eb2fc
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #f6df004d
 def _kept_binnings(reader: TableReader, blocks: set[tuple[int, ...]]) -> list[int]:
     used = {at for block in blocks for at in block}
     names = {reader.binnings[at].name for at in used}
@@ -117,27 +115,16 @@ def _kept_binnings(reader: TableReader, blocks: set[tuple[int, ...]]) -> list[in
     return sorted(used.union(first for first in firsts if reader.n_levels[first] <= 1_000))
 
 
-def _with_binnings(
-    training: Training, reader: TableReader, kept: list[int], model: AdditiveModel
-) -> Training:
-    """The rows in the `kept` binnings, and with the words that have weight."""
-    codes, words, encoder = training.rows.codes, training.rows.words, reader.encoder.keep(kept)
+def _with_binnings(training: Training, reader: TableReader, kept: list[int]) -> Training:
+    codes = training.rows.codes
     for to, source in enumerate(kept):  # in place, as the codes may be large
         codes[to] = codes[source]
-    used = {name: own for name, own in reader.word_slices.items() if name in model.words}
-    unused = {
-        name: Ignored(kind="text", read_as="free text", reason="its words add nothing")
-        for name, column in encoder.schema.items()
-        if column.kind == "text" and name not in used and name not in encoder.by_column
-    }
-    vocabularies = {name: reader.vocabularies[name] for name in used}
-    reader = TableReader(replace(encoder, schema=encoder.schema | unused), vocabularies)
-    words = words[:, np.r_[*used.values()]] if words is not None and used else None
-    return replace(training, reader=reader, rows=EncodedRows(codes[: len(kept)], words))
+    rows = replace(training.rows, codes=codes[: len(kept)])
+    return replace(training, reader=replace(reader, encoder=reader.encoder.keep(kept)), rows=rows)
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #8105c4cc
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #3e06a55a
 def _used_tables(model: AdditiveModel, tables: list[ContingencyTable]) -> list[ContingencyTable]:
-    blocks = {term.block for term in compress(model.terms, model.weights > 0)}
+    blocks = {term.block for term in model.terms}
     return [table for table in tables if table.block in blocks] + [
         ContingencyTable((at,), np.arange(len(scores), dtype=np.int32)[None], np.zeros_like(scores))
         for at, scores in model.linear.items()
@@ -150,20 +137,17 @@ def _pruned(
 ) -> tuple[AdditiveModel, Training, list[ContingencyTable]]:
     if not isinstance(reader := training.reader, TableReader):
         return model, training, tables
-    terms = list(compress(model.terms, model.weights > 0))
     kept = _kept_binnings(reader, {table.block for table in tables})
     numbers = np.searchsorted(kept, np.arange(len(reader.binnings))).tolist()
     model = replace(
         model,
-        terms=[renumbered(term, numbers) for term in terms],
-        weights=model.weights[model.weights > 0],
-        words={name: one for name, one in model.words.items() if one.weights.any()},
+        terms=[renumbered(term, numbers) for term in model.terms],
         linear={numbers[at]: scores for at, scores in model.linear.items()},
     )
     tables = [
         ContingencyTable(tuple(numbers[at] for at in t.block), t.cells, t.counts) for t in tables
     ]
-    return model, _with_binnings(training, reader, kept, model), tables
+    return model, _with_binnings(training, reader, kept), tables
 
 # %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #c6f17f78
 @dataclass(frozen=True)
@@ -196,7 +180,7 @@ def plan_adaptive(training: Training, options: FitOptions) -> Plan:
     sampled = not training.complete or len(training.rows) > sample_size(training)
     return Plan(*search(training, sampled and groups is None, options))
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #cd5a4510
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #6e6723ec
 def _measured(
     model: AdditiveModel, held: HeldScores, free: Embedding, final: Embedding, training: Training
 ) -> Plan:
@@ -205,15 +189,17 @@ def _measured(
     held_scores = (
         held.scores if final is free else held.scores + centred(scores - free.scores(rows))
     )
-    words = {name: held.word_scores[name] for name in training.reader.word_slices}
-    held_back = HeldBack(rows, held.targets, held_scores, words)
+    held_back = HeldBack(rows, held.targets, held_scores, held.word_scores)
     axes, eigenvalues = principal_axes(scores, targets.weights)
-    findings = measure_findings(final, training, held_back, shares(targets.weights) @ scores @ axes)
-    findings = replace(findings, n_informative=informative_axes(held_back, axes[:, :-1]))
+    average, n_informative = (
+        shares(targets.weights) @ scores @ axes,
+        informative_axes(held_back, axes[:, :-1]),
+    )
+    findings = measure_findings(final, training, held_back, average, n_informative)
     thresholds = set_thresholds(held_scores + np.log(shares(training.totals)), targets)
     return Plan(model, None, findings, thresholds, (axes, eigenvalues))
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #fbd90fb8
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #114e9f4c
 def fit_adaptive(
     plan: Plan,
     training: Training,
@@ -234,16 +220,20 @@ def fit_adaptive(
     elif any(len(scores) != n_levels[at] for at, scores in model.linear.items()):
         plan = replace(plan, model=(model := _with_linear_refitted(model, training)))
     signs = options.monotone and read_signs(training, options.monotone)
-    used, tables = model, _used_tables(model, tables)
+    positive = model.weights > 0
+    used = replace(
+        model, terms=list(compress(model.terms, positive)), weights=model.weights[positive]
+    )
+    tables = _used_tables(used, tables)
     if options.findings:  # a fold keeps the reader of the whole table
-        used, training, tables = _pruned(model, training, tables)
+        used, training, tables = _pruned(used, training, tables)
     embedding = free = _embedding(used, training, tables)
     if signs and tables:
         embedding = constrained(free, training, signs)
     if held and options.findings:
         plan = _measured(model, held, free, embedding, training)
-    if plan.map:
-        embedding = replace(embedding, axes=plan.map[0], eigenvalues=plan.map[1])
+    if plan.map:  # in place, which keeps the index of the cells
+        embedding.axes[:], embedding.eigenvalues[:] = plan.map
     return embedding, training, plan
 
 # %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #be52b9a7

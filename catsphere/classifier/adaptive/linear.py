@@ -81,7 +81,7 @@ def _dot(left: Floats, right: Floats) -> Floats:
     """The inner product for each ridge and fold."""
     return np.asarray(np.einsum("rfcn,rfcn->rf", left, right)[..., None, None])
 
-# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #992db443
+# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #50c00d1c
 def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
     """Ridges × folds × contrasts × coordinates. Each fold fits the rows that it has `used`."""
     binary = targets.n_classes == 2
@@ -95,7 +95,7 @@ def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
     def times(values: Floats, matrix: Floats) -> Floats:
         return (values.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1)
 
-    direction = last_scaled = coefficients.copy()
+    direction = coefficients.copy()
     last_gain: Floats | float = np.inf
     for _ in range(MAX_STEPS):
         odds = np.exp(scores.clip(-30, 30))
@@ -107,8 +107,7 @@ def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
         gain = _dot(gradient, scaled) + 1e-9
         if gain.max() < LINEAR_TOLERANCE:
             break
-        polak_ribiere = np.maximum(gain - _dot(gradient, last_scaled), 0) / last_gain
-        direction, last_scaled, last_gain = scaled + polak_ribiere * direction, scaled, gain
+        direction, last_gain = scaled + gain / last_gain * direction, gain
         change = times(direction, design)
         mean = np.einsum("rfcn,rfcn->rfn", probabilities, change)[:, :, None]
         curvature = _dot(expected * change, change) - _dot(weights * mean, mean)

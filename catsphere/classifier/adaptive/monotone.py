@@ -86,7 +86,7 @@ def _upper_tails(scores: Floats) -> Floats:
     """P(Y ≥ j) for each class j but the first, for classes × rows `scores`."""
     return np.asarray(softmax(scores, axis=0)[:0:-1].cumsum(axis=0)[::-1])
 
-# %% ../../../nbs/classifier/adaptive/06_monotone.ipynb #269acffe
+# %% ../../../nbs/classifier/adaptive/06_monotone.ipynb #f763cc68
 def constrained(embedding: Model, training: Training, signs: dict[str, int]) -> Model:
     """The embedding that is nearest to this one, among those that are monotone in some columns."""
     order = shuffled(training, MAX_MATCHED_ROWS)
@@ -104,7 +104,7 @@ def constrained(embedding: Model, training: Training, signs: dict[str, int]) -> 
         too_large = len(shape) > 1 and np.prod(shape, dtype=float) > MAX_DENSE_CELLS
         if bound and (too_large or not all(map(_is_in_order, bound.values()))):
             parts[at][:] = 0
-        elif bound or len(shape) == 1:
+        elif bound:
             tables[at], parts[at] = _dense(table, parts[at], shape)
             axes = {
                 axis: slice(one.n_bins) if signs[one.name] > 0 else slice(one.n_bins - 1, None, -1)

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['WORD_RIDGE', 'WordWeights', 'fit_words']
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #9e22af3d
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #c9a5f1b3
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -44,7 +43,7 @@ class WordWeights:
         counts = self.unit * _word_counts(words, targets)
         return np.asarray(np.einsum("tw,tkw->wk", self.weights, _both_terms(counts.T, counts)))
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #c07cfce0
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #66fe33c3
 WORD_RIDGE = 10.0
 
 
@@ -61,55 +60,27 @@ class _WordLoss:
         seen = left_out_counts(counts, texts.indices.astype(np.int32), entries)
         self.features = [values.T.copy() for values in _both_terms(seen, counts)]
 
-    def _scores(self, weights: Floats, intercepts: Floats) -> Floats:
-        total, texts = self.log_priors + intercepts, self.texts
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        weights = point[: 2 * self.n_words].reshape(2, -1)
+        intercepts, texts = point[2 * self.n_words :], self.texts
+        scores = self.log_priors + intercepts
         for own, feature in zip(weights, self.features, strict=True):
             entries = (own[texts.indices] * texts.data).astype(np.float32)
             shape = len(self.targets), len(entries)
-            total = (
-                total
-                + sparse.csr_array((entries, np.arange(len(entries)), texts.indptr), shape)
-                @ feature
-            )
-        return np.ascontiguousarray(total.T)
-
-    def __call__(self, point: Floats) -> tuple[float, Floats]:
-        weights = point[: 2 * self.n_words].reshape(2, -1)
-        intercepts = point[2 * self.n_words :]
-        probabilities, loss = softmax_loss(self._scores(weights, intercepts), self.targets)
+            by_text = sparse.csr_array((entries, np.arange(len(entries)), texts.indptr), shape)
+            scores = scores + by_text @ feature
+        probabilities, loss = softmax_loss(scores.T.copy(), self.targets)
         errors = class_weights(self.targets) - probabilities * self.targets.weights
         by_entry = errors.T.astype(np.float32)[self.owners]
-        pulls = [np.einsum("ek,ek->e", f, by_entry) * self.texts.data for f in self.features]
+        pulls = [np.einsum("ek,ek->e", f, by_entry) * texts.data for f in self.features]
         common = weights.mean(axis=1, keepdims=True)
         slopes = WORD_RIDGE * (weights - common) + common / self.n_words
-        slopes -= [np.bincount(self.texts.indices, pull, self.n_words) for pull in pulls]
+        slopes -= [np.bincount(texts.indices, pull, self.n_words) for pull in pulls]
         squares = WORD_RIDGE * np.square(weights - common).sum() + np.square(common).sum()
         loss += (squares + 0.1 * intercepts @ intercepts) / 2
         return loss, np.append(slopes, 0.1 * intercepts - errors.sum(axis=1))
 
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #e32218b6
-def _descend(function: Any, start: Floats, n_weights: int, n_steps: int) -> Floats:
-    floor = Bounds(np.where(np.arange(len(start)) < n_weights, 0, -np.inf), np.inf)
-    options = {"maxiter": n_steps}
-    return np.asarray(minimize(function, start, jac=True, bounds=floor, options=options).x)
-
-
-def _common_weights(loss: _WordLoss) -> Floats:
-    """The best point at which all words weigh alike."""
-
-    def spread(common: Floats) -> Floats:
-        return np.append(common[:2].repeat(loss.n_words), common[2:])
-
-    def common_loss(common: Floats) -> tuple[float, Floats]:
-        value, slopes = loss(spread(common))
-        of_words, of_intercepts = np.split(slopes, [2 * loss.n_words])
-        return value, np.append(of_words.reshape(2, -1).sum(axis=1), of_intercepts)
-
-    return spread(
-        _descend(common_loss, np.append([0.3, 0.3], np.zeros(len(loss.log_priors))), 2, 10)
-    )
-
-# %% ../../../nbs/classifier/adaptive/04_words.ipynb #e17fda0f
+# %% ../../../nbs/classifier/adaptive/04_words.ipynb #f6deaa99
 def fit_words(
     words: sparse.csr_array, targets: Targets, chosen: Ints
 ) -> tuple[WordWeights, Floats]:
@@ -123,14 +94,15 @@ def fit_words(
     n_words = words.shape[1]
     scores = np.zeros((len(chosen), targets.n_classes))
     found = []
-    start = None
+    start = np.repeat([0.3, 0], [2 * n_words, targets.n_classes])
+    floor = Bounds(np.where(start > 0, 0, -np.inf))
     for fold in range(3):
         held = folds[chosen] == fold
         counted = replace(targets, weights=targets.weights * (folds != fold))
         fitted = chosen[~held]
         counts = unit * _word_counts(words, counted)
         loss = _WordLoss(unit * words[fitted], targets.take(fitted), counts)
-        start = _common_weights(loss) if start is None else start
-        found.append(unit * _descend(loss, start, 2 * n_words, 20)[: 2 * n_words].reshape(2, -1))
+        point = minimize(loss, start, jac=True, bounds=floor, options={"maxiter": 20}).x
+        found.append(unit * point[: 2 * n_words].reshape(2, -1))
         scores[held] = words[chosen[held]] @ WordWeights(found[-1], unit).scores(words, counted)
     return WordWeights(np.mean(found, axis=0), unit), scores
