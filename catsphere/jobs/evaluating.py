@@ -44,7 +44,7 @@ from ..runtime import caution
 from ..schema.encoder import fit_encoder
 from ..sphere.texts import name_clusters
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #82fa9ffb
+# %% ../../nbs/jobs/05_evaluating.ipynb #53ba9513
 say = Templates(
     # Titles
     fit="What predicts {target:name}",
@@ -74,7 +74,8 @@ say = Templates(
     predicted="Of {rows:# row|# rows}, the model predicts {counts:list}.",
     count="{count:,} as {outcome:name}",
     threshold="The rule in use predicts {rarest:name} wherever its probability is at least "
-    "{threshold:g}.",
+    "{threshold:g}. A lower threshold finds more such rows and raises more false alarms, so "
+    "accuracy alone does not judge it.",
     ml="The rule in use treats all outcomes as equally common.",
     weighted="All rates are weighted.",
     # What it predicts from
@@ -207,7 +208,7 @@ def _rarest_class(draft: _Draft, lines: pd.DataFrame, scores: "pd.Series[float]"
         flagged, recall = share_of(lines, "flagged"), share_of(lines[lines["member"]], "flagged")
         draft.advise("suggestion", lower=lower, flagged=flagged, recall=recall)
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #ec816c17
+# %% ../../nbs/jobs/05_evaluating.ipynb #77c570b0
 def _calibration(draft: _Draft, lines: pd.DataFrame) -> bool:
     """Whether the probabilities are off."""
     event = draft.values["event"]
@@ -219,7 +220,7 @@ def _calibration(draft: _Draft, lines: pd.DataFrame) -> bool:
     off = abs(whole["expected"] - whole["observed"]) > whole["high"] - whole["low"]
     if off:
         draft.find("miscalibrated", **whole)
-    return off
+    return off and draft.model.rule == "map"  # the other rule shifts them on purpose
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #2b8b02d2
 LEAST_ROWS = 30
@@ -333,16 +334,16 @@ def _look_at_cells(draft: _Draft, lines: pd.DataFrame, terms: "pd.Index[str]") -
             personal = True
     return personal
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #1503204e
+# %% ../../nbs/jobs/05_evaluating.ipynb #b10d47d6
 def _finish(draft: _Draft, title: str, probabilities: pd.DataFrame, mapped: bool = True) -> Result:
     model, chosen = draft.model, draft.chosen
     remarks = {
+        "weighted": chosen.weights is not None,
         "ml": model.rule == "ml",
         "threshold": model.threshold,
-        "weighted": chosen.weights is not None,
     }
     for key in filter(remarks.get, remarks):
-        draft.find(key)
+        draft.findings.insert(1, say(key, **draft.values))
     results = probabilities.round(6).rename(columns="p({})".format)
     predicted = pd.Series(model.classes_[decisions(model, probabilities.to_numpy())])
     results.insert(0, "prediction", predicted.where(results.notna().all(axis=1)))

@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['split_target', 'classify', 'evaluate', 'apply_model', 'describe_model']
 
-# %% ../../nbs/jobs/07_models.ipynb #09c45669
+# %% ../../nbs/jobs/07_models.ipynb #a643402a
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -32,13 +31,13 @@ from .evaluating import describe_check, describe_fit, describe_predictions
 from .results import Result, job
 from .segmenting import describe_segmentation, predict_segments
 from .selection import Selection, as_cells, check_columns, read_weights, set_aside
-from .validation import cross_validate, tabulate, with_units
-from ..runtime import caution, check_weights, collect_cautions, is_lazy, listed
+from .validation import cross_validate, tabulate, with_parameters, with_units
+from ..runtime import caution, check_weights, collect_cautions, is_lazy, listed, name_rows
 from ..schema.kinds import check_decimal_mark, parse_column, type_columns
-from ..schema.targets import unlabelled
+from ..schema.targets import read_vector, unlabelled
 from ..sphere import KuramotoClustering, TableSegments
 
-# %% ../../nbs/jobs/07_models.ipynb #a73ae510
+# %% ../../nbs/jobs/07_models.ipynb #41954b0c
 def _select_labelled(
     table: pd.DataFrame | Cells,
     target: str,
@@ -49,8 +48,6 @@ def _select_labelled(
     chosen = Selection.of(table)
     cells = chosen.cells.table
     columns = set_aside(chosen, drop, target=target, groups=groups, weights=weights)
-    if not columns:
-        raise ValueError(f"No column is left to predict {target!r} from.")
     chosen.leave_out(unlabelled(cells[target]), f"no label in {target!r}")
     if not chosen.kept.any():
         raise ValueError(f"Column {target!r} is blank in every row.")
@@ -95,7 +92,7 @@ def _in_order(y: "pd.Series[Any]", classes: Sequence[Any]) -> "pd.Series[Any]":
 def _probabilities(model: DensityMatrixClassifier, X: Any) -> pd.DataFrame:
     return pd.DataFrame(model.predict_proba(X), columns=model.classes_)
 
-# %% ../../nbs/jobs/07_models.ipynb #e791c90f
+# %% ../../nbs/jobs/07_models.ipynb #87f04a0e
 @job
 def classify(
     table: pd.DataFrame | Cells,
@@ -141,8 +138,6 @@ def classify(
     """
     chosen = _select_labelled(table, target, drop, groups, weights)
     cells, subgroups = chosen.cells, _subgroups(chosen, by)
-    signs = dict(monotone or ())
-    check_columns(chosen.X, [*categorical, *signs])
     check_decimal_mark(chosen.X, cells.delimiter)
     if ordered and ordered is not True:
         chosen.y = _in_order(chosen.y, ordered)
@@ -155,7 +150,7 @@ def classify(
         weight_type=weight_type,
         threshold=threshold,
         ordered=ordered is not False,
-        monotone=signs or None,
+        monotone=dict(monotone) if monotone else None,
         interactions=interactions,
         missing=cells.missing or None,
     )
@@ -171,7 +166,7 @@ def classify(
             caution(f"About the rows that were left out, and only predicted: {message}")
     return describe_fit(model, chosen, probabilities, lines, subgroups)
 
-# %% ../../nbs/jobs/07_models.ipynb #35f0935c
+# %% ../../nbs/jobs/07_models.ipynb #358e0069
 def _score_as_it_stands(
     model: DensityMatrixClassifier, chosen: Selection, X: Any, by: Any
 ) -> Result:
@@ -211,13 +206,7 @@ def _every_row(X: Any, sample_weight: Any) -> Selection:
         chosen.weights = check_weights(sample_weight, len(chosen.kept))
     return chosen
 
-
-def _with(model: Any, **parameters: Any) -> Any:
-    """A fitted model with other values for those of its `parameters` that are not None."""
-    given = {name: value for name, value in parameters.items() if value is not None}
-    return copy(model).set_params(**given) if given else model
-
-# %% ../../nbs/jobs/07_models.ipynb #1649428c
+# %% ../../nbs/jobs/07_models.ipynb #a346a2d0
 @job
 def evaluate(
     model: DensityMatrixClassifier,
@@ -252,16 +241,18 @@ def evaluate(
         "Do the probabilities come true?", "Scores by subgroup", "Changes since training" (for new
         rows) and the model's drivers and effects.
     """
+    model = with_parameters(model, weight_type=weight_type, threshold=threshold)
     check_is_fitted(model)
-    model = _with(model, weight_type=weight_type, threshold=threshold)
     chosen = _every_row(X, sample_weight)
     chosen.y, chosen.groups = y, groups
+    if (blank := read_vector(y, "y", len(chosen.kept)).index < 0).any():
+        raise ValueError(f"y is blank in {name_rows(blank)}. Leave those rows out.")
     if not (is_training_data(model, X, y, sample_weight) and model.class_prior_.all()):
         return _score_as_it_stands(model, chosen, X, by)
     lines, held_out, _ = cross_validate(model, X, y, sample_weight, groups, folds)
     return describe_fit(model, chosen, held_out, lines, _subgroups(chosen, by))
 
-# %% ../../nbs/jobs/07_models.ipynb #4cbc939b
+# %% ../../nbs/jobs/07_models.ipynb #387e6f45
 @job
 def apply_model(
     model: Any,
@@ -295,8 +286,8 @@ def apply_model(
     if not target and (by or groups or weights):
         raise ValueError("`by`, `groups` and `weights` are for scores, so they need a `target`.")
     if isinstance(model, DensityMatrixClassifier) and hasattr(model, "feature_names_in_"):
-        model = _with(model, weight_type=weight_type, threshold=threshold)
-        cells = blank_out(as_cells(table), [*(model.missing or ())])
+        model = with_parameters(model, weight_type=weight_type, threshold=threshold)
+        cells = blank_out(as_cells(table), model.embedding_.encoder.missing)
         return _apply_classifier(model, cells, target, by, groups, weights)
     if target or threshold:
         raise ValueError("`target` and `threshold` go only with a classifier of named columns.")

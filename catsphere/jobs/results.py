@@ -19,10 +19,10 @@ import pandas as pd
 from .selection import Selection
 from ..runtime import collect_cautions, listed
 
-# %% ../../nbs/jobs/00_results.ipynb #443d3f4b
+# %% ../../nbs/jobs/00_results.ipynb #1347004b
 def percent(share: float) -> str:
     """A share, with a decimal only near 0 and 100."""
-    return f"{share:.0%}" if 0.095 <= share < 0.945 or share in (0, 1) else f"{share:.1%}"
+    return f"{share:.0%}" if 0.095 <= share < 0.945 or round(share, 6) in (0, 1) else f"{share:.1%}"
 
 
 def rounded(value: float) -> str:
@@ -109,7 +109,7 @@ class Section:
             lines.append(f"and {len(table) - most:,} more")
         return "\n  ".join([self.title, *lines])
 
-# %% ../../nbs/jobs/00_results.ipynb #71020801
+# %% ../../nbs/jobs/00_results.ipynb #1f2626f1
 def _as_text(cells: "pd.Series[Any]", style: str | None) -> list[str]:
     if style is None and cells.dtype.kind == "f":
         style = ",.1f" if cells.abs().max() >= 10 else ".3f"
@@ -121,27 +121,26 @@ def is_numeric(cells: "pd.Series[str]") -> bool:
     return bool(cells.str.fullmatch(r"[-+\d.,%]*").all())
 
 
-def _one_line(cell: str, width: int = 200) -> str:
-    first = "".join(filter(str.isprintable, cell.partition("\n")[0]))
-    return first if len(first) <= width else f"{first[:width]}…"
+def _one_line(cell: str) -> str:
+    return "".join(filter(str.isprintable, cell.partition("\n")[0][:200]))
 
-# %% ../../nbs/jobs/00_results.ipynb #eaaaea86
+# %% ../../nbs/jobs/00_results.ipynb #23e23847
 def picture(plot: str, *args: Any, **options: Any) -> Callable[[Any], Any]:
     """A function that draws the plot of this name on the axes that it is given."""
 
     def draw(ax: Any) -> Any:
         from catsphere.explore import plots
 
-        return getattr(plots, plot)(*args, ax=ax, **options)
+        with collect_cautions():  # the result has those about its rows already
+            return getattr(plots, plot)(*args, ax=ax, **options)
 
     return draw
 
-# %% ../../nbs/jobs/00_results.ipynb #bd89b032
+# %% ../../nbs/jobs/00_results.ipynb #58c7bec4
 say = Templates(
     ignored="{columns} {count:was not used:|were not used. For each,} {reason}.",
     left_out="{rows:# other row was|# other rows were} left out, for reasons listed at the end.",
 )
-_MOST_NAMED = 50  # for one reason. The table of columns has the rest.
 
 
 def reading_findings(selection: Selection, columns: pd.DataFrame) -> list[str]:
@@ -150,7 +149,7 @@ def reading_findings(selection: Selection, columns: pd.DataFrame) -> list[str]:
     findings = [
         say(
             "ignored",
-            columns=listed([*map(_quoted, alike.index)], _MOST_NAMED),
+            columns=listed([*map(_quoted, alike.index)], 50),
             count=len(alike),
             reason=reason,
         )

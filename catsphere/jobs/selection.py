@@ -19,16 +19,14 @@ from ..runtime import Array, Floats, listed, name_rows
 from ..schema.frames import BLANK_WORDS
 from ..schema.kinds import parse_column
 
-# %% ../../nbs/jobs/00_selection.ipynb #f8214c0d
+# %% ../../nbs/jobs/00_selection.ipynb #4e4d2990
 def check_columns(table: pd.DataFrame, names: Sequence[str | None]) -> None:
     """Refuse a name that is not a column of `table`. `None` is passed over."""
     for name in names:
         if name is not None and name not in table.columns:
             known = {str(column).casefold(): repr(column) for column in table.columns}
-            near = [known[match] for match in get_close_matches(str(name).casefold(), known)]
-            every = f"The columns are {listed([*known.values()], 12)}."
-            hint = f"Did you mean {' or '.join(near)}?" if near else every
-            raise ValueError(f"There is no column {name!r}. {hint}")
+            near = map(known.get, get_close_matches(str(name).casefold(), known, cutoff=0))
+            raise ValueError(f"There is no column {name!r}. The nearest are {listed([*near])}.")
 
 
 def as_cells(table: pd.DataFrame | Cells) -> Cells:

@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['CONFIDENCE', 'BEYOND_NOISE', 'tabulate', 'with_units', 'mean_and_margin', 'rate', 'rate_of', 'share_of',
            'recall_in_top', 'score_table', 'score_chances', 'calibration', 'calibration_table', 'class_table',
-           'subgroup_table', 'evidence', 'cross_validate', 'held_out_predictions', 'held_out_scores']
+           'subgroup_table', 'evidence', 'cross_validate', 'with_parameters', 'held_out_predictions', 'held_out_scores']
 
-# %% ../../nbs/jobs/01_validation.ipynb #ef423353
+# %% ../../nbs/jobs/01_validation.ipynb #c34476b2
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import entr, stdtrit
-from sklearn.base import clone
 from sklearn.model_selection import check_cv
 
 from ..classifier.estimators import DensityMatrixClassifier, fit_options
@@ -64,7 +64,7 @@ def with_units(targets: Targets) -> Targets:
     """The targets, in which an observation without a group is a group of its own."""
     return replace(targets, groups=np.arange(len(targets))) if targets.groups is None else targets
 
-# %% ../../nbs/jobs/01_validation.ipynb #f06cd92c
+# %% ../../nbs/jobs/01_validation.ipynb #7f5fccb9
 CONFIDENCE = 0.975  # the upper end of a 95% interval
 
 
@@ -80,6 +80,8 @@ def rate(lines: pd.DataFrame, values: Any, weights: Any, scale: int = 1) -> Floa
     """A mean of values from 0 to 1, and its interval. `scale` multiplies its standard error."""
     mean, margin = mean_and_margin(lines, values, weights)
     variance = mean * (1 - mean) + 1e-12
+    if margin < 1e-9:  # equal values do not show how alike the rows of a unit are
+        weights = weights.groupby(lines["unit"]).sum()
     least = stdtrit(np.inf, CONFIDENCE) ** 2 * np.square(shares(weights)).sum()
     ratio = max((scale * margin) ** 2 / variance, least)  # z² / n in Wilson's formula
     half = np.sqrt(ratio * variance + (ratio / 2) ** 2)
@@ -278,14 +280,13 @@ def cross_validate(
     by_row = probabilities.groupby(rows[held]).mean().reindex(range(len(y)))
     return lines, by_row.set_axis(targets.classes, axis=1), training
 
-# %% ../../nbs/jobs/01_validation.ipynb #726aecf2
-def _settings(model: Any) -> Any:
+# %% ../../nbs/jobs/01_validation.ipynb #01c7311b
+def with_parameters(model: Any, **parameters: Any) -> Any:
+    """A copy of a classifier, or a new one, with those of the `parameters` that are not None."""
     if not isinstance(model, DensityMatrixClassifier | None):
-        raise TypeError(
-            f"model must be a DensityMatrixClassifier; got {type(model).__name__}. "
-            "To compare other models, give each to scikit-learn's cross_validate."
-        )
-    return DensityMatrixClassifier() if model is None else clone(model)
+        raise TypeError(f"model must be a DensityMatrixClassifier; got {type(model).__name__}.")
+    given = {name: value for name, value in parameters.items() if value is not None}
+    return copy(model or DensityMatrixClassifier()).set_params(**given)
 
 
 def held_out_predictions(
@@ -310,10 +311,10 @@ def held_out_predictions(
         One row for each row of `X`, and one column for each class. A row of weight 0, or one that
         a splitter never holds out, has NaN.
     """
-    _, by_row, _ = cross_validate(_settings(model), X, y, sample_weight, groups, folds)
+    _, by_row, _ = cross_validate(with_parameters(model), X, y, sample_weight, groups, folds)
     return by_row.set_axis(X.index) if isinstance(X, pd.DataFrame) else by_row
 
-# %% ../../nbs/jobs/01_validation.ipynb #38f5adb6
+# %% ../../nbs/jobs/01_validation.ipynb #d68e1fc2
 def held_out_scores(
     X: Any,
     y: Any,
@@ -347,9 +348,7 @@ def held_out_scores(
         are the `model` and the `baseline`. `attrs["beats_noise"]` says whether the probabilities
         follow the labels by four standard errors.
     """
-    model = _settings(model)
-    if threshold is not None:
-        model.set_params(threshold=threshold)
+    model = with_parameters(model, threshold=threshold)
     lines, _, training = cross_validate(model, X, y, sample_weight, groups, folds, predictions)
     scores = score_table(lines)[["model", "baseline"]]
     scores = scores.reindex(scores.index.insert(-2, "threshold"))

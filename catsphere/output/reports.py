@@ -32,7 +32,7 @@ def labelled_bytes(result: Result, name: FilePath) -> bytes:
     typed = table_format(name) in (".xlsx", ".parquet")
     return table_bytes(result.labelled(typed), name, **result.selection.cells.notation)
 
-# %% ../../nbs/output/02_reports.ipynb #2bddb80f
+# %% ../../nbs/output/02_reports.ipynb #6d3a69a2
 def picture_bytes(panels: Sequence[Any], size: tuple[float, float], suffix: str = ".png") -> bytes:
     """A figure of `size` inches as a PNG, SVG or PDF file. Each of the `panels` fills its axes."""
     from matplotlib.figure import Figure
@@ -40,7 +40,7 @@ def picture_bytes(panels: Sequence[Any], size: tuple[float, float], suffix: str 
     figure = Figure(figsize=size, layout="constrained")
     for at, draw in enumerate(panels, 1):
         draw(figure.add_subplot(1, len(panels), at))
-    figure.savefig(file := io.BytesIO(), format=suffix[1:].lower(), dpi=170)
+    figure.savefig(file := io.BytesIO(), format=suffix[1:], dpi=170)
     return file.getvalue()
 
 # %% ../../nbs/output/02_reports.ipynb #8c94a30d

@@ -165,7 +165,7 @@ def test_intervals_cover_with_weights_units_and_a_rare_class(size, spread, prior
         lines = validation.tabulate(targets, np.arange(n_rows), both, np.array([90.0, 10.0]), 0.2)
         return validation.score_table(lines)
 
-    truth = scores(400_000)["model"]
+    truth = scores(200_000)["model"]
     covered = [truth.between(one["low"], one["high"]) for one in map(scores, [480] * 60)]
     assert np.mean(covered) > 0.92 and np.mean(covered, axis=0).min() > 0.85
 
@@ -230,6 +230,20 @@ def test_an_unknown_class_counts_as_a_miss(model):
     assert "'default'" in result.cautions[0]
     right = ((y == "good") & (model.predict(X) == "good")).mean()
     assert result.tables["Scores"].loc["accuracy", "model"] == pytest.approx(right)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda y: y[:-1], "lengths"),
+        (lambda y: y.mask(y.index == 4), "row 4"),
+        (lambda y: "y", "text"),
+    ],
+)
+def test_faulty_labels_are_refused(model, change, cause):
+    X, y = loans(50, 1)
+    with pytest.raises(ValueError, match=cause):
+        evaluate(model, X, change(y))
 
 
 def patients():

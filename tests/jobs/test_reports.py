@@ -31,7 +31,8 @@ def customers(n_rows, seed, shift=0.0):
             "w": rng.uniform(0.5, 2, n_rows).round(2),
         }
     )
-    chance = shift + 0.06 + 0.25 * (table["plan"] == "monthly") + 0.15 * (table["region"] == "west")
+    chance = 0.06 + 0.25 * (table["plan"] == "monthly") + 0.15 * (table["region"] == "west")
+    chance += shift * (table["plan"] == "yearly") * (table["region"] == "west")
     return table.assign(y=np.where(rng.random(n_rows) < chance, "left", "stayed"))
 
 
@@ -83,7 +84,7 @@ def recomputed(sentence, out):
 def test_each_number_in_the_findings_can_be_recomputed_from_the_out_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     customers(2000, 0).to_csv("first.csv", index=False)
-    customers(1500, 1, shift=0.15).to_csv("later.csv", index=False)
+    customers(1500, 1, shift=0.7).to_csv("later.csv", index=False)
     shared = "--target y --weights w --by region --out o.csv --report r.html"
     for words, least in (("first.csv --threshold 0.25 --save m", 30), ("later.csv --model m", 17)):
         assert main(f"classify {words} {shared}".split()) == 0
@@ -168,7 +169,9 @@ def test_nothing_is_cut_off_on_a_phone():
         columns={"plan": "the_plan_that_the_customer_chose_at_the_start"}
     )
     with sync_playwright() as playwright:
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport={"width": 390, "height": 800})
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport={"width": 390, "height": 800}
+        )
         tab.set_content(report_html(classify(table, "y", by="region")))
         tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
         spill = "[...document.querySelectorAll('html, .scroll')].map(e => e.scrollWidth - e.clientWidth)"
