@@ -5,7 +5,7 @@
 DIR is as for directions.py. `fit` prints a `Rule` for nbs/sphere/clustering/03_merging.ipynb, from
 the sets that are not set aside, small parts of them, and planted mixtures. `ablation` refits the
 rule without each ingredient, and scores it on the sets that are set aside. Both work on the merges
-alone: there is no test for structure, and no step for borders or outliers.
+alone: there is no test for structure, and no step for outliers.
 """
 
 from functools import cache
@@ -30,8 +30,8 @@ from catsphere.sphere.clustering.merging import (
 )
 from catsphere.sphere.vectors import collapse, unit_rows
 
-START = Rule(1.0, 1.0, 1.0, 3.0, 0.0)
-STEPS = Rule(0.25, 0.25, 0.25, 0.6, 0.7)
+START = Rule(2.0, 0.5, 1.5, 4.0, 0.0)
+STEPS = Rule(0.25, 0.2, 0.15, 0.5, 0.5)
 
 
 class Case(NamedTuple):
@@ -66,8 +66,9 @@ def graphs(data):
     return found
 
 
-def without_flow(graph, walk, degrees):
+def without_flow(graph):
     """Pieces cut from the plain ties. The phases stay random, so incoherence measures size."""
+    walk, degrees = random_walk(graph)
     labels = find_pieces(graph, np.zeros(graph.found.shape))
     phases = next(local_flow(walk, degrees))
     tables = tabulate(graph, labels, phases, smoothed_log_radii(graph, walk), degrees)
@@ -77,7 +78,7 @@ def without_flow(graph, walk, degrees):
 def make_cases(data, cut=cut_into_pieces):
     cases = []
     for description, graph, points, y in graphs(data):
-        pieces = cut(graph, *random_walk(graph))
+        pieces = cut(graph)
         table = np.zeros((len(pieces.table), y.max() + 1))
         np.add.at(table, (pieces.labels[points[y >= 0]], y[y >= 0]), 1)
         cases.append(Case(*description, pieces, table))
@@ -112,7 +113,10 @@ def merit(table, merges, scores, blur, needs_count):
 
 def merits(cases, rule, blur=1e-9):
     return np.array(
-        [merit(c.table, *merge_pieces(c.pieces, rule=rule), blur, c.family == "large") for c in cases]
+        [
+            merit(c.table, *merge_pieces(c.pieces, rule=rule), blur, c.family == "large")
+            for c in cases
+        ]
     )
 
 
@@ -125,6 +129,7 @@ def search(cases, without=(), generations=30, size=12):
     cases = [case for case in cases if not case.set_aside]
     strata = pd.Series([case.family + case.kind for case in cases])
     shares = 1 / strata.groupby(strata).transform("size").to_numpy()
+    shares *= [0.4 if case.kind == "planted" else 1 for case in cases]
 
     def value(weights, batch):
         return shares[batch] @ merits([cases[at] for at in batch], Rule(*weights.tolist()), 0.6)
@@ -149,7 +154,9 @@ def search(cases, without=(), generations=30, size=12):
 def results(name, cases, rule):
     frame = pd.DataFrame([case[:3] for case in cases], columns=Case._fields[:3])
     frame["ari"] = merits(cases, rule)
-    means = frame.groupby(["set_aside", "kind", "family"])["ari"].mean().groupby(level=[0, 1]).mean()
+    means = (
+        frame.groupby(["set_aside", "kind", "family"])["ari"].mean().groupby(level=[0, 1]).mean()
+    )
     columns = {
         "Set aside": (True, "whole"),
         "Their parts": (True, "part"),

@@ -137,7 +137,7 @@ def hash_order(rows: Vectors, axial: bool) -> Floats:
         heights = np.sin(phases)
     return np.asarray(np.round(phases % 1, 7))
 
-# %% ../../nbs/sphere/02_vectors.ipynb #af2f14a1
+# %% ../../nbs/sphere/02_vectors.ipynb #17df532e
 class UniqueRows(NamedTuple):
     """The distinct directions of a data set, in hash order."""
 
@@ -150,10 +150,7 @@ class UniqueRows(NamedTuple):
 def collapse(rows: Vectors, weights: Floats, axial: bool = False) -> UniqueRows:
     """Merge equal unit rows, adding their weights."""
     first, inverse = equal_rows(rows, axial)
-    if len(first) == len(inverse):  # spares a copy of the rows
-        order = np.argsort(hash_order(rows, axial)[first], kind="stable")
-    else:
-        order = np.argsort(hash_order(rows[first], axial), kind="stable")
+    order = np.argsort(hash_order(rows[first], axial), kind="stable")
     rank = np.empty_like(order)
     rank[order] = np.arange(len(order))
     first, inverse = first[order], rank[inverse]

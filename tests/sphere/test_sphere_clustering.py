@@ -13,17 +13,17 @@ from hypothesis import strategies as st
 from joblib import Parallel, delayed
 from scipy import sparse
 from scipy.cluster.hierarchy import cut_tree, is_monotonic, is_valid_linkage
-from scipy.sparse.csgraph import connected_components
 from sklearn.datasets import load_digits
 from sklearn.metrics import adjusted_rand_score as ari
-from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.estimator_checks import (
+    check_estimator,
+    check_sample_weight_equivalence_on_dense_data,
+)
 from threadpoolctl import threadpool_info
 
 from catsphere import KuramotoClustering, runtime
 from catsphere.datasets import make_vmf_mixture
-from catsphere.kuramoto.linking import eps_components
 from catsphere.sphere import SphericalKMeans, VonMisesFisherMixture
-from catsphere.sphere.clustering import flow as local_coupling
 from catsphere.sphere.neighbors import Reference, neighbors
 from catsphere.sphere.vectors import unit_rows
 
@@ -45,22 +45,31 @@ def digits():
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("coupling", ["local", "global"])
-def test_every_scikit_learn_check_passes_when_zero_rows_are_allowed(coupling):
-    check_estimator(KuramotoClustering(coupling, zero_rows="outlier"))
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KuramotoClustering(zero_rows="outlier"),
+        KuramotoClustering("global", zero_rows="outlier"),
+        SphericalKMeans(2, n_init=2),
+        VonMisesFisherMixture(2, n_init=2),
+    ],
+)
+def test_only_two_refusals_fail_scikit_learns_checks(estimator):
+    is_ours = isinstance(estimator, KuramotoClustering)
+    for result in check_estimator(estimator, on_fail=None):
+        if result["status"] == "failed":
+            error = str(result["exception"].__cause__ or result["exception"])
+            if is_ours:
+                assert "weight_type" in error, result
+            else:
+                assert result["check_name"] in FIT_ZERO_ROWS and "zero" in error, result
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(
-    "estimator",
-    [KuramotoClustering(), SphericalKMeans(2, n_init=2), VonMisesFisherMixture(2, n_init=2)],
-)
-def test_only_zero_rows_fail_scikit_learns_checks(estimator):
-    for result in check_estimator(estimator, on_fail=None):
-        if result["status"] == "failed":
-            error = result["exception"]
-            assert result["check_name"] in FIT_ZERO_ROWS, error
-            assert "a zero vector has no direction" in str(error.__cause__ or error)
+@pytest.mark.parametrize("coupling", ["local", "global"])
+def test_counts_pass_scikit_learns_check_against_repeated_rows(coupling):
+    model = KuramotoClustering(coupling, weight_type="frequency")
+    check_sample_weight_equivalence_on_dense_data("KuramotoClustering", model)
 
 
 @pytest.mark.parametrize(("dim", "count"), [(2, 2), (3, 6), (10, 20), (50, 30)])
@@ -111,14 +120,22 @@ def test_resolution_moves_the_count(digits):
     assert np.bincount(sizeable.labels_ + 1)[1:].min() >= 100
 
 
-@pytest.mark.parametrize("coupling", ["local", "global"])
-def test_trajectory_starts_at_the_data_and_tightens(coupling):
+def test_the_papers_trajectory_starts_at_the_data_and_tightens():
     X, truth = make_vmf_mixture(centers=np.eye(3))
-    path = KuramotoClustering(coupling).fit(X).trajectory()
+    path = KuramotoClustering("global").fit(X).trajectory()
     assert np.allclose(path.positions[0], X)
-    assert np.allclose(np.linalg.norm(path.positions, axis=2), 1)
     first, last = path.positions[[0, -1]][:, truth == 0].var(axis=1).sum(axis=1)
     assert last < 0.85 * first
+
+
+def test_phases_start_at_random_and_end_by_cluster():
+    X, truth = make_vmf_mixture([60] * 3, 10, 60, np.eye(10)[:3])
+    path = KuramotoClustering().fit(X).trajectory()
+    assert np.allclose(np.linalg.norm(path.positions, axis=2), 1, atol=1e-5)
+    first, last = (frame @ frame.T for frame in path.positions[[0, -1]])
+    together = truth[path.rows, None] == truth[path.rows]
+    assert first[together].mean() < 0.05
+    assert last[together].min() > 0.8 and last[~together].max() < 0
 
 
 @given(st.integers(1, 45), st.sampled_from([2, 3, 4, 12]), st.integers(0, 99), st.booleans())
@@ -140,13 +157,6 @@ def test_any_small_input_gets_a_consistent_answer(size, dim, seed, axial):
             assert model.hierarchy(most).shape == (most - 1, 4)
 
 
-@given(st.sampled_from([2, 3, 10]), st.floats(1e-4, 0.3), st.integers(0, 99), st.booleans())
-def test_components_equal_the_dense_graphs(dim, eps, seed, axial):
-    X = make_vmf_mixture([12] * 30, dim, 5000, n_noise=20, seed=seed)[0]
-    cosines = np.abs(X @ X.T) if axial else X @ X.T
-    assert ari(connected_components(1 - cosines < eps)[1], eps_components(X, eps, axial)) == 1
-
-
 def test_global_coupling_on_many_merged_points():
     X, truth = make_vmf_mixture([15_000] * 2, 3, 1e5, np.eye(3)[:2])
     assert ari(truth, KuramotoClustering("global").fit_predict(X)) == 1
@@ -160,10 +170,10 @@ def test_neighbours_of_very_close_embeddings():
     assert np.allclose(chords, np.sort(exact, axis=1)[:, 1:6], rtol=1e-3)
 
 
-def test_a_sampled_model_is_bounded_and_keeps_rare_clusters():
-    X, truth = make_vmf_mixture([30_000, 20_000, 60], 3, 400, np.eye(3))
+def test_a_sampled_model_is_bounded_and_keeps_small_clusters():
+    X, truth = make_vmf_mixture([30_000, 20_000, 250], 3, 400, np.eye(3))
     model = KuramotoClustering(max_samples=2000, outliers=False).fit(X)
-    assert len(model.oscillator_labels_) < 2100
+    assert len(model.oscillator_labels_) == 2000
     assert ari(truth, model.labels_) == 1
     assert np.array_equal(model.predict(X), model.labels_)
     assert np.array_equal(model.fit_predict(X[::-1]), truth[::-1])
@@ -218,20 +228,20 @@ def test_long_steps_report_progress(monkeypatch):
 
 
 def test_one_job_starts_no_thread(monkeypatch):
-    X = make_vmf_mixture([6000, 6000, 30], 3, 300, np.eye(3))[0]
+    X = make_vmf_mixture([6000, 6000, 60], 3, 300, np.eye(3))[0]
     monkeypatch.delattr(runtime, "ThreadPoolExecutor")
     model = KuramotoClustering(max_samples=5000, n_jobs=1).fit(X)
     assert model.n_clusters_ == 3 and np.array_equal(model.predict(X), model.labels_)
 
 
-def test_an_interrupted_fit_leaves_the_model_as_it_was(monkeypatch):
+def test_an_interrupted_fit_leaves_the_model_as_it_was():
     def interrupt(*_):
         raise KeyboardInterrupt
 
     X = make_vmf_mixture()[0]
     model = KuramotoClustering().fit(X)
+    model.set_params(coupling=interrupt)
     before = dict(vars(model))
-    monkeypatch.setattr(local_coupling, "_drift", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit(make_vmf_mixture([5000], dim=4)[0])
     assert all(value is before[name] for name, value in vars(model).items())

@@ -39,9 +39,9 @@ def test_data_that_fits_the_sample_gives_the_model_of_memory(cluster, coupling):
 
 
 def test_a_sample_of_sorted_blocks_finds_every_cluster(cluster):
-    X, truth = sorted_mixture([40_000, 20_000, 300])
+    X, truth = sorted_mixture([40_000, 20_000, 1500])
     model = KuramotoClustering(max_samples=600, outliers=False).fit(da.from_array(X, (7000, 3)))
-    assert len(model.oscillator_labels_) < 700
+    assert len(model.oscillator_labels_) == 600
     assert ari(truth, model.labels_) == 1
     assert truth[model.exemplar_indices_].tolist() == [0, 1, 2]
     recut = KuramotoClustering(max_samples=600).fit(da.from_array(X, (25_000, 3)))

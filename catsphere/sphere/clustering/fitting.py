@@ -7,7 +7,7 @@ __all__ = ['GLOBE', 'FEW_VALUES', 'FEW_SITES', 'SCORE_UNIT', 'ClusterOptions', '
            'choose_route', 'survey', 'merge_neighbors', 'cluster_locally', 'cluster_globally', 'fit_oscillators',
            'replay']
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #d4775efc
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #b053b7c8
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -30,7 +30,6 @@ from catsphere.sphere.clustering.merging import (
     cut_into_pieces,
     merge_pieces,
     p_value,
-    settle_borders,
     top_score,
 )
 from catsphere.sphere.clustering.modes import (
@@ -80,12 +79,11 @@ class Outcome(NamedTuple):
     p_value: float = np.nan
     best_split: int = 2
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #972a4d62
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #22640fea
 def span_rank(points: Floats) -> int:
     """The number of dimensions that dense points span, but at least 2."""
     double = points.astype(np.float64, copy=False)
-    values = np.linalg.eigvalsh(double.T @ double)
-    return max(int(np.sum(values > 1e-12 * values[-1])), 2)
+    return max(int(np.linalg.matrix_rank(double.T @ double, rtol=1e-12, hermitian=True)), 2)
 
 
 def near_copies(graph: Graph, rank: int) -> Ints:
@@ -128,27 +126,25 @@ def survey(
         graph = neighbor_graph(points[first_members(inverse)], totals, graph.axial, options.n_jobs)
     return graph, inverse, rank, choose_route(graph, rank, had_near_copies)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #e58a319c
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #95524e5f
 SCORE_UNIT = 3.0
 
 
 def merge_neighbors(graph: Graph, resolution: float) -> tuple[Ints, Ints, Floats, Outcome]:
     """Each point's piece, the merges and their heights, and the outcome."""
-    walk, degrees = random_walk(graph)
-    pieces = cut_into_pieces(graph, walk, degrees)
+    pieces = cut_into_pieces(graph)
     merges, scores = merge_pieces(pieces, graph.axial)
     heights = resolution * np.exp(scores / SCORE_UNIT)
     all_but_last = len(pieces.table) - 2
     heights[all_but_last:] = np.maximum(heights[all_but_last:], 1 + 1e-9)
-    groups = components(len(pieces.table), *merges[heights <= 1].T)
-    labels = settle_borders(walk, pieces.labels, groups)
+    n_groups = len(pieces.table) - int(np.sum(heights <= 1))
 
     p = LEAST_P if top_score(pieces, scores) == CLEAR_SCORE else p_value(graph)
     if p > LEVEL:
         heights /= heights.max(initial=1)
-    return labels, merges, heights, Outcome("neighbors", p, int(groups.max()) + 1)
+    return pieces.labels, merges, heights, Outcome("neighbors", p, n_groups)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #c1d157c7
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #70a03e68
 def cluster_locally(
     reference: Reference, masses: Floats, options: ClusterOptions
 ) -> tuple[Oscillators, Outcome]:
@@ -158,7 +154,7 @@ def cluster_locally(
     near = graph.found[:, : (graph.found.shape[1] + 1) // 2]
     if route == "distinct":
         limits, scores = graph.chords[inverse, 0] / 2, np.zeros(len(masses))
-        model = _oscillators(reference, masses, inverse, scores, limits, first[inverse, None])
+        model = Oscillators(reference, masses, inverse, scores, limits, first[inverse, None])
         return model, Outcome(route, LEAST_P)
     if route == "modes":
         nodes = density_field(graph.points, graph.masses, rank, graph.axial, options.resolution)
@@ -172,15 +168,8 @@ def cluster_locally(
     among = Reference(originals, graph.axial)
     scores, limits = outlier_scores(among, graph.masses, near, groups, graph.dimension, rank)
     by_point = pieces, scores, np.minimum(limits, limit), first[near]
-    model = _oscillators(reference, masses, *(values[inverse] for values in by_point))
-    return replace(model, merges=merges, heights=heights), outcome
-
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #635f28a2
-def _oscillators(reference: Reference, masses: Floats, *by_point: Any) -> Oscillators:
-    """A model with no merges, from each point's piece, outlier score, limit and neighbours."""
-    pieces, scores, limits, near = by_point
-    rows = np.arange(len(masses))
-    return Oscillators(reference, masses, rows, pieces, scores, limits, near)
+    pieces, scores, limits, near = (values[inverse] for values in by_point)
+    return Oscillators(reference, masses, pieces, scores, limits, near, merges, heights), outcome
 
 # %% ../../../nbs/sphere/clustering/10_fitting.ipynb #16689e91
 def _global_flow(points: Vectors, options: ClusterOptions) -> tuple[Floats, dict[str, Any]]:
@@ -189,7 +178,7 @@ def _global_flow(points: Vectors, options: ClusterOptions) -> tuple[Floats, dict
     flow = {"strength": options.strength, "tol": options.tol, "axial": options.axial}
     return coordinates(points) if sparse.issparse(points) else points, flow | {"coupling": coupling}
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #9d35d984
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #4631fb3c
 def cluster_globally(
     reference: Reference, masses: Floats, least: float, options: ClusterOptions
 ) -> Oscillators:
@@ -201,13 +190,13 @@ def cluster_globally(
     longest = np.full(groups.max() + 1, np.sqrt(2 * options.eps))
     np.maximum.at(longest, groups, chords[:, 0])
     limits = longest[groups]
-    model = _oscillators(reference, masses, groups, chords[:, 0] / limits, limits, near)
+    model = Oscillators(reference, masses, groups, chords[:, 0] / limits, limits, near)
     model = dissolve_small(model, least, options.n_jobs)
     if np.average(model.scores > 1, weights=masses) > 0.5:
         caution(f"Most rows are outliers: eps={options.eps} links too few. Try a larger one.")
     return model
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #8049a5cd
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #eed86951
 def _cluster(
     points: Vectors, masses: Floats, least: float, options: ClusterOptions
 ) -> tuple[Oscillators, Outcome]:
@@ -216,7 +205,7 @@ def _cluster(
     reference = make_reference(points, options.axial, probes, 3 * BLOCK, options.n_jobs)
     if len(masses) == 1:
         alone = np.zeros(1, np.int64)
-        model = _oscillators(reference, masses, alone, np.zeros(1), alone + 1e-6, alone[:, None])
+        model = Oscillators(reference, masses, alone, np.zeros(1), alone + 1e-6, alone[:, None])
         return model, Outcome("distinct", 1.0)
     if not is_local:
         return cluster_globally(reference, masses, least, options), Outcome("global")

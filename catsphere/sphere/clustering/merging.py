@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SCALES', 'VOLUME', 'ENERGY', 'PHASES', 'POINTS', 'RULE', 'CLEAR_SCORE', 'EVEN_SPLIT', 'LEVEL', 'LEAST_P',
            'FEWEST_CLOUDS', 'MOST_CLOUDS', 'smoothed_log_radii', 'Pieces', 'tabulate', 'cut_into_pieces', 'Rule',
-           'merge_pieces', 'settle_borders', 'featureless_cloud', 'top_score', 'p_value']
+           'merge_pieces', 'featureless_cloud', 'top_score', 'p_value']
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #b007d6e8
 from collections import deque
@@ -90,24 +90,25 @@ def tabulate(
     borders = [_least(passes, border, len(keys)), *sums]
     return tuple(map(np.column_stack, (table, np.divmod(keys, n_pieces), borders)))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #ca9f8e9a
-def cut_into_pieces(graph: Graph, walk: sparse.csr_array, degrees: Floats) -> Pieces:
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #e4381c47
+def cut_into_pieces(graph: Graph) -> Pieces:
     """Run the flow, cut the graph where it stayed strained, and tabulate the pieces."""
+    walk, degrees = random_walk(graph)
     phases = deque(local_flow(walk, degrees), maxlen=1).pop()
     strains = chords_to(phases, phases, graph.found, axial=False) ** 2
     labels = find_pieces(graph, strains)
     tables = tabulate(graph, labels, phases, smoothed_log_radii(graph, walk), degrees)
     return Pieces(labels, *tables, strain=float(np.average(strains, weights=graph.weights)))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #e14ca540
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #73dc5b2f
 class Rule(NamedTuple):
     """The weights of the score."""
 
-    phase_gap: float = 1.6
+    phase_gap: float = 2.34
     incoherence: float = 0.8
-    compactness: float = 1.45
-    valley: float = 4.5
-    constant: float = -1.7
+    compactness: float = 1.52
+    valley: float = 4.02
+    constant: float = -1.45
 
 
 RULE = Rule()
@@ -197,24 +198,6 @@ def merge_pieces(pieces: Pieces, axial: bool = False, rule: Rule = RULE) -> tupl
     merges, scores = _merge_all(*tables, rule, axial)
     return merges, np.maximum.accumulate(scores)
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #88fac98d
-def settle_borders(walk: sparse.csr_array, pieces: Ints, groups: Ints) -> Ints:
-    """Each point's new piece, given the group of each piece."""
-    points, n_pieces = np.arange(len(pieces)), len(groups)
-    in_piece = sparse.csr_array((np.ones(len(pieces)), (points, pieces)))
-    in_group = sparse.csr_array((np.ones(n_pieces), (np.arange(n_pieces), groups)))
-    reached = walk @ (walk @ in_piece)
-    by_group = reached @ in_group
-    unsure = np.flatnonzero(by_group[points, groups[pieces]] < 0.5)
-    likeliest = by_group[unsure].toarray().argmax(axis=1)
-    moving = likeliest != groups[pieces[unsure]]
-    movers, settled = unsure[moving], pieces.copy()
-    in_likeliest = groups == likeliest[moving, None]
-    settled[movers] = (reached[movers].toarray() * in_likeliest).argmax(axis=1)
-    while (emptied := np.bincount(settled, minlength=n_pieces) == 0).any():
-        settled = np.where(emptied[pieces], pieces, settled)
-    return settled
-
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #993d50f6
 def featureless_cloud(turned: Floats, number: int) -> Floats:
     """A Gaussian cloud like the points, which are in principal coordinates."""
@@ -222,7 +205,7 @@ def featureless_cloud(turned: Floats, number: int) -> Floats:
     noise = np.random.default_rng([number, 1]).standard_normal(turned.shape[::-1])
     return on_sphere(turned.mean(axis=0) + np.ascontiguousarray(noise.T) * turned.std(axis=0))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #9819355d
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #a337522a
 CLEAR_SCORE, EVEN_SPLIT = 15.0, 0.75
 
 
@@ -234,7 +217,7 @@ def top_score(pieces: Pieces, scores: Floats) -> float:
 
 def _statistics(turned: Floats, masses: Floats, axial: bool) -> Floats:
     graph = neighbor_graph(turned, masses, axial, n_jobs=1)
-    pieces = cut_into_pieces(graph, *random_walk(graph))
+    pieces = cut_into_pieces(graph)
     between = best_cut(turned[:, 0], np.full(len(turned), 1 / len(turned)))[0]
     top = top_score(pieces, merge_pieces(pieces, axial)[1])
     return np.array([-np.log(pieces.strain + 1e-4), top, between / turned[:, 0].var()])

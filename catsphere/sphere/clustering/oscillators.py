@@ -32,7 +32,7 @@ from catsphere.sphere.vectors import (
     weighted_quantile,
 )
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #1aa7b18e
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #d0d815a3
 NEAR = 5  # the neighbours that decide a point's outlier score and membership
 NOVELTY_NEIGHBORS, CALIBRATION_SIZE = 3, 2000
 
@@ -43,13 +43,13 @@ class Oscillators(Record):
 
     reference: Reference
     masses: Floats  # in observations
-    rows: Ints  # for each, a training row that has its direction
     pieces: Ints  # for each, its piece: 0, 1, …
     scores: Floats  # for each; above 1 is an outlier
     limits: Floats  # for each, how far from it a new point may lie and be no outlier
     neighbors: Ints  # for each, up to NEAR of its nearest others
     merges: Ints = field(default_factory=lambda: np.empty((0, 2), np.int64))  # pairs of pieces
     heights: Floats = field(default_factory=lambda: np.empty(0))  # of the merges
+    rows: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # a training row for each
 
     @cached_property
     def groups(self) -> Ints:

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['N_PARTS', 'VERDICTS', 'LEAST_MATCH', 'jaccard', 'best_matches', 'subsamples', 'cluster_stability', 'lasting_numbers']
 
-# %% ../../../nbs/sphere/clustering/20_stability.ipynb #d67e2ed2
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #160b6ac1
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -31,10 +32,10 @@ from .merging import LEVEL
 from .oscillators import Oscillators, novelty, place
 from ..vectors import unit_rows
 
-# %% ../../../nbs/sphere/clustering/20_stability.ipynb #a3199808
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #99d617ba
 def jaccard(labels: Ints, again: Ints, weights: Floats, n_clusters: int) -> Floats:
     """The Jaccard index of each of `n_clusters` clusters with each cluster of `again`."""
-    shape = n_clusters + 1, again.max() + 2
+    shape = n_clusters + 1, again.max(initial=-1) + 2
     both = sparse.coo_array((weights, (labels + 1, again + 1)), shape=shape).toarray()
     either = both.sum(axis=1, keepdims=True) + both.sum(axis=0) - both
     return np.asarray((both / np.maximum(either, 1e-300))[1:, 1:])
@@ -59,50 +60,40 @@ def subsamples(weights: Floats, counted: bool, count: int, seed: int | None) -> 
             parts = rng.multinomial(units, [1 / N_PARTS] * N_PARTS)
         yield weights / units * (units - parts[:, number % N_PARTS])
 
-# %% ../../../nbs/sphere/clustering/20_stability.ipynb #f69d41c5
-def _labels_found(fresh: Any, part: Any, weights: Floats | None) -> Any:
-    if hasattr(fresh, "cut") and (stated := fresh.n_clusters):
-        fresh.set_params(n_clusters=None).fit(part, sample_weight=weights)
-        return fresh.cut(stated) if fresh.n_clusters_ > stated else fresh.labels_
-    if isinstance(fresh, TableSegments) and (stated := fresh.n_segments):
-        free = clone(fresh).set_params(n_segments=None).fit(part, sample_weight=weights)
-        if free.n_segments_ <= stated:
-            return free.labels_
-    return fresh.fit(part, sample_weight=weights).labels_
-
-# %% ../../../nbs/sphere/clustering/20_stability.ipynb #c134d463
-def _refit(model: Any, data: Any, rows: Ints, weights: Floats | None) -> Ints:
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #d90dab78
+def _refit(model: Any, part: Any, weights: Floats | None) -> Any:
+    """The labels that a model like this one finds in `part`."""
     fresh = clone(model)
     if hasattr(model, "weight_type_"):
         fresh.set_params(weight_type=model.weight_type_)
     if least := getattr(model, "min_cluster_size", None):
         fresh.set_params(min_cluster_size=max(1, least - least / N_PARTS))
-    part = data.take(rows) if isinstance(model, TableSegments) else data[rows]
-    try:
-        with collect_cautions():  # the fit gave them
-            return np.asarray(_labels_found(fresh, part, weights))
-    except ValueError:
-        return np.full(len(rows), -1)
+    count = "n_segments" if isinstance(model, TableSegments) else "n_clusters"
+    can_choose_count = count == "n_segments" or hasattr(model, "cut")
+    if can_choose_count and (stated := getattr(model, count)):
+        free = clone(fresh).set_params(**{count: None}).fit(part, sample_weight=weights)
+        if free.labels_.max() < stated:
+            return free.labels_
+    return fresh.fit(part, sample_weight=weights).labels_
 
-
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #e2acfc89
 def _training_rows(model: Any, X: Any) -> Any:
+    """A function that takes some of the rows of `X`."""
     check_is_fitted(model, "labels_")
     if is_lazy(X):
         raise TypeError("cluster_stability needs rows in memory. Fit a sample, and pass that.")
-    data: Any = as_table(X) if isinstance(model, TableSegments) else unit_rows(X, allow_zero=True)
-    shape = (len(data), len(data.names)) if isinstance(model, TableSegments) else data.shape
-    if shape != (fitted := (len(model.labels_), model.n_features_in_)):
-        raise ValueError(
-            f"Pass the rows that the model was fitted on: shape {fitted}, not {shape}."
-        )
-    some = np.flatnonzero(model.labels_ >= 0)[:200]
+    is_table = isinstance(model, TableSegments)
+    data: Any = as_table(X) if is_table else unit_rows(X, allow_zero=True)
+    take, n_rows = (data.take, len(data)) if is_table else (data.__getitem__, data.shape[0])
+    labels, some = model.labels_, np.flatnonzero(model.labels_ >= 0)[:200]
     with collect_cautions():
-        again = model.predict(data.take(some) if isinstance(model, TableSegments) else data[some])
-    if np.mean(again == model.labels_[some]) < 0.7:
-        raise ValueError("Pass the rows that the model was fitted on, in the same order.")
-    return data
+        if n_rows != len(labels) or np.mean(model.predict(take(some)) == labels[some]) < 0.7:
+            raise ValueError(
+                f"Pass the {len(labels):,} rows that the model was fitted on, in order."
+            )
+    return take
 
-# %% ../../../nbs/sphere/clustering/20_stability.ipynb #3e439af6
+# %% ../../../nbs/sphere/clustering/20_stability.ipynb #5134d15c
 VERDICTS = {"unreliable": 0.0, "loose": 0.6, "solid": 0.85}  # each from this stability up
 
 
@@ -133,17 +124,18 @@ def cluster_stability(
         `attrs["n_clusters"]` lists how many clusters each refit had.
     """
     check_number("n_resamples", n_resamples, 2, integer=True)
-    data, labels = _training_rows(model, vectors), model.labels_
+    take, labels = _training_rows(model, vectors), model.labels_
     weights = check_weights(sample_weight, len(labels))
     counted = getattr(model, "weight_type_", "frequency") == "frequency"
     sizes, matches, counts = np.bincount(labels + 1)[1:], [], []
-    for kept in progress(
-        subsamples(weights, counted, n_resamples, random_state), "Refitting", n_resamples
-    ):
-        if len(rows := np.flatnonzero(kept)):
-            again = _refit(model, data, rows, None if sample_weight is None else kept[rows])
-            matches.append(best_matches(labels[rows], again, kept[rows], len(sizes)))
-            counts.append(int(again.max()) + 1)
+    draws = subsamples(weights, counted, n_resamples, random_state)
+    for kept in progress(draws, "Refitting", n_resamples):
+        rows = np.flatnonzero(kept)
+        again = np.full(len(rows), -1)
+        with collect_cautions(), suppress(ValueError):  # the first fit gave the cautions
+            again = _refit(model, take(rows), None if sample_weight is None else kept[rows])
+        matches.append(best_matches(labels[rows], again, kept[rows], len(sizes)))
+        counts.append(int(again.max(initial=-1)) + 1)
     found = pd.DataFrame({"rows": sizes, "stability": pd.DataFrame(matches).mean().fillna(0)})
     found["verdict"] = pd.cut(found["stability"], [*VERDICTS.values(), 2], False, [*VERDICTS])
     found.attrs["n_clusters"] = counts
