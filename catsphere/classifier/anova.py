@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['RIDGE', 'MAX_GROUPS', 'Design', 'sum_by', 'sandwich', 'form_p_value', 'cell_means', 'cell_p_value', 'size_of']
 
-# %% ../../nbs/classifier/09_anova.ipynb #65bb8c71
+# %% ../../nbs/classifier/09_anova.ipynb #f2a577b3
 import numpy as np
-import pandas as pd
 from scipy.special import chdtrc, fdtrc
 
+from .counts import number_cells, representatives
 from ..runtime import Array, Floats, Ints
 from ..sampling import shares
 from ..schema.targets import Targets
@@ -92,7 +92,7 @@ def form_p_value(form: Floats, estimates: Floats, covariance: Floats, freedom: F
     ratio = np.mean((estimates @ form * estimates).sum(axis=1) / means)
     return float(fdtrc(count * max(len(means) - 1, 1), freedom.mean(), ratio))
 
-# %% ../../nbs/classifier/09_anova.ipynb #393e7981
+# %% ../../nbs/classifier/09_anova.ipynb #b69020cc
 def cell_means(cells: Ints, lines: Floats, weights: Floats) -> Floats:
     """For each row, the weighted mean of each line in the row's cell."""
     means = sum_by(cells, lines * weights) / (np.bincount(cells, weights) + 1e-30)
@@ -103,9 +103,11 @@ def cell_p_value(cells: Ints, residuals: Floats, probabilities: Floats, targets:
     """The probability that noise would agree as well within the cells."""
     errors: Floats = residuals[: len(probabilities)] * targets.weights
     variances: Floats = probabilities * (1 - probabilities) * targets.weights**2
+    cells = number_cells([cells])[0]  # only those that occur, since there may be many classes
     if targets.groups is not None:
-        units, pairs = pd.factorize(targets.groups * (n_cells := np.int64(cells.max() + 1)) + cells)
-        errors, variances, cells = sum_by(units, errors), sum_by(units, variances), pairs % n_cells
+        units, n_units = number_cells([cells, targets.groups])
+        errors, variances = sum_by(units, errors), sum_by(units, variances)
+        cells = cells[representatives(units, n_units)]
     variances *= (errors**2).sum() / (variances.sum() + 1e-12)  # what groups add, too
     sums, squares, totals, fourths = (
         sum_by(cells, one) for one in (errors, errors**2, variances, variances**2)

@@ -135,7 +135,7 @@ def describe_columns(embedding: Embedding, findings: Findings) -> pd.DataFrame:
     described.insert(1, "importance", column_importances(embedding, findings))
     return described
 
-# %% ../../nbs/classifier/08_explain.ipynb #3eef457a
+# %% ../../nbs/classifier/08_explain.ipynb #9c3c5c14
 def _driver_terms(findings: Findings) -> dict[str, tuple[float, tuple[str, ...]]]:
     """The importance and the columns of each driver."""
     importance = term_importances(findings)
@@ -164,7 +164,8 @@ def drivers(classifier: Any, top: int = 10) -> "pd.Series[float]":
     Series
         Each term's importance, as in `importances_`. "a & b" is an interaction. "a or b" are
         columns so alike that they beat noise only together, with the sum of their importances.
-        It is empty if no term beats noise, though many weak ones may still predict together.
+        It is empty if no term beats noise. The model may still predict well, from many weak
+        columns, or from columns so redundant that none is needed.
     """
     check_is_fitted(classifier)
     if classifier.findings_.p_values is None:

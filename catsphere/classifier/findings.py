@@ -305,7 +305,7 @@ def _candidates(parts: Parts, pool: Floats) -> list[tuple[int, ...]]:
             supplied.update(dict.fromkeys(within, share))
     return sorted((block for block, _ in supplied.most_common(MAX_CANDIDATES)), key=len)
 
-# %% ../../nbs/classifier/10_findings.ipynb #d9f95ed1
+# %% ../../nbs/classifier/10_findings.ipynb #73eb5e6d
 def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -> None:
     parts = regression.parts
     pool = regression.design.residuals(parts.total([one for one in parts.terms if len(one) > 1]))
@@ -318,11 +318,10 @@ def _add_interactions(regression: Regression, sizes: ByTerm, p_values: ByTerm) -
         own = cell_means(cells, pool, parts.weights)
         pool, sizes[names] = pool - own, size_of(own, parts.weights)
         if sizes[names] > LEAST_SIZE * max(sizes.values()):
-            # The second factor allows for the choice among binnings, and among orders of tuple.
-            n_tried = comb(parts.reader.n_features, len(names)) * len(names) ** 2
+            # Longer tuples get less of the chance to err, so that all orders together stay near it.
+            n_tried = comb(parts.reader.n_features, len(names)) * (len(names) - 1) ** 2
             p_values[names] = n_tried * cell_p_value(cells, residuals, probabilities, parts.targets)
-            if p_values[names] < SIGNIFICANCE:
-                residuals -= cell_means(cells, residuals, parts.weights)
+        residuals -= cell_means(cells, residuals, parts.weights)
 
 # %% ../../nbs/classifier/10_findings.ipynb #4feb75b5
 def _contribution_covariance(parts: Parts, regression: Regression, names: Array) -> Floats:
@@ -332,7 +331,7 @@ def _contribution_covariance(parts: Parts, regression: Regression, names: Array)
     products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
     return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #f82b6099
+# %% ../../nbs/classifier/10_findings.ipynb #6bdb4f2c
 @one_blas_thread()
 def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[str, Any]:
     if not training.complete:
@@ -352,7 +351,7 @@ def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[s
         p_values[name,], estimates = _test_column(regression, name)
         answers += [_with_plain_rates(training, *one) for one in estimates.items()]
     failed = np.greater([*p_values.values()], SIGNIFICANCE)
-    alike = np.abs(covariance) > np.outer(spreads, spreads) / 2
+    alike = np.abs(covariance) > np.outer(spreads, spreads) / 3
     inseparable = [*_inseparable(regression, names, failed, alike)]
     _add_interactions(regression, sizes, p_values)
     return {"sizes": sizes, "p_values": p_values, "answers": answers, "inseparable": inseparable}

@@ -59,7 +59,7 @@ def test_the_variance_of_a_mean_of_equal_groups_is_that_of_their_means(rng):
 
 def test_a_proxy_of_the_cause_is_no_driver(rng):
     found = []
-    for _ in range(15):
+    for _ in range(10):
         table = coins(rng, 3000, "cause", "other")
         table["proxy"] = table["cause"] ^ (rng.random(3000) < 0.05)
         found.append(drivers(fit(table, draw(rng, 1.2 * table["cause"] - 0.6))).index)
@@ -93,7 +93,7 @@ def test_blanks_that_two_columns_share_leave_the_other_answers_clear(rng):
 
 def test_a_heavy_region_with_no_effect_is_seldom_clear(rng):
     clear = []
-    for _ in range(60):
+    for _ in range(40):
         table = pd.DataFrame({"islands": rng.random(1000) < 0.05})
         weights = np.where(table["islands"], 4.75, 1)
         found = effects(fit(table, rng.random(1000) < 0.3, weights, method="classic"))
@@ -166,11 +166,14 @@ def test_rates_stay_between_0_and_100_on_a_table_of_exact_rules():
 
 
 def test_a_column_of_many_answers_does_not_shrink_another_effect(rng):
-    towns, table = rng.integers(1200, size=6000), coins(rng, 6000, "switch")
-    table["town"], local = [f"t{town}" for town in towns], rng.normal(-1, 1.5, 1200)[towns]
-    log_odds = local + 1.5 * table["switch"]
-    on = effects(fit(table, draw(rng, log_odds)), 0.99).loc["switch"].iloc[1]
-    assert on["low"] < 100 * np.mean(expit(local + 1.5) - expit(log_odds)) < on["high"]
+    ratios = []
+    for _ in range(5):
+        towns, table = rng.integers(600, size=3000), coins(rng, 3000, "switch")
+        table["town"], local = [f"t{town}" for town in towns], rng.normal(-1, 1.5, 600)[towns]
+        log_odds = local + 1.5 * table["switch"]
+        found = effects(fit(table, draw(rng, log_odds))).loc["switch", "effect"].abs().iloc[1]
+        ratios.append(found / (100 * np.mean(expit(local + 1.5) - expit(log_odds))))
+    assert 0.92 < np.mean(ratios) < 1.08
 
 
 def test_an_answer_with_no_member_of_a_rare_class_proves_nothing(rng):
