@@ -6,7 +6,7 @@
 __all__ = ['ESTIMATORS', 'RECORDS', 'FORMAT_VERSION', 'MIGRATIONS', 'MAX_UNPACKED', 'to_plain', 'from_plain', 'model_bytes',
            'save', 'load']
 
-# %% ../../nbs/saving/01_format.ipynb #3bddb667
+# %% ../../nbs/saving/01_format.ipynb #5ac96fa9
 import datetime as dt
 import io
 import json
@@ -28,7 +28,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import catsphere
 from ..classifier.estimators import DensityMatrixClassifier, DensityMatrixEmbedding
-from ..files import FilePath, atomic_file
+from ..files import FilePath, write_files
 from ..runtime import Array
 from . import adaptive, classifiers, clusterings, findings, schemas, segments
 from ..schema.encoder import Encoder
@@ -207,7 +207,7 @@ def model_bytes(model: Any, resumable: bool = False) -> bytes:
         _check_size(archive)
     return file.getvalue()
 
-# %% ../../nbs/saving/01_format.ipynb #02f8c685
+# %% ../../nbs/saving/01_format.ipynb #9b0381fc
 def save(model: Any, path: FilePath, *, resumable: bool = False) -> None:
     """Write a fitted estimator to one file, which appears whole or not at all.
 
@@ -224,9 +224,7 @@ def save(model: Any, path: FilePath, *, resumable: bool = False) -> None:
         Let `partial_fit` go on after `load`. The file then also holds the stream's sample of raw
         training rows, so share it only as you would share the data.
     """
-    contents = model_bytes(model, resumable)
-    with atomic_file(path) as file:
-        file.write(contents)
+    write_files({path: model_bytes(model, resumable)})
 
 # %% ../../nbs/saving/01_format.ipynb #4fa187ee
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
