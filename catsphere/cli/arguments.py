@@ -138,7 +138,7 @@ def _load(path: str, classifier: bool) -> Any:
         raise ValueError(f"{path} holds a {type(model).__name__}, which is not for this command.")
     return model
 
-# %% ../../nbs/cli/01_arguments.ipynb #437cbb40
+# %% ../../nbs/cli/01_arguments.ipynb #fc92fb0a
 def _classify(
     file: str | None = None,
     predict: str | None = None,
@@ -147,7 +147,7 @@ def _classify(
     **options: Any,
 ) -> None:
     outputs = _take_outputs(options, file, predict, model)
-    read = partial(read_cells, **_take(options, READING_OPTIONS))
+    read: Any = partial(read_cells, **_take(options, READING_OPTIONS))
     sql = _take(options, ("sql_table", "dialect")) if "sql" in outputs else {}
     if model:
         run = partial(_prepare(jobs.apply_model, options, "`model`"), fitted := _load(model, True))
@@ -172,13 +172,13 @@ def _classify(
         predicted = replace(predicted, results=predicted.results.join(codes))
     _hand_on(outputs, result, predicted, X=result.selection.X, **sql)
 
-# %% ../../nbs/cli/01_arguments.ipynb #a9d33d84
+# %% ../../nbs/cli/01_arguments.ipynb #9c2cdacb
 def _cluster(file: str | None = None, model: str | None = None, **options: Any) -> None:
     kinds = _take(options, jobs.KINDS)
     if not (file and (kinds or model or "text" in options)):
         raise ArgumentTypeError("give a FILE, and then what to cluster, such as --text COL")
     outputs = _take_outputs(options, file, model)
-    read = partial(read_cells, file, **_take(options, READING_OPTIONS))
+    read: Any = partial(read_cells, file, **_take(options, READING_OPTIONS))
     if "like" in options:
         options["like"] = _load(options["like"], False)
     if model:
@@ -191,7 +191,7 @@ def _cluster(file: str | None = None, model: str | None = None, **options: Any) 
         result = _prepare(jobs.cluster, options, "directions or texts")(read(), *kind_and_columns)
     _hand_on(outputs, result, result)
 
-# %% ../../nbs/cli/01_arguments.ipynb #b33acac2
+# %% ../../nbs/cli/01_arguments.ipynb #39b0cf0b
 def _demo(plot: str = "catsphere-demo.png") -> None:
     _take_outputs({"plot": plot})
     cars, verdicts = datasets.load_car()
@@ -201,7 +201,7 @@ def _demo(plot: str = "catsphere-demo.png") -> None:
     ]
     write_files({plot: picture_bytes([one.draw for one in results], (14, 6), Path(plot).suffix)})
     for result in results:
-        print(result.title, *map(in_flags, result.findings), "", sep="\n  ")
+        print(result.title, *result.findings, "", sep="\n  ")
     print(f"Drew {plot}")
 
 

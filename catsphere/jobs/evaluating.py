@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['say', 'note', 'LEAST_ROWS', 'describe_fit', 'describe_check', 'describe_predictions']
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #aa25a417
+# %% ../../nbs/jobs/05_evaluating.ipynb #47215ef5
 import re
 from typing import Any
 
@@ -35,6 +35,7 @@ from catsphere.jobs.validation import (
     calibration_table,
     class_table,
     evidence,
+    rate_of,
     recall_in_top,
     score_table,
     share_of,
@@ -44,7 +45,7 @@ from ..runtime import caution
 from ..schema.encoder import fit_encoder
 from ..sphere.texts import name_clusters
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #53ba9513
+# %% ../../nbs/jobs/05_evaluating.ipynb #9678dcdc
 say = Templates(
     # Titles
     fit="What predicts {target:name}",
@@ -80,7 +81,8 @@ say = Templates(
     weighted="All rates are weighted.",
     # What it predicts from
     drivers="{count:The one clear driver is|The strongest drivers are} {names:names}.",
-    together="No single column is a clear driver, but together they beat noise.",
+    together="The columns beat chance together, but no single one is needed: others say the same, "
+    "or each says little. The model leans most on {names:names}.",
     rate="Where {column:name} is {level:name}, {plain:percent} of the rows are {class:name} "
     "(the plain rate), against {average:percent} overall.",
     mean="Where {column:name} is {level:name}, the plain mean of {target:name} is "
@@ -222,7 +224,7 @@ def _calibration(draft: _Draft, lines: pd.DataFrame) -> bool:
         draft.find("miscalibrated", **whole)
     return off and draft.model.rule == "map"  # the other rule shifts them on purpose
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #2b8b02d2
+# %% ../../nbs/jobs/05_evaluating.ipynb #1ad212ec
 LEAST_ROWS = 30
 
 
@@ -234,11 +236,11 @@ def _subgroups(draft: _Draft, lines: pd.DataFrame, by: "pd.Series[Any]") -> None
     column, answers = draft.question(by.name), dict(enumerate(encoder.binnings[0].labels()))
     table = subgroup_table(lines, codes[0]).rename(answers).rename_axis("subgroup")
     draft.show("Scores by subgroup", "subgroups", table, column=column)
-    worse = table[(table["rows"] >= LEAST_ROWS) & (table["high"] < share_of(lines, "right"))]
+    worse = table[(table["rows"] >= LEAST_ROWS) & (table["high"] < rate_of(lines, "right")[1])]
     if worse.empty:
         draft.find("even", column=column)
     else:
-        worst = worse["accuracy"].idxmin()
+        worst: Any = worse["accuracy"].idxmin()
         draft.find("subgroups", column=column, worst=worst, **worse.loc[worst])
 
 
@@ -256,12 +258,12 @@ def _judge(draft: _Draft, lines: pd.DataFrame, by: Any, how: str) -> bool:
         _subgroups(draft, lines, by)
     return _calibration(draft, lines)
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #b0c434b2
+# %% ../../nbs/jobs/05_evaluating.ipynb #66c8b171
 def _drift(draft: _Draft) -> bool:
     """Whether any column has drifted."""
     if not hasattr(draft.model, "columns_"):  # a model of a sparse matrix
         return False
-    table = draft.model.embedding_.encoder.drift(draft.chosen.X).rename(draft.question)
+    table = draft.model.embedding_.encoder.drift(draft.chosen.X)
     draft.show("Changes since training", "drift", table)
     return bool(table["drifted"].any())
 
@@ -334,7 +336,7 @@ def _look_at_cells(draft: _Draft, lines: pd.DataFrame, terms: "pd.Index[str]") -
             personal = True
     return personal
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #b10d47d6
+# %% ../../nbs/jobs/05_evaluating.ipynb #fdc3854f
 def _finish(draft: _Draft, title: str, probabilities: pd.DataFrame, mapped: bool = True) -> Result:
     model, chosen = draft.model, draft.chosen
     remarks = {
@@ -354,10 +356,19 @@ def _finish(draft: _Draft, title: str, probabilities: pd.DataFrame, mapped: bool
     columns = getattr(model, "columns_", pd.DataFrame(columns=["read as", "note"]))
     findings = draft.findings + reading_findings(chosen, columns)
     sections = draft.sections + reading_sections(chosen, columns)
-    title = say(title, **draft.values)
-    return Result(model, title, findings, sections, results, chosen, draw, (), draft.advice)
+    return Result(
+        model,
+        say(title, **draft.values),
+        findings,
+        sections,
+        results,
+        chosen,
+        draw,
+        (),
+        draft.advice,
+    )
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #3c372f18
+# %% ../../nbs/jobs/05_evaluating.ipynb #442a8323
 def describe_fit(
     model: DensityMatrixClassifier, chosen: Selection, probabilities: Any, lines: Any, by: Any
 ) -> Result:
@@ -368,7 +379,7 @@ def describe_fit(
         draft.findings, draft.advice = [say("nothing", rows=chosen.kept.sum())], [say("unusable")]
         return _finish(draft, "fit", probabilities, mapped=False)
     if terms.empty:
-        draft.find("together")
+        draft.find("together", names=model.importances_.index[:_NAMED])
     else:
         _drivers(draft, terms, headlines=True)
         draft.advise("causes")

@@ -166,12 +166,14 @@ def classify(
             caution(f"About the rows that were left out, and only predicted: {message}")
     return describe_fit(model, chosen, probabilities, lines, subgroups)
 
-# %% ../../nbs/jobs/07_models.ipynb #358e0069
+# %% ../../nbs/jobs/07_models.ipynb #2c62b61d
 def _score_as_it_stands(
     model: DensityMatrixClassifier, chosen: Selection, X: Any, by: Any
 ) -> Result:
     """`X` has every row of the selection, with an outcome or without."""
     probabilities, labels = _probabilities(model, X), class_positions(model, chosen.y)
+    if model.digest_ is None:
+        caution("The model does not record its training rows. Any among these flatter its scores.")
     if (labels < 0).any():
         unknown = np.unique(np.asarray(chosen.y, str)[labels < 0]).tolist()
         caution(

@@ -19,7 +19,7 @@ from ..runtime import Array, Floats, listed, name_rows
 from ..schema.frames import BLANK_WORDS
 from ..schema.kinds import parse_column
 
-# %% ../../nbs/jobs/00_selection.ipynb #4e4d2990
+# %% ../../nbs/jobs/00_selection.ipynb #7680ceae
 def check_columns(table: pd.DataFrame, names: Sequence[str | None]) -> None:
     """Refuse a name that is not a column of `table`. `None` is passed over."""
     for name in names:
@@ -34,9 +34,7 @@ def as_cells(table: pd.DataFrame | Cells) -> Cells:
     if isinstance(table, Cells):
         return table
     if not isinstance(table, pd.DataFrame):
-        raise TypeError(
-            f"Pass a pandas frame, or what read_cells gives; got {type(table).__name__}."
-        )
+        raise TypeError("Pass a pandas frame, or what read_cells gives.")
     return Cells(table.rename(columns=str).reset_index(drop=True), table)
 
 # %% ../../nbs/jobs/00_selection.ipynb #b7b26c36

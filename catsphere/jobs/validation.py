@@ -64,7 +64,7 @@ def with_units(targets: Targets) -> Targets:
     """The targets, in which an observation without a group is a group of its own."""
     return replace(targets, groups=np.arange(len(targets))) if targets.groups is None else targets
 
-# %% ../../nbs/jobs/01_validation.ipynb #7f5fccb9
+# %% ../../nbs/jobs/01_validation.ipynb #8a69fec4
 CONFIDENCE = 0.975  # the upper end of a 95% interval
 
 
@@ -76,7 +76,7 @@ def mean_and_margin(lines: pd.DataFrame, values: Any, weights: Any) -> tuple[flo
     return mean, stdtrit(len(by_unit), CONFIDENCE) * np.linalg.norm(by_unit)
 
 
-def rate(lines: pd.DataFrame, values: Any, weights: Any, scale: int = 1) -> Floats:
+def rate(lines: pd.DataFrame, values: Any, weights: Any, scale: int = 1) -> Any:
     """A mean of values from 0 to 1, and its interval. `scale` multiplies its standard error."""
     mean, margin = mean_and_margin(lines, values, weights)
     variance = mean * (1 - mean) + 1e-12
@@ -89,7 +89,7 @@ def rate(lines: pd.DataFrame, values: Any, weights: Any, scale: int = 1) -> Floa
     return np.clip([mean, *ends], 0, 1)
 
 
-def rate_of(lines: pd.DataFrame, column: str) -> Floats:
+def rate_of(lines: pd.DataFrame, column: str) -> Any:
     """How often `column` is true, with its interval. NaN if there are no lines."""
     return rate(lines, lines[column], lines["weight"]) if len(lines) else _UNDEFINED
 
@@ -101,7 +101,7 @@ def share_of(lines: pd.DataFrame, column: str) -> float:
 
 _UNDEFINED = np.full(3, np.nan)
 
-# %% ../../nbs/jobs/01_validation.ipynb #c8117eec
+# %% ../../nbs/jobs/01_validation.ipynb #21d02326
 def _balanced(lines: pd.DataFrame, column: str) -> "pd.Series[float]":
     return lines["weight"] / lines.groupby(column)["weight"].transform("sum")
 
@@ -109,10 +109,10 @@ def _balanced(lines: pd.DataFrame, column: str) -> "pd.Series[float]":
 def _by_score(lines: pd.DataFrame, weights: Any) -> tuple[Ints, Floats]:
     """Each line's rank among the distinct scores, highest first, and the weight at each rank."""
     ranks = np.unique(-lines["score"], return_inverse=True)[1]
-    return ranks, shares(np.bincount(ranks, weights))
+    return ranks, shares(np.bincount(ranks, weights))  # type: ignore[arg-type]
 
 
-def _auc(lines: pd.DataFrame) -> Floats:
+def _auc(lines: pd.DataFrame) -> Any:
     member, weights = lines["member"], lines["weight"]
     if member.nunique() < 2:
         return _UNDEFINED
@@ -131,10 +131,10 @@ def recall_in_top(lines: pd.DataFrame, part: float) -> float:
     )
     return float(np.interp(part, everyone, members))
 
-# %% ../../nbs/jobs/01_validation.ipynb #2fe591b7
+# %% ../../nbs/jobs/01_validation.ipynb #9bc4a283
 def score_table(lines: pd.DataFrame) -> pd.DataFrame:
     """The scores of the `model`, their intervals from `low` to `high`, and the `baseline`'s."""
-    weights = lines["weight"]
+    weights: Any = lines["weight"]
     sizes = shares(weights.groupby(lines["label"]).sum())
     loss, margin = mean_and_margin(lines, lines["loss"], weights)
     scores = {
@@ -229,14 +229,14 @@ def evidence(lines: pd.DataFrame) -> float:
 # Folds learn from each other's labels, which widens the null distribution of the evidence.
 BEYOND_NOISE = 2
 
-# %% ../../nbs/jobs/01_validation.ipynb #e1946774
+# %% ../../nbs/jobs/01_validation.ipynb #0bcd793f
 def _splits(targets: Targets, rows: Ints, folds: Any, *data: Any) -> Iterator[tuple[Any, Any]]:
     """The observations to fit on and to hold out. `rows` has the row of the table behind each."""
     if np.isscalar(folds):
         check_number("`folds`", folds, 2, integer=True)
         # Shuffled, or the folds could fall in step with a pattern in the order of the rows.
         order = np.random.default_rng(0).permutation(len(rows))
-        assigned = stratified_folds(targets.take(order), folds)[np.argsort(order)]
+        assigned = stratified_folds(targets.take(order), folds)[np.argsort(order)]  # type: ignore[arg-type]
         masks = [(assigned != fold, assigned == fold) for fold in np.unique(assigned)]
     else:
         splits = check_cv(folds).split(*data)
@@ -246,7 +246,7 @@ def _splits(targets: Targets, rows: Ints, folds: Any, *data: Any) -> Iterator[tu
             raise ValueError("There are too few rows, or groups, to hold any out.")
         yield np.flatnonzero(known), np.flatnonzero(held)
 
-# %% ../../nbs/jobs/01_validation.ipynb #6495ec5b
+# %% ../../nbs/jobs/01_validation.ipynb #7b0aaac8
 def cross_validate(
     model: DensityMatrixClassifier,
     X: Any,
@@ -264,7 +264,7 @@ def cross_validate(
     training, kept = read_training(X, y, options, weights, groups)
     targets = with_units(training.targets)
     if targets.n_classes < 2:
-        raise ValueError(f"Every row has the class {str(targets.classes[0])!r}; two are needed.")
+        raise ValueError("Every row has the same class; two are needed.")
     rows = np.arange(len(targets)) if kept is None else kept
     if given is None or len(rows) > len(given):
         probabilities = pd.concat(

@@ -81,7 +81,7 @@ _FINDINGS = """\
 {{ box("What to do next", "advice", result.advice) }}
 """
 
-# %% ../../nbs/output/02_reports.ipynb #cdc28eac
+# %% ../../nbs/output/02_reports.ipynb #ffb07fb3
 _PAGE = """\
 <!DOCTYPE html>
 <html lang="en">
@@ -108,7 +108,7 @@ th { border-bottom-color: #505a64 }
   th, td { padding: .25rem .35rem }
   td[style*=left] { overflow-wrap: anywhere; min-width: 5rem }
   table:not(:has(td:nth-child(4))) td:first-child { min-width: 9rem }
-  table:has(td:nth-child(6)) {
+  table:has(td:nth-child(6)), table:has(td:nth-child(5)):has(td + td[style*=left]) {
     width: 100%;
     thead, td:empty { display: none }
     tr { display: flex; flex-wrap: wrap; border-bottom: 1px solid #dde2e7; padding: .3rem 0 }

@@ -326,8 +326,8 @@ def test_a_risk_model_goes_from_constraints_to_sql(run):
     run("classify loans.csv --target y --monotone debt=1 --no-interactions --folds 2 --save m")
     model = load("m")
     assert model.monotone == {"debt": 1} and not model.interactions
-    rising = model.predict_proba(pd.DataFrame({"debt": np.linspace(0, 9, 91), "job": "a"}))[:, 1]
-    assert np.diff(rising).min() > -1e-9
+    grid = pd.DataFrame({"debt": np.linspace(0, 9, 91).repeat(3), "job": [*"abc"] * 91})
+    assert np.diff(model.predict_proba(grid)[:, 1].reshape(-1, 3), axis=0).min() > -1e-9
     run("classify --model m --scorecard points.csv --sql loans.sql --dialect sqlite")
     assert read_table("points.csv").isin(["debt"]).any(axis=None)
     table.to_sql("loans", database := sqlite3.connect(":memory:"), index=False)
@@ -362,7 +362,8 @@ def test_like_keeps_the_numbers_and_profile_describes(run):
     fewer = places.drop(places.index[places["first"] == 0][:30])
     fewer.assign(side=fewer["truth"].map({0: "east", 1: "west"})).to_csv("next.csv", index=False)
     printed = run(
-        "cluster next.csv --latlon lat lon --no-outliers --like m --save m --profile side --out o.csv"
+        "cluster next.csv --latlon lat lon --no-outliers --like m --save m "
+        "--profile side --out o.csv"
     )
     out = read_table("o.csv")
     assert (out["cluster"] == out["first"]).all() and "west" in printed

@@ -174,5 +174,5 @@ def test_nothing_is_cut_off_on_a_phone():
         )
         tab.set_content(report_html(classify(table, "y", by="region")))
         tab.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-        spill = "[...document.querySelectorAll('html, .scroll')].map(e => e.scrollWidth - e.clientWidth)"
-        assert set(tab.evaluate(spill)) == {0}
+        spill = "boxes => boxes.map(box => box.scrollWidth - box.clientWidth)"
+        assert set(tab.locator("html, .scroll").evaluate_all(spill)) == {0}
