@@ -113,7 +113,7 @@ def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             )
     return "encoder", old | {"missing": []}
 
-# %% ../../nbs/saving/02_schemas.ipynb #71806277
+# %% ../../nbs/saving/02_schemas.ipynb #0ca31661
 def _record(name: str, *gone: str, **added: Any) -> Callable[[dict[str, Any]], Any]:
     def migrate(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return name, {
@@ -143,7 +143,7 @@ FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {
     "duration kind": _record("earlier duration", odd=[]),
     "time kind": _record("earlier time", odd=[]),
     "ignored kind": _record("ignored kind", categorical=None),
-    "text kind": _record("tokens kind", pattern=r"\w+", options=[], n_places=1),
+    "text kind": _record("tokens kind", pattern=r"\w+", options=[], ranked=False, n_places=1),
     "options kind": lambda old: (
         "tokens kind",
         vars(Tokens(list_pattern(old["options"]), old["options"])),

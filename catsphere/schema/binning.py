@@ -51,7 +51,7 @@ def _cut_label(kind: str, cut: float) -> str:
     span = str(dt.timedelta(seconds=cut + 0.5 if cut % 1 == 0.5 else cut))
     return span.removesuffix(":00") if kind == "time" else span
 
-# %% ../../nbs/schema/04_binning.ipynb #6251fd8b
+# %% ../../nbs/schema/04_binning.ipynb #2375d50c
 @dataclass(frozen=True)
 class Binning(Record):
     """One binning of the column `name`: the bins between `edges`, then the sorted `words`."""
@@ -63,7 +63,7 @@ class Binning(Record):
     answers: list[str] = field(default_factory=list)  # the points of a short scale, or the option
     unit: str = ""  # for the labels
     rare: list[str] = field(default_factory=list)  # the words that may name a person
-    counts: Floats = field(default_factory=lambda: np.empty(0))  # training rows in each level
+    counts: Array = field(default_factory=lambda: np.empty(0))  # training rows in each level
 
     @property
     def n_bins(self) -> int:
@@ -118,7 +118,7 @@ class Binning(Record):
             codes[list(spelt)] = list(map(self.vocabulary.find, spelt.values()))
         return codes
 
-    def tally(self, lookup: Ints, counts: Array) -> Floats:
+    def tally(self, lookup: Ints, counts: Array) -> Array:
         """The total of the values' `counts` in each level."""
         return np.bincount(lookup + 1, counts, self.n_levels + 1)[1:]
 
@@ -221,7 +221,7 @@ def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list
         binnings.append(cut_at(grid_cuts(points[finite], counts[finite])))
     return binnings
 
-# %% ../../nbs/schema/04_binning.ipynb #04fdc6d5
+# %% ../../nbs/schema/04_binning.ipynb #c1836953
 Rule: TypeAlias = Literal["ordered", "classic", "adaptive"]
 
 
@@ -232,8 +232,9 @@ def bin_column(name: str, values: Parsed, rule: Rule, forced: bool = False) -> l
         edges = np.arange(column.n_places + 2) - 0.5
         options = [Binning(name, "option", edges, [], [option]) for option in column.options]
         recur = 2 * np.count_nonzero(values.counts) < values.counts.sum()
-        cells = replace(levels, unit="(whole answer)")  # which tells its labels from the options'
-        return [*options, cells] if recur and rule == "adaptive" else options
+        says_more = rule == "adaptive" and recur and (column.ranked or not options)
+        # The unit tells the label of a whole cell from that of an option.
+        return [*options, replace(levels, unit="(whole answer)")] if says_more else options
     if values.measured.any():
         return _bin_scale(values, levels, rule, forced)
     return [] if isinstance(column, Ignored) else [levels]

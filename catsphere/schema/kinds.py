@@ -7,7 +7,7 @@ __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Dura
            'list_pattern', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
            'check_decimal_mark', 'type_columns']
 
-# %% ../../nbs/schema/03_kinds.ipynb #6eb1d739
+# %% ../../nbs/schema/03_kinds.ipynb #6041207f
 import datetime as dt
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import chain, compress
+from itertools import chain, combinations, compress
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -182,7 +182,7 @@ def _ask_for_mark(example: str, name: str) -> NoReturn:
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
     )
 
-# %% ../../nbs/schema/03_kinds.ipynb #efac9829
+# %% ../../nbs/schema/03_kinds.ipynb #ab47294c
 @dataclass(frozen=True)
 class Quantity(Column):
     unit: str = ""
@@ -233,12 +233,11 @@ class Quantity(Column):
         if values.is_typed:
             return values.numbers
         numbers, units = _numbers_of(values, self.decimal or ".")
+        multiples = MULTIPLES if self.abbreviated else {}
         allowed = {"", _unit_key(self.unit)} if self.unit else {"", *SIGNS}
         for unit in set(units):
             if _unit_key(unit) not in allowed:
-                numbers[units == unit] *= (
-                    MULTIPLES.get(unit, np.nan) if self.abbreviated else np.nan
-                )
+                numbers[units == unit] *= multiples.get(unit, np.nan)
         return numbers
 
     def describe(self) -> str:
@@ -377,9 +376,9 @@ class Ordered(Column):
     def describe(self) -> str:
         return f"ordered answer, from {shown(self.answers[0])!r} to {shown(self.answers[-1])!r}"
 
-# %% ../../nbs/schema/03_kinds.ipynb #63eafd6b
-def _options_in(sample: Values, separator: str) -> tuple[list[str], int]:
-    """The options of a column of lists, or none; and the length that all lists have, or 1."""
+# %% ../../nbs/schema/03_kinds.ipynb #e11f02b4
+def _lists_in(sample: Values, separator: str) -> list[list[str]]:
+    """The cells that are lists of options, if the column is one of lists."""
     cells = [find_tokens(text, option_pattern(separator)) for text in sample.texts[:-1]]
     counts, rows = sample.counts[:-1], Counter[str]()
     for parts, count in zip(cells, counts.tolist(), strict=True):
@@ -391,16 +390,14 @@ def _options_in(sample: Values, separator: str) -> tuple[list[str], int]:
     recur = counts[is_list].sum() > 0.6 * counts.sum()
     move = 2 * sum(count > 1 for count in places.values()) >= len(options) > 1
     combine = separator != " " or len(lists) >= 2 * len(options)
-    lengths = set(map(len, lists))
-    return sorted(options) * bool(recur and move and combine), min(lengths) if len(
-        lengths
-    ) == 1 else 1
+    return lists if recur and move and combine else []
 
-# %% ../../nbs/schema/03_kinds.ipynb #30af53a5
+# %% ../../nbs/schema/03_kinds.ipynb #ddb3cc95
 @dataclass(frozen=True)
 class Tokens(Column):
     pattern: str = WORD
     options: list[str] = field(default_factory=list)
+    ranked: bool = False
     n_places: int = 1  # ticks have one place
 
     @property
@@ -411,10 +408,13 @@ class Tokens(Column):
     def guess(cls, sample: Values) -> Column | None:
         for separator in filter("".join(sample.texts).__contains__, ";|,、> "):
             joined = sample.texts[[separator in text for text in sample.texts]]
-            if np.isnan(parse_numbers(joined)[0]).sum() > len(joined) / 10:
-                options, n_places = _options_in(sample, separator)
-                if options:
-                    return cls(list_pattern(options, separator), options, n_places)
+            not_numbers = np.isnan(parse_numbers(joined)[0]).sum() > len(joined) / 10
+            if not_numbers and (lists := _lists_in(sample, separator)):
+                options, lengths = sorted(set(chain(*lists))), list(map(len, lists))
+                pairs = {pair for parts in lists for pair in combinations(parts, 2)}
+                ranked = any(pair[::-1] in pairs for pair in pairs)
+                n_places = max(lengths) if ranked and np.median(lengths) == max(lengths) else 1
+                return cls(list_pattern(options, separator), options, ranked, n_places)
         return None
 
     def split(self, text: str) -> list[str]:
@@ -555,12 +555,12 @@ def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
         if ambiguous and not (evident or table.decimal) and set(ambiguous[0]) & set(doubtful):
             _ask_for_mark(ambiguous[0], name)
 
-# %% ../../nbs/schema/03_kinds.ipynb #58ecfa5e
+# %% ../../nbs/schema/03_kinds.ipynb #f1946837
 def _as_numbers(numbers: Floats) -> Any:
     given = numbers[~np.isnan(numbers)]
     if np.any(given != np.clip(np.round(given), -EXACT, EXACT)):
         return numbers
-    return pd.array(numbers, "Int64") if len(given) < len(numbers) else numbers.astype(np.int64)
+    return pd.Series(numbers).astype("Int64" if len(given) < len(numbers) else "int64").array
 
 
 def _plain_numbers(cells: "pd.Series[Any]") -> Any:
@@ -582,7 +582,7 @@ def _can_be_plainer(column: Column, sample: Values) -> bool:
         return bool(in_full and no_zone and not is_iso)
     return isinstance(column, Quantity) and column.unit in ("", *SIGNS)
 
-# %% ../../nbs/schema/03_kinds.ipynb #adf27aa7
+# %% ../../nbs/schema/03_kinds.ipynb #dcf32446
 def _typed(cells: "pd.Series[Any]", table: Table) -> Any:
     name, given = str(cells.name), np.flatnonzero(cells.notna())
     sample = read_values(cells.array[given[:: len(given) // 200 + 1]]).sample()
@@ -596,7 +596,7 @@ def _typed(cells: "pd.Series[Any]", table: Table) -> Any:
     sizes = np.abs(values.magnitudes)
     too_long = np.any((sizes >= EXACT) & (sizes < 1e25))  # beyond that they are no codes
     if column.kind == "date" or any(values.words.values()) or too_long:
-        return pd.Series(values.texts).replace("", np.nan).array.take(values.index)
+        return pd.Series(values.texts).mask(values.texts == "").array.take(values.index)
     return _as_numbers(values.magnitudes[values.index])
 
 

@@ -359,9 +359,29 @@ def test_ticks_joined_by_spaces_are_read_as_with_commas():
 
 
 def test_an_option_and_a_whole_cell_have_different_labels():
-    binnings = fit_encoder(make_table(["commas"])[0], rule="adaptive")[0].binnings
+    cells = ["Bus", "Bike", "Bus, Bike", "Bike, Bus", "Walk"] * 9
+    binnings = fit_encoder(column(cells), rule="adaptive")[0].binnings
     labels = [label for binning in binnings for label in binning.labels()]
     assert binnings[-1].kind == "category" and len(set(labels)) == len(labels)
+
+
+@pytest.mark.parametrize("n_options", [3, 4, 9])
+def test_the_order_of_a_ranking_is_used_though_some_are_incomplete(rng, n_options):
+    orders = [rng.permutation(list("ABCDEFGHI"[:n_options])) for _ in range(N)]
+    cells = [";".join(order[: n_options - (rng.random() < 0.02)]) for order in orders]
+    first = np.array([order[0] == "A" for order in orders])
+    assert fit(cells[:400], first[:400]).score(column(cells[400:]), first[400:]) > 0.97
+
+
+def test_recurring_sentences_are_levels_as_well_as_words(rng):
+    pairs = [(a, b) for a in range(12) for b in range(12)]
+    asked = [pairs[at] for at in rng.integers(len(pairs), size=3 * N)]
+    cells = [f"I want to move my money from w{a} to w{b}" for a, b in asked]
+    rising = np.array([a < b for a, b in asked])
+    model = fit(cells, rising)
+    assert model.columns_.loc["x", "read as"].startswith("free text")
+    assert model.score(column(cells), rising) > 0.95
+    assert len(model.explain(column(cells[:2])))
 
 
 def test_the_blank_of_a_tick_box_is_an_answer():
