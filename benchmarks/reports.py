@@ -108,7 +108,7 @@ def coverage(options):
     }
     rng, rows = np.random.default_rng(0), []
     for name, (n_rows, setting) in settings.items():
-        truth = simulated_scores(rng, 2_000_000, **setting | {"unit": 1})["model"]
+        truth = simulated_scores(rng, 1_000_000, **setting | {"unit": 1})["model"]
         samples = (
             simulated_scores(rng, n_rows, **setting).dropna(subset="low") for _ in range(400)
         )

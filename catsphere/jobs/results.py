@@ -63,7 +63,7 @@ class Templates(Formatter):
     def format_field(self, value: Any, format_spec: str) -> str:
         return written(value, format_spec)
 
-# %% ../../nbs/jobs/00_results.ipynb #1b2063fe
+# %% ../../nbs/jobs/00_results.ipynb #733fd500
 @dataclass(frozen=True)
 class Section:
     """One part of a result.
@@ -109,7 +109,7 @@ class Section:
             lines.append(f"and {len(table) - most:,} more")
         return "\n  ".join([self.title, *lines])
 
-# %% ../../nbs/jobs/00_results.ipynb #1f2626f1
+# %% ../../nbs/jobs/00_results.ipynb #7c50b724
 def _as_text(cells: "pd.Series[Any]", style: str | None) -> list[str]:
     if style is None and cells.dtype.kind == "f":
         style = ",.1f" if cells.abs().max() >= 10 else ".3f"
