@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['SIGNIFICANCE', 'LEAST_SIZE', 'Names', 'ByTerm', 'MAX_ANSWERS', 'LEAST_ROWS', 'MAX_REGRESSORS', 'MAX_CANDIDATES',
-           'MAX_DEFERRED_ROWS', 'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'tables_by_columns', 'Parts',
-           'Question', 'Regression', 'measure_findings', 'informative_axes']
+           'MAX_COLUMNS', 'MAX_DEFERRED_ROWS', 'AnswerEffects', 'Findings', 'HeldBack', 'column_names',
+           'tables_by_columns', 'Parts', 'Question', 'Regression', 'measure_findings', 'informative_axes']
 
-# %% ../../nbs/classifier/10_findings.ipynb #e18ca937
+# %% ../../nbs/classifier/10_findings.ipynb #09252a07
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
@@ -34,7 +34,7 @@ from .counts import add_vectors, count_cells, number_cells
 from .embedding import Embedding, centred
 from .rows import EncodedRows, Training
 from ..runtime import Array, Floats, Ints, one_blas_thread
-from ..sampling import shares, with_class_shares
+from ..sampling import class_capped_sample, shares, with_class_shares
 from ..schema.targets import Targets
 
 # %% ../../nbs/classifier/10_findings.ipynb #db9cb551
@@ -106,7 +106,7 @@ def _amounts(targets: Targets) -> Floats | None:
         return None
     return targets.class_values[targets.labels] if targets.amounts is None else targets.amounts
 
-# %% ../../nbs/classifier/10_findings.ipynb #a6e6c1d0
+# %% ../../nbs/classifier/10_findings.ipynb #704f620b
 def column_names(embedding: Embedding, block: tuple[int, ...]) -> Names:
     return tuple(dict.fromkeys(embedding.reader.binnings[at].name for at in block))
 
@@ -123,8 +123,9 @@ class Parts:
     """Some held-back rows, and what each of the model's `terms` adds to their scores."""
 
     def __init__(self, embedding: Embedding, held: HeldBack) -> None:
-        n_rows = max(100_000 // held.targets.n_classes, 2_000)
-        kept = np.random.default_rng(0).permutation(len(held.rows))[:n_rows]
+        order = np.random.default_rng(0).permutation(len(held.rows))
+        n_rows = max(60_000 // held.targets.n_classes, 2_000)
+        kept = class_capped_sample(held.targets.labels, order, n_rows)
         targets = with_class_shares(held.targets.take(kept), embedding.totals)
         self.embedding, self.reader = embedding, embedding.reader
         self.weights = targets.weights.astype(np.float32)
@@ -135,9 +136,8 @@ class Parts:
         self.words: dict[Names, Any] = {
             (name,): scores[kept] for name, scores in held.word_scores.items()
         }
-        self.kinds = {one.name: one.kind for one in reversed(self.reader.binnings)}  # the first's
-        alone = {(name,): list[int]() for name in [*self.kinds, *held.word_scores]}
-        self.terms = alone | tables_by_columns(embedding)
+        names = [*(one.name for one in self.reader.binnings), *held.word_scores]
+        self.terms = {(name,): list[int]() for name in names} | tables_by_columns(embedding)
 
     def total(self, terms: Collection[Names]) -> Floats:
         """Classes × rows: what some terms add, less its mean over the rows."""
@@ -159,7 +159,7 @@ class Parts:
             found = np.vstack([found, amounts - targets.class_values @ probabilities])
         return found - (found @ shares(self.weights))[:, None], probabilities
 
-# %% ../../nbs/classifier/10_findings.ipynb #f725df82
+# %% ../../nbs/classifier/10_findings.ipynb #8fbf30e2
 MAX_ANSWERS, LEAST_ROWS = 30, 5
 
 
@@ -175,28 +175,30 @@ class Question:
         shown = shown[~np.isin(labels[shown], first.rare)]
         positions = np.where(shown < first.n_bins, shown, pd.to_numeric(labels[shown], "coerce"))
         self.shown = shown[np.argsort(positions, kind="stable")]  # as text, 10 comes before 2
-        self.name, self.labels = first.name, labels[self.shown].tolist()
+        self.name, self.kind, self.labels = first.name, first.kind, labels[self.shown].tolist()
         self.n_ranked = np.isfinite(positions).sum()
         self.shares = shares(sum_by(codes, parts.weights))[self.shown]
         self.regressors = (codes == self.shown[:, None]) - np.float32(self.shares[:, None])
 
-# %% ../../nbs/classifier/10_findings.ipynb #b8744528
+# %% ../../nbs/classifier/10_findings.ipynb #23170fb6
 MAX_REGRESSORS = 200
 
 
 class Regression:
-    """The `design` of the largest `questions`, with the column that owns each regressor."""
+    """The `design` of the first `names`' questions, with the column that owns each regressor."""
 
-    def __init__(self, parts: Parts, sizes: ByTerm) -> None:
+    def __init__(self, parts: Parts, names: Array) -> None:
         self.parts, self.questions = parts, dict[Question, Ints]()
         n_rows, binnings, lines = len(parts.weights), parts.reader.binnings, list[Floats]()
-        firsts = [first for first, *_ in parts.reader.binnings_by_source()]
-        for at in sorted(firsts, key=lambda at: -sizes[binnings[at].name,]):
-            repeats_the_options = binnings[at].kind != parts.kinds[binnings[at].name]
-            if not repeats_the_options and len(lines) < min(n_rows / 2, MAX_REGRESSORS):
-                question = Question(parts, at)
-                self.questions[question] = len(lines) + np.arange(len(question.shown))
-                lines += [*question.regressors]
+        sources = parts.reader.binnings_by_source()
+        for name in names:
+            own = [first for first, *_ in sources if binnings[first].name == name]
+            for at in own:
+                has_room = len(lines) < min(n_rows / 2, MAX_REGRESSORS)
+                if has_room and binnings[at].kind == binnings[own[0]].kind:
+                    question = Question(parts, at)
+                    self.questions[question] = len(lines) + np.arange(len(question.shown))
+                    lines += [*question.regressors]
         self.owners = np.array([one.name for one in self.questions for _ in one.shown], object)
         self.design = Design(np.array(lines, np.float32).reshape(-1, n_rows), parts.weights)
 
@@ -232,15 +234,15 @@ def _test_question(
     ]
     return p_values, estimates.swapaxes(1, 2)
 
-# %% ../../nbs/classifier/10_findings.ipynb #df4cf851
-def _unexpressed(parts: Parts, name: str) -> list[Ints]:
-    """The ways to put the rows in cells by one column, beyond its indicators."""
-    if (scores := parts.words.get((name,))) is not None:
-        return [(scores - scores.mean(axis=0)).argmax(axis=1)]
+# %% ../../nbs/classifier/10_findings.ipynb #62357252
+def _unexpressed(parts: Parts, name: str, kinds: list[str]) -> list[Ints]:
+    """The ways to put the rows in cells by one column, beyond its questions of those `kinds`."""
+    if (name,) in parts.words:
+        return [parts.words[name,].argmax(axis=1)]
     return [
         parts.codes[at]
         for at, one in enumerate(parts.reader.binnings)
-        if one.name == name and (one.kind != parts.kinds[name] or len(one.words) > MAX_ANSWERS)
+        if one.name == name and (one.kind not in kinds or len(one.words) > MAX_ANSWERS)
     ]
 
 
@@ -248,20 +250,20 @@ def _test_column(
     regression: Regression, name: str, *alike: str
 ) -> tuple[float, dict[Question, Floats]]:
     """Test a column, given all but those `alike`. Also gives each question's estimates."""
-    parts, owners, estimates = regression.parts, regression.owners, {}
+    parts, owners, p_values, estimates = regression.parts, regression.owners, list[float](), {}
     reading = [names for names in parts.terms if {name, *alike}.intersection(names)]
     residuals, probabilities = parts.residuals(parts.total(reading))
     # The classic method holds no other column fixed.
     ignored = owners != name if parts.scores is None else np.isin(owners, alike)
-    p_values = [
-        cell_p_value(cells, regression.design.residuals(residuals), probabilities, parts.targets)
-        for cells in _unexpressed(parts, name)
-    ]
     for question in regression.questions:
         if question.name == name and question.labels:
             tests, estimates[question] = _test_question(regression, question, ignored, residuals)
             p_values += tests
-    n_tried = parts.reader.n_features * max(len(p_values), 1)
+    partitions = _unexpressed(parts, name, [question.kind for question in estimates])
+    n_tried = parts.reader.n_features * max(len(p_values) + len(partitions), 1)
+    if partitions and n_tried * min(p_values, default=1) >= SIGNIFICANCE:
+        left = regression.design.residuals(residuals)
+        p_values += [cell_p_value(one, left, probabilities, parts.targets) for one in partitions]
     return n_tried * min(p_values, default=1), estimates
 
 # %% ../../nbs/classifier/10_findings.ipynb #6074e8b4
@@ -331,7 +333,10 @@ def _contribution_covariance(parts: Parts, regression: Regression, names: Array)
     products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
     return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #6bdb4f2c
+# %% ../../nbs/classifier/10_findings.ipynb #eb118eba
+MAX_COLUMNS = 50
+
+
 @one_blas_thread()
 def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[str, Any]:
     if not training.complete:
@@ -340,10 +345,8 @@ def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[s
     sizes: ByTerm = {
         one: size_of(parts.total([one]), parts.weights) for one in parts.terms if len(one) == 1
     }
-    regression = Regression(parts, sizes)
-    names = pd.unique(
-        np.array([*(one.name for one in regression.questions), *held.word_scores], object)
-    )
+    names = np.array([name for (name,), _ in Counter(sizes).most_common(MAX_COLUMNS)], object)
+    regression = Regression(parts, names)
     covariance = _contribution_covariance(parts, regression, names)
     spreads = np.sqrt(covariance.diagonal().clip(0))
     for name, spread in zip(names, spreads.tolist(), strict=True):
