@@ -133,17 +133,17 @@ def profiles(_):
     for n_rows in (200, 2000):
         for spread in (0, 0.7, 1.5):
             alarms = found = 0
-            for seed in range(100):
+            for seed in range(50):
                 table = planted(seed, None, n_rows, 1, 0, 20)[0]
                 labels = rng.choice(4, n_rows, p=[0.5, 0.3, 0.15, 0.05])
                 table["real"] = rng.random(n_rows) < 0.3 + 0.2 * (labels == 1)
                 weights = rng.lognormal(0, spread, n_rows)
                 named = set(describe_segments(table, labels, sample_weight=weights)["column"])
                 alarms, found = alarms + bool(named - {"real"}), found + ("real" in named)
-            cells = f"{n_rows:,}", str(spread), f"{alarms}%", f"{found}%"
+            cells = f"{n_rows:,}", str(spread), f"{alarms / 50:.0%}", f"{found / 50:.0%}"
             names = "rows", "spread of log weights", "any noise listed", "50% against 30% found"
             rows.append(dict(zip(names, cells, strict=True)))
-    show("Profiles", "100 tables of 20 columns of noise and one real one, in four groups.", rows)
+    show("Profiles", "50 tables of 20 columns of noise and one real one, in four groups.", rows)
 
 
 def stepmix_search(table, most):

@@ -6,7 +6,7 @@
 __all__ = ['say', 'LEAST_P_VALUE', 'MOST_LISTED', 'NOVEL', 'EXCESS', 'SMALLEST_CLUSTER', 'describe_clustering', 'cluster',
            'recut', 'predict_clusters']
 
-# %% ../../nbs/jobs/06_clustering.ipynb #8368fce8
+# %% ../../nbs/jobs/06_clustering.ipynb #930fb3bc
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
@@ -27,7 +27,7 @@ from catsphere.jobs.directions import (
     find_directions,
     full_turn,
 )
-from .results import Result, Section, Templates, job, percent, picture, written
+from .results import Result, Section, Templates, job, percent, picture
 from catsphere.jobs.segmenting import (
     Account,
     add_count,
@@ -45,9 +45,11 @@ from ..sphere import KuramotoClustering
 from ..sphere.directions import COMPASS
 from ..sphere.texts import EMBEDDER, as_texts, embed_texts, full_name, name_clusters
 
-# %% ../../nbs/jobs/06_clustering.ipynb #eb0b7ff7
+# %% ../../nbs/jobs/06_clustering.ipynb #6dba03fd
 say = Templates(
     **say_of_groups.templates,
+    title="{Noun}s in the table",
+    new_title="{Noun}s of new rows",
     outliers="Of the rows, {count:# is an outlier|# are outliers}, which no {noun} holds.",
     unasked="Without that request, the method finds {count:,}.",
     p_value="The chance that rows with no groups in them would look this clustered is {p:.2g}"
@@ -63,8 +65,9 @@ say = Templates(
     bearing="{bearing:.0f}° ({point})",
     latitude="latitude {latitude:.4f}, longitude {longitude:.4f}",
     angle="{angle:.4g} {unit}",
-    cluster="A share is of all rows. Spread is a typical row's distance from the centre, and the "
-    "true centre lies within the margin with 95% confidence; both are in {unit}.",
+    cluster="A share is of all rows. Spread is a typical row's distance from the centre. The true "
+    "centre lies within the margin with 95% confidence, if the rows are independent and the "
+    "cluster overlaps no other. Both are in {unit}.",
     topic="Each is named by the words that set its texts apart, which need not sum it up.",
     kept="Compared with the earlier model, {count:,} {count:keeps its|keep their} number.",
     appeared="New since then: number{count:|s} {labels:list}.",
@@ -177,7 +180,7 @@ def _add_themes(account: Account, topics: pd.DataFrame) -> None:
     account.sections.append(Section("Broad themes", say("topic"), themes))
     account.results["theme"] = pd.array(labels, "Int64")
 
-# %% ../../nbs/jobs/06_clustering.ipynb #9aa5386f
+# %% ../../nbs/jobs/06_clustering.ipynb #d4f9f6b0
 def describe_clustering(
     model: KuramotoClustering, chosen: Selection, texts: Any = None, **units: Any
 ) -> Result:
@@ -204,9 +207,8 @@ def describe_clustering(
         _add_themes(account, found)
     places = dict.fromkeys(["latitude", "longitude"], ".4f")
     account.sections.append(Section(f"The {noun}s", say(noun, unit=unit), found, formats=places))
-    read = None
+    read = add_profile(account, source.get("profile", []))
     if len(found) > 1:
-        read = add_profile(account, source.get("profile", []))
         add_stability(account, found)
     source["names"] = None  # they belong to one level of the hierarchy
     if chosen.texts is not None:
@@ -216,10 +218,7 @@ def describe_clustering(
     account.model.set_params(source=model.source and source)
     account.sections.append(Section("The map", draw=(draw := _show_labels(account, source))))
     account.results["membership"] = model.membership_.astype(float).round(3)
-    columns = source["columns"] if noun == "cluster" else as_names(source.get("text") or ())
-    subject = written(columns, "names") if 0 < len(columns) <= 2 else "the rows"
-    title = f"{noun.capitalize()}s in {subject}"
-    return account.result(title, draw, pd.concat([_columns_read(source), read]))
+    return account.result(account.say("title"), draw, pd.concat([_columns_read(source), read]))
 
 # %% ../../nbs/jobs/06_clustering.ipynb #09c349c2
 def _changes(model: KuramotoClustering, like: KuramotoClustering) -> str:
@@ -364,7 +363,7 @@ def _add_novelty(account: Account) -> None:
         account.add("new", label=label, name=in_brackets(row), count=row["rows"])
     account.sections.insert(0, Section(f"New {account.noun}s", table=found))
 
-# %% ../../nbs/jobs/06_clustering.ipynb #8928b499
+# %% ../../nbs/jobs/06_clustering.ipynb #c6b595b1
 @job
 def predict_clusters(model: KuramotoClustering, table: pd.DataFrame | Cells) -> Result:
     """The result of a fitted clustering on new rows."""
@@ -379,4 +378,4 @@ def predict_clusters(model: KuramotoClustering, table: pd.DataFrame | Cells) -> 
     )
     if len(labels):
         _add_novelty(account)
-    return account.result(f"{account.noun.capitalize()}s in new rows", draw, _columns_read(source))
+    return account.result(account.say("new_title"), draw, _columns_read(source))

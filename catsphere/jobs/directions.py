@@ -132,7 +132,7 @@ def _signed_degrees(table: pd.DataFrame, name: str) -> tuple[Floats, str]:
     negative = cells.str.contains(letter.replace("NSEW", "SW"), na=False).to_numpy(bool)
     return np.where(negative, -abs(degrees), degrees), kind
 
-# %% ../../nbs/jobs/03_directions.ipynb #0bba8b2e
+# %% ../../nbs/jobs/03_directions.ipynb #b2c79378
 def unpack_vectors(column: "pd.Series[Any]") -> Floats:
     """A column of lists, or of texts such as "[0.1, 0.2]", as rows. A blank gives zeros."""
     cells = [
@@ -140,7 +140,7 @@ def unpack_vectors(column: "pd.Series[Any]") -> Floats:
         for cell in column.astype(object).fillna("")
     ]
     try:
-        vectors = [np.ravel(np.float32(cell)) for cell in cells]
+        vectors = [np.asarray(cell, np.float32).ravel() for cell in cells]
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {column.name!r} must hold lists of numbers ({error}).") from None
     sizes = np.array(list(map(len, vectors)), int)

@@ -79,7 +79,7 @@ say = Templates(
     placed="A {noun} was found for {placed:,} of {given:# row|# rows}.",
 )
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #020a4599
+# %% ../../nbs/jobs/04_segmenting.ipynb #0741ff8e
 class Account:
     """The findings, advice, sections and new columns for the groups of the `chosen` rows."""
 
@@ -97,7 +97,7 @@ class Account:
         self.findings: list[str] = []
         self.advice: list[str] = []
         self.sections: list[Section] = []
-        self.details: dict[int, list[str]] = defaultdict(list)  # more sentences on each group
+        self.details: dict[Any, list[str]] = defaultdict(list)  # more sentences on each group
         self.results = pd.DataFrame({"cluster": labels}, dtype="Int64")
 
     def add(self, key: str, **values: Any) -> None:
@@ -146,7 +146,7 @@ def add_stability(account: Account, groups: pd.DataFrame, with_verdicts: bool = 
         for verdict, alike in groups.groupby("verdict", sort=False, observed=True):
             account.add(str(verdict), labels=alike.index, count=len(alike))
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #6a4c8e62
+# %% ../../nbs/jobs/04_segmenting.ipynb #10693531
 LISTED_TRAITS = 4
 
 
@@ -162,7 +162,7 @@ def add_traits(account: Account, key: str, traits: pd.DataFrame) -> None:
         account.sections.append(Section(title, note, table, formats={"elsewhere": ".1%"}))
 
 
-def add_profile(account: Account, names: Sequence[str], categorical: Any = None) -> Any:
+def add_profile(account: Account, names: list[str], categorical: Any = None) -> Any:
     """Profile the groups by the columns of these `names`. Returns how those were read, if any."""
     chosen = account.chosen
     if (table := chosen.cells.table.filter(names)[chosen.kept]).empty:
@@ -204,7 +204,7 @@ def choose_columns(
         chosen.unused.pop(name, None)
     return used
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #6d2f2b51
+# %% ../../nbs/jobs/04_segmenting.ipynb #fe6042f3
 def describe_segmentation(
     model: TableSegments, chosen: Selection, profile: Sequence[str] = (), categorical: Any = None
 ) -> Result:
@@ -213,27 +213,19 @@ def describe_segmentation(
     account.results["membership"] = model.membership_.round(3)
     draw = picture("plot_segments", model, chosen.X, sample_weight=chosen.weights)
     add_count(account, count, "n_segments")
-    read = None
+    if count > 1 and model.n_segments and model.bic_.get(count, -1) >= 0:
+        account.add("no_evidence")
+    if count > 1 and model.continuum_:
+        account.add("continuum")
+    sizes = account.sizes(model.labels_, "segment")
+    note = "" if np.isnan(model.entropy_) else say("entropy", entropy=model.entropy_)
+    account.sections.append(Section("The segments", note, sizes))
+    reading = model.categorical, chosen.weights, model.weight_type_, model.missing
+    traits = describe_segments(chosen.X, model.labels_, sys.maxsize, *reading)
+    add_traits(account, "typical", traits[traits["column"].isin(model.encoder_.by_column)])
+    read = add_profile(account, list(profile), categorical)
+    account.sections.append(Section("The map", say("map"), draw=draw))
     if count > 1:
-        if model.n_segments and model.bic_.get(count, -1) >= 0:
-            account.add("no_evidence")
-        if model.continuum_:
-            account.add("continuum")
-        sizes = account.sizes(model.labels_, "segment")
-        note = say("entropy", entropy=model.entropy_) if len(model.bic_) else ""
-        account.sections.append(Section("The segments", note, sizes))
-        traits = describe_segments(
-            chosen.X,
-            model.labels_,
-            sys.maxsize,
-            model.categorical,
-            chosen.weights,
-            model.weight_type_,
-            model.missing,
-        )
-        add_traits(account, "typical", traits[traits["column"].isin(model.encoder_.by_column)])
-        read = add_profile(account, profile, categorical)
-        account.sections.append(Section("The map", say("map"), draw=draw))
         add_stability(account, sizes, with_verdicts=not model.continuum_)
         add_groups(account, sizes, count)
     if len(fits := model.bic_.to_frame("misfit (BIC)").rename_axis("groups")):
@@ -302,11 +294,13 @@ def segment(
         if not _leave_out_silent(model, chosen, cells.table[names]):
             return describe_segmentation(model, chosen, profile, others)
 
-# %% ../../nbs/jobs/04_segmenting.ipynb #b93b6916
+# %% ../../nbs/jobs/04_segmenting.ipynb #f7191d05
 def add_places(account: Account, draw: Any, used: Any, names: Any = None) -> None:
     """Say how many new rows a fitted model gave to each group, from the `used` columns."""
     chosen, noun = account.chosen, account.noun
-    chosen.unused = {name: "not in the model" for name in chosen.cells.table if name not in used}
+    chosen.unused = {
+        name: "not in the model" for name in chosen.cells.table.columns if name not in used
+    }
     account.add("placed", placed=np.sum(account.labels >= 0), given=len(chosen.kept))
     if chosen.kept.any():
         sizes = account.sizes(account.labels, noun)

@@ -128,18 +128,18 @@ def first_copy(codes: Ints) -> Array:
         return np.ones(len(copies), bool)
     return np.asarray(pd.Series(copies).groupby(copies).cumcount() < counts[copies] / times)
 
-# %% ../../nbs/segments/01_answers.ipynb #b32bb443
+# %% ../../nbs/segments/01_answers.ipynb #51303768
 UNEXPLAINED = 0.03
 TESTED_ROWS = 2_000
 
 
 def determines(answers: Answers) -> Array:
     """Columns × columns: whether the first leaves under `UNEXPLAINED` of the second's variety."""
-    levels = answers.levels[: min(TESTED_ROWS, 10**8 // len(answers.starts) ** 2)]
+    levels: Array = answers.levels[: min(TESTED_ROWS, 10**8 // len(answers.starts) ** 2)]
     levels = np.where(levels == answers.starts[-1], np.float32("nan"), levels.astype(np.float32))
     widest = np.where(answers.ordered, np.inf, 1).astype(np.float32)
 
-    def gaps(rows: Floats) -> Floats:
+    def gaps(rows: Array) -> Array:
         return np.minimum(np.diff(rows, axis=0) ** 2, widest)
 
     usual = np.ma.masked_invalid(gaps(levels)).mean(axis=0).filled(0)
@@ -150,9 +150,9 @@ def determines(answers: Answers) -> Array:
         # One more disagreement than was seen, so that a few pairs prove nothing.
         total = np.nansum(apart, axis=0) + np.maximum(usual, 1)
         found.append(total < UNEXPLAINED * usual * np.isfinite(apart).sum(axis=0))
-    return np.array(found) & ~np.eye(len(found), dtype=bool)
+    return np.where(np.eye(len(found)), False, found)
 
-# %% ../../nbs/segments/01_answers.ipynb #a2ea5fa2
+# %% ../../nbs/segments/01_answers.ipynb #3136d648
 CONTINUOUS_BINS = 10
 
 
@@ -163,7 +163,7 @@ def repeated_columns(binnings: Sequence[Binning], codes: Ints) -> dict[int, str]
     continuous = np.array([one.n_bins >= CONTINUOUS_BINS for one in binnings])
     for column in np.flatnonzero(continuous | (np.bincount(sets)[sets] == 2))[::-1]:
         if links[:, column].any():
-            repeated[column] = binnings[links[:, column].argmax()].name
+            repeated[column] = binnings[int(links[:, column].argmax())].name
             links[column] = False
     return repeated
 

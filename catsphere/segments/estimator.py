@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_SEGMENTS', 'Segmentation', 'contrast_axes', 'map_rows', 'find_segments', 'fit_segmentation', 'TableSegments']
 
-# %% ../../nbs/segments/03_estimator.ipynb #ea274a82
+# %% ../../nbs/segments/03_estimator.ipynb #52d682f3
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -29,10 +29,11 @@ from catsphere.runtime import (
     check_weights,
     one_blas_thread,
 )
-from ..sampling import kish_scaled, resolve_weight_type
+from ..sampling import resolve_weight_type
 from ..schema.binning import category_means
 from ..schema.encoder import Encoder, describe_columns, fit_encoder
 from ..schema.frames import Table, as_table
+from ..schema.targets import kish_scaled
 from catsphere.segments.answers import (
     Answers,
     TableTransformer,
@@ -147,14 +148,14 @@ def find_segments(
     )
     return model, used
 
-# %% ../../nbs/segments/03_estimator.ipynb #24c34145
+# %% ../../nbs/segments/03_estimator.ipynb #c7bf87a6
 def fit_segmentation(
     table: Table, weights: Floats, counted: bool, options: "TableSegments"
 ) -> tuple[Encoder, Segmentation, Ints]:
     """Read a table and find its segments. Also returns the codes of the columns that they use."""
     if not weights.all():
-        rows = np.flatnonzero(weights)
-        encoder, model, _ = fit_segmentation(table.take(rows), weights[rows], counted, options)
+        some = np.flatnonzero(weights)
+        encoder, model, _ = fit_segmentation(table.take(some), weights[some], counted, options)
         return encoder, model, encoder.encode(table, options.n_jobs, warn=False)
     encoder, codes = fit_encoder(
         table,

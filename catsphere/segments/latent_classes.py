@@ -91,7 +91,7 @@ def _column_laws(counts: Floats, overall: Floats, ranks: Floats) -> tuple[Floats
             gains[1] += counts[level, k] * laws[1, k, level]
     return laws, gains
 
-# %% ../../nbs/segments/02_latent_classes.ipynb #0284d9ae
+# %% ../../nbs/segments/02_latent_classes.ipynb #332ee902
 @compiled()
 def maximize(
     counts: Floats, starts: Ints, overall: Floats, ranks: Floats, penalty: float, entry: float
@@ -107,9 +107,8 @@ def maximize(
         best = 0 if gains[0] - costs[0] >= gains[1] - costs[1] else 1
         if n_free and gains[best] > costs[best]:
             spent += costs[best]
-            for level in range(high - low):
-                for k in range(n_free + 1):
-                    log_ratios[low + level, k] = laws[best, k, level]
+            for (k, level), value in np.ndenumerate(laws[best]):
+                log_ratios[low + level, k] = value
     return log_ratios, spent
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #9f4a0ed1

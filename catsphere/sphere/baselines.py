@@ -54,7 +54,7 @@ def lloyd(points: Vectors, masses: Floats, centers: Floats, max_iter: int, tol: 
             break
     return -inertia, {"cluster_centers_": centers, "inertia_": inertia, "n_iter_": n_iter}
 
-# %% ../../nbs/sphere/04_baselines.ipynb #05353315
+# %% ../../nbs/sphere/04_baselines.ipynb #dcd82211
 class _Restarted(ClusterMixin, BaseEstimator):
     cluster_centers_: Floats
     _improve: Callable[[Vectors, Floats, Floats, int, float], Run]
@@ -105,7 +105,7 @@ class _Restarted(ClusterMixin, BaseEstimator):
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_init)
         _, learnt = max(map_threads(run, [*seeds], self.n_jobs, "Restarting"), key=itemgetter(0))
         validate_data(self, X, skip_check_array=True)
-        vars(self).update(learnt)
+        self.__dict__.update(learnt)
         self.labels_ = self.predict(X)
         return self
 
