@@ -7,7 +7,8 @@ __all__ = ['WEIGHT_TYPES', 'FEW_DISTINCT_ROWS', 'NEGLIGIBLE_SHARE', 'resolve_wei
            'times_pasted', 'find_copies', 'stratified_folds', 'common_cap', 'class_capped_sample', 'shares',
            'with_class_shares', 'rarest_class', 'design_effect']
 
-# %% ../nbs/sampling.ipynb #1c4b509b
+# %% ../nbs/sampling.ipynb #c29b1370
+import math
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -67,18 +68,22 @@ def digest(hashes: Ints) -> int:
     """One number for the rows with these `hashes`, whatever their order."""
     return int(pd.util.hash_array(hashes).sum()) + len(hashes)  # a hash of 0 stays 0
 
-# %% ../nbs/sampling.ipynb #040673f1
-def _matches(codes: Ints, labels: Ints) -> Floats:
-    """For each class, the shares of pairs that agree in `codes`: within it, and with other rows."""
+# %% ../nbs/sampling.ipynb #f04b9ec0
+def _matches(codes: Ints, labels: Ints, n_classes: int) -> Floats:
+    """By class, the shares of pairs that agree in `codes`: within it, and with the other rows."""
     cells = pd.factorize(codes)[0]
-    pairs = pd.factorize(cells * len(cells) + labels)[0]
+    pairs = pd.factorize(cells * n_classes + labels)[0]
     alike, equal = np.bincount(cells)[cells], np.bincount(pairs)[pairs]
-    sizes = np.bincount(labels)
-    within = np.bincount(labels, equal - 1) / np.maximum(sizes * (sizes - 1), 1)
-    between = np.bincount(labels, alike - equal) / np.maximum(sizes * (len(labels) - sizes), 1)
-    return np.array([within, between])
+    sizes, within, between = (
+        np.bincount(labels, matches, n_classes) for matches in (None, equal - 1, alike - equal)
+    )
+    return np.array([within, between]) / np.maximum(sizes * [sizes - 1, len(labels) - sizes], 1)
 
-# %% ../nbs/sampling.ipynb #782dd301
+
+def _all_matches(codes: Ints) -> float:
+    return float(_matches(codes, np.zeros(len(codes), int), 1)[0, 0])
+
+# %% ../nbs/sampling.ipynb #3c27b73b
 FEW_DISTINCT_ROWS = 20
 NEGLIGIBLE_SHARE = 0.01
 
@@ -90,16 +95,18 @@ def times_pasted(counts: Array) -> int:
     return int(np.gcd.reduce(counts.astype(np.int64)))
 
 
-def _beyond_chance(groups: Ints, codes: Ints, labels: Ints) -> bool:
-    """Whether the classes hold more equal rows than chance explains."""
-    within, between = _matches(groups, labels)
-    expected = np.prod([_matches(column, labels) for column in codes], axis=0)
-    by_chance = expected[0] * (between + 1e-300) / (expected[1] + 1e-300)
+def _beyond_chance(groups: Ints, columns: Ints, labels: Ints, their_labels: Ints) -> bool:
+    """Whether chance fails to explain the `groups` of equal rows, given a sample of the columns."""
     sizes = np.bincount(labels)
+    within, between = _matches(groups, labels, len(sizes))
+    expected = np.prod([_matches(column, their_labels, len(sizes)) for column in columns], axis=0)
+    by_chance = expected[0] * (between + 1e-300) / (expected[1] + 1e-300)
     surplus = np.maximum(within - 1.1 * by_chance, 0) @ (sizes * (sizes - 1) / 2)
-    return bool(surplus > NEGLIGIBLE_SHARE * len(labels))
+    if surplus <= NEGLIGIBLE_SHARE * len(labels):
+        return False
+    return not between.any() or _all_matches(groups) > 1.05 * math.prod(map(_all_matches, columns))
 
-# %% ../nbs/sampling.ipynb #44b693c6
+# %% ../nbs/sampling.ipynb #1acdd7d1
 def find_copies(codes: Ints, labels: Ints, columns: Any = ...) -> Ints | None:
     """A group for each row, which equal rows share; or None if each row is an observation.
 
@@ -110,9 +117,8 @@ def find_copies(codes: Ints, labels: Ints, columns: Any = ...) -> Ints | None:
     if not FEW_DISTINCT_ROWS <= n_distinct <= (1 - NEGLIGIBLE_SHARE) * len(hashes):
         return None
     groups = pd.factorize(hashes)[0]
-    # Some of the groups, each with all its rows, settle the question for a long table.
-    some = groups % (len(groups) // 50_000 + 1) == 0
-    too_many = _beyond_chance(groups[some], codes[:, some][columns], labels[some])
+    some = np.random.default_rng(0).permutation(len(labels))[:50_000]
+    too_many = _beyond_chance(groups, codes[:, some][columns], labels, labels[some])
     return groups if too_many or times_pasted(np.bincount(groups)) > 1 else None
 
 # %% ../nbs/sampling.ipynb #e5ace10f

@@ -66,6 +66,15 @@ def test_one_column_of_many_levels_is_no_table_of_copies(rng):
     assert held_out_auc({"shop": [f"s{shop}" for shop in shops]}, shops % 2) > 0.99
 
 
+@pytest.mark.parametrize(("n_columns", "flipped"), [(3, 0.2), (5, 0.1), (3, 0), (5, 0)])
+def test_an_interaction_among_equal_rows_is_learnt(rng, n_columns, flipped):
+    table = pd.DataFrame(rng.integers(4, size=(4000, n_columns)))
+    odd = (table[0] + table[1]) % 2 == 1
+    labels = odd ^ (rng.random(4000) < flipped)
+    model = DensityMatrixClassifier().fit(table[:3000], labels[:3000])
+    assert model.score(table[3000:], odd[3000:]) > 0.99
+
+
 def test_one_number_that_decides_the_label_is_no_table_of_copies(rng):
     ages = rng.integers(18, 80, 600)
     assert held_out_auc({"age": ages}, ages > 50) > 0.99
