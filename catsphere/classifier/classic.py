@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDensity', 'classic_density', 'classic_findings']
 
-# %% ../../nbs/classifier/04_classic.ipynb #e2032a3d
-from dataclasses import dataclass, replace
+# %% ../../nbs/classifier/04_classic.ipynb #9d0d2e93
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -100,21 +100,16 @@ def classic_density(points: Floats, targets: Targets, options: FitOptions) -> Cl
     grid = on_grid(kernels, 0.5) or on_grid(kernels, 0.7 if kde == "auto" else 1)
     return ClassicDensity(grid or (kernels if kde == "auto" else on_prototypes(kernels, 4096)))
 
-# %% ../../nbs/classifier/04_classic.ipynb #26be51ce
+# %% ../../nbs/classifier/04_classic.ipynb #b8329d6e
 def classic_findings(embedding: ClassicEmbedding, training: Training) -> Findings:
     totals, order = training.totals, np.random.default_rng(0).permutation(len(training.rows))
     chosen = class_capped_sample(training.targets.labels, order[:100_000], 10_000)
     held = HeldBack(training.rows.take(chosen), training.targets.take(chosen).renumbered())
     weights = shares(with_class_shares(held.targets, totals).weights)
-    findings = measure_findings(
-        embedding, training, held, weights @ embedding.coordinates(held.rows)
-    )
+    average = weights @ embedding.coordinates(held.rows)
     n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
     n_levels = len(embedding.cell_scores) + len(embedding.word_scores)
     n_columns = len(embedding.tables)
     edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
-    driven = findings.has_drivers or not embedding.tables
-    return replace(
-        findings,
-        n_informative=max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1) if driven else 0,
-    )
+    n_contrasts = max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1)
+    return measure_findings(embedding, training, held, average, n_contrasts)

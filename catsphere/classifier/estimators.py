@@ -246,7 +246,7 @@ class _Parameters:
     weight_type: str = "auto"
     n_jobs: int | None = -1
 
-# %% ../../nbs/classifier/12_estimators.ipynb #0fc80dec
+# %% ../../nbs/classifier/12_estimators.ipynb #a430ff58
 class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
     embedding_: Embedding
     findings_: Findings
@@ -373,7 +373,12 @@ class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
     @property
     def n_informative_(self) -> int | None:
         """How many contrasts between classes beat noise. None for a model of format version 1."""
-        return self.findings_.n_informative
+        found = self.findings_
+        # The classic count is a rule of thumb, which stands only if some column passes its test.
+        is_tested = (
+            self.method == "classic" and self.embedding_.tables and found.p_values is not None
+        )
+        return 0 if is_tested and not found.has_drivers else found.n_informative
 
     @property
     def average_point_(self) -> Floats:

@@ -66,7 +66,7 @@ def test_one_column_of_many_levels_is_no_table_of_copies(rng):
     assert held_out_auc({"shop": [f"s{shop}" for shop in shops]}, shops % 2) > 0.99
 
 
-@pytest.mark.parametrize(("n_columns", "flipped"), [(3, 0.2), (5, 0.1), (3, 0), (5, 0)])
+@pytest.mark.parametrize(("n_columns", "flipped"), [(3, 0.2), (5, 0.1), (3, 0), (4, 0), (5, 0)])
 def test_an_interaction_among_equal_rows_is_learnt(rng, n_columns, flipped):
     table = pd.DataFrame(rng.integers(4, size=(4000, n_columns)))
     odd = (table[0] + table[1]) % 2 == 1
