@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDensity', 'classic_density', 'classic_findings']
 
-# %% ../../nbs/classifier/04_classic.ipynb #9d0d2e93
+# %% ../../nbs/classifier/04_classic.ipynb #2135ba04
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,7 @@ from .counts import ContingencyTable
 from .embedding import Embedding
 from .findings import Findings, HeldBack, measure_findings
 from .rows import EncodedRows, FitOptions, Training
-from ..density.grid import GridSum, on_grid, on_prototypes
+from ..density.grid import GridSum, on_grid
 from catsphere.density.kde import (
     CustomKernelSum,
     KernelSum,
@@ -81,7 +81,7 @@ class ClassicDensity:
     def log_posterior(self, scores: Floats, points: Floats) -> Floats:
         return self.kernels.log_sums(points)
 
-# %% ../../nbs/classifier/04_classic.ipynb #d5ab31c3
+# %% ../../nbs/classifier/04_classic.ipynb #1cc3b7ef
 def classic_density(points: Floats, targets: Targets, options: FitOptions) -> ClassicDensity:
     """Fit the paper's density to the coordinates of the training rows."""
     width, kde = options.bandwidth, options.kde
@@ -98,7 +98,7 @@ def classic_density(points: Floats, targets: Targets, options: FitOptions) -> Cl
     if kde == "exact" or (kde == "auto" and len(kernels.points) <= EXACT_POINTS):
         return ClassicDensity(kernels)
     grid = on_grid(kernels, 0.5) or on_grid(kernels, 0.7 if kde == "auto" else 1)
-    return ClassicDensity(grid or (kernels if kde == "auto" else on_prototypes(kernels, 4096)))
+    return ClassicDensity(grid or kernels)
 
 # %% ../../nbs/classifier/04_classic.ipynb #b8329d6e
 def classic_findings(embedding: ClassicEmbedding, training: Training) -> Findings:

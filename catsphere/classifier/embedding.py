@@ -17,7 +17,7 @@ from .rows import EncodedRows, Reader, TableReader
 from ..runtime import Array, Floats, Record, map_threads, row_blocks
 from ..schema.encoder import Encoder
 
-# %% ../../nbs/classifier/04_embedding.ipynb #ee8e6183
+# %% ../../nbs/classifier/04_embedding.ipynb #aae6449a
 @dataclass(frozen=True)
 class Embedding(Record):
     """Scores and coordinates for the rows that `reader` has read."""
@@ -51,7 +51,7 @@ class Embedding(Record):
         self, function: Callable[[Floats], Array], rows: EncodedRows, n_jobs: int | None
     ) -> Array:
         """`function` of the scores, taken a part at a time."""
-        parts = row_blocks(len(rows), max(256, 60_000 // len(self.classes)))
+        parts = row_blocks(len(rows), 60_000 // len(self.classes))
         return np.concatenate(
             map_threads(lambda p: function(self.scores(rows.take(p))), parts, n_jobs, "Scoring")
         )

@@ -476,7 +476,7 @@ def _decided(model: Any, scores: Floats) -> Ints:
 def _predicted(model: Any, scores: Floats) -> Array:
     return np.asarray(model.classes_[_decided(model, scores)])
 
-# %% ../../nbs/classifier/12_estimators.ipynb #bc0d73bd
+# %% ../../nbs/classifier/12_estimators.ipynb #5276e3b2
 @dataclass(repr=False, eq=False, kw_only=True)
 class DensityMatrixClassifier(ClassifierMixin, _Estimator):
     """Classify the rows of a raw categorical table, or of a sparse matrix of counts.
@@ -496,6 +496,7 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         The classic method's bandwidth. "auto" is Scott's rule.
     kde : {"auto", "exact", "compressed"}
         "auto" compresses the classic density of a large table where that keeps its predictions.
+        "compressed" does so wherever a grid fits, which takes four axes or fewer.
     kernel : function, optional
         For the classic method: a function of an array of distances divided by the bandwidth, in
         place of the Gaussian.

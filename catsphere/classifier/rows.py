@@ -6,12 +6,12 @@
 __all__ = ['MAX_WORDS', 'Split', 'Reader', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
            'count_words', 'TableReader', 'fit_reader', 'Training', 'with_copies', 'shuffled', 'FitOptions']
 
-# %% ../../nbs/classifier/02_rows.ipynb #0d469cc9
+# %% ../../nbs/classifier/02_rows.ipynb #c336d88b
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -66,25 +66,19 @@ def read_counts(X: Any) -> sparse.csr_array:
         raise ValueError(f"X holds a negative, NaN or infinite count in {name_rows(rows)}.")
     return counts
 
-# %% ../../nbs/classifier/02_rows.ipynb #af06a3c7
+# %% ../../nbs/classifier/02_rows.ipynb #045bb3ee
 @dataclass(frozen=True)
 class MatrixReader(Record):
     """Reads matrices of `n_features` columns, of which `words` occurred in training."""
 
     n_features: int
     words: Ints
-
-    @property
-    def n_levels(self) -> Ints:
-        return np.zeros(0, np.int64)
+    n_levels = np.zeros(0, np.int64)
+    binnings: ClassVar[list[Binning]] = []
 
     @property
     def word_slices(self) -> dict[str, slice]:
         return {"words": slice(0, len(self.words))}
-
-    @property
-    def binnings(self) -> list[Binning]:
-        return []
 
     def binnings_by_source(self) -> list[list[int]]:
         return []

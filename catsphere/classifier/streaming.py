@@ -6,7 +6,7 @@
 __all__ = ['read_part', 'Counted', 'count_part', 'merge_counts', 'Sample', 'sample_capacity', 'sample_of', 'thinned',
            'merge_samples', 'Stream', 'advance', 'check_frame', 'fit_partitions']
 
-# %% ../../nbs/classifier/06_streaming.ipynb #bf7a9630
+# %% ../../nbs/classifier/06_streaming.ipynb #4810f6fd
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -28,7 +28,7 @@ from catsphere.classifier.fitting import (
     table_training,
 )
 from .rows import FitOptions, TableReader, Training, with_copies
-from ..runtime import Array, Floats, Ints, is_lazy
+from ..runtime import Array, Floats, Ints, is_lazy, row_blocks
 from ..sampling import class_capped_sample, resolve_weight_type
 from ..schema.encoder import Encoder, check_size
 from ..schema.frames import Table, as_table
@@ -282,7 +282,7 @@ def _summarise_partition(
     except ValueError as error:
         raise ValueError(f"In partition {number}: {error}") from None
 
-# %% ../../nbs/classifier/06_streaming.ipynb #4b596b8c
+# %% ../../nbs/classifier/06_streaming.ipynb #d1105b95
 def _merge_present(merge: Callable[[list[Any]], Any], *parts: Any) -> Any:
     present = [part for part in parts if part is not None]
     return merge(present) if present else None
@@ -299,9 +299,7 @@ def _summarise(
     job = delayed((summary, options), traverse=False)
     tasks = [delayed(_summarise_partition)(at, job, *part) for at, part in enumerate(partitions)]
     while len(tasks) > 1:
-        tasks = [
-            delayed(_merge_present)(merge, *tasks[at : at + 4]) for at in range(0, len(tasks), 4)
-        ]
+        tasks = [delayed(_merge_present)(merge, *tasks[part]) for part in row_blocks(len(tasks), 4)]
     return tasks[0].compute()
 
 # %% ../../nbs/classifier/06_streaming.ipynb #ec7c9218
