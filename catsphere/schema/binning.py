@@ -180,7 +180,7 @@ def grid_cuts(points: Floats, counts: Ints) -> Floats:
     unit = 10 ** np.floor(np.log10(width * (steps[1] - steps[0]) / 2))
     return np.asarray(unit * (np.floor((middle + width * np.sinh(steps)) / unit) + 0.5))
 
-# %% ../../nbs/schema/04_binning.ipynb #43f2833d
+# %% ../../nbs/schema/04_binning.ipynb #a41fe827
 def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list[Binning]:
     (measured,) = values.measured.nonzero()
     points, inverse = np.unique(values.magnitudes[measured], return_inverse=True)
@@ -201,21 +201,22 @@ def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list
     first = (in_bins(n_points) if keeps_order else levels) if short else in_bins(10)
     if rule != "adaptive":
         # A value that a single row holds must not become a label.
-        if short and keeps_order and not ordered and values.holders[measured].min() > 1:
+        one_value_a_bin = short and keeps_order and not ordered
+        if one_value_a_bin and values.holders[measured].min() > 1:
             labels = dict(sorted(zip(inverse, values.texts[measured], strict=True)))
             first = replace(first, answers=list(labels.values()))
         return [first]
-    sizes = [2, 3, 4, 6, 32] if n_rows < 5_000 else [4, 32] + [128] * int(n_rows >= 10_000)
-    binnings = [
-        first,
-        *(in_bins(n) for n in ((2, 3, 5) if short else sizes) if n < n_points - short),
-    ]
-    if kind == "date" and not short:
-        cycles = [
-            replace(levels, kind=k, edges=np.arange(len(c) + 1.0)) for k, c in _CYCLES.items()
-        ]
-        binnings += [cycle for cycle in cycles if np.ptp(_positions(values, cycle)[measured]) > 0]
-    if 2 * n_points < n_rows and (whole or kind != "number") and not (short or forced):
+    if short:
+        sizes = [size for size in (2, 3, 5) if size < n_points - 1]
+    else:
+        sizes = [2, 3, 4, 6, 32] if n_rows < 5_000 else [4, 32] + [128] * int(n_rows >= 10_000)
+    binnings = [first, *(in_bins(size) for size in sizes if size < n_points)]
+    for cycle, labels in _CYCLES.items() if kind == "date" and not short else ():
+        binning = replace(levels, kind=cycle, edges=np.arange(len(labels) + 1.0))
+        if np.ptp(_positions(values, binning)[measured]) > 0:
+            binnings.append(binning)
+    may_be_codes = 2 * n_points < n_rows and (whole or kind != "number")
+    if may_be_codes and not (short or forced):
         binnings.append(levels)
     if (finite := np.abs(points) < 1e150).sum() > 2:
         binnings.append(cut_at(grid_cuts(points[finite], counts[finite])))

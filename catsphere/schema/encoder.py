@@ -46,7 +46,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
             "Pass a Dask DataFrame instead."
         )
 
-# %% ../../nbs/schema/05_encoder.ipynb #ea639bc8
+# %% ../../nbs/schema/05_encoder.ipynb #10a91f56
 class Drift(NamedTuple):
     """The answer whose share has risen most."""
 
@@ -66,7 +66,7 @@ class Drift(NamedTuple):
 
 
 def find_drift(binning: Binning, lookup: Ints, values: Parsed) -> Drift:
-    n_bins, n_new = binning.n_bins, len(values.raw)
+    n_bins, n_new = binning.n_bins, len(values.raw) or 1
 
     def by_answer(counts: Floats) -> Floats:
         bins = counts[:n_bins]
@@ -74,7 +74,7 @@ def find_drift(binning: Binning, lookup: Ints, values: Parsed) -> Drift:
 
     counts, n_old = binning.tally(lookup, values.counts), binning.counts.sum()
     singles = np.count_nonzero(binning.counts[n_bins:] == 1)
-    at, share, before = UNSEEN, 1 - counts.sum() / n_new, singles / (n_old or 1)
+    at, share, before = UNSEEN, (len(values.raw) - counts.sum()) / n_new, singles / (n_old or 1)
     if n_old and n_new >= 5:  # older saved models have no counts
         new, old = by_answer(counts) / n_new, by_answer(binning.counts) / n_old
         if (rises := new - old).max() >= share - before:
@@ -85,7 +85,7 @@ def find_drift(binning: Binning, lookup: Ints, values: Parsed) -> Drift:
     )
     return Drift(bool(drifted), share - before, share, before, at, binning)
 
-# %% ../../nbs/schema/05_encoder.ipynb #230d5af3
+# %% ../../nbs/schema/05_encoder.ipynb #b4869f1b
 def _drift(values: Parsed, coded: list[tuple[Binning, Ints]]) -> Drift:
     binned = [pair for pair in coded if pair[0].n_bins] or coded
     checked = binned if values.column.kind == "options" else binned[:1]
@@ -98,9 +98,9 @@ def _unseen(values: Parsed, coded: list[tuple[Binning, Ints]]) -> Counter[str]:
     known = np.max([lookup for _, lookup in coded], axis=0) != UNSEEN
     if values.column.kind == "options":
         known = values.column.understood(values.raw)
-    at, rows = np.flatnonzero(~known & (values.counts > 0)), Counter[str]()
-    for text, count in zip(values.raw.texts_at(at), values.counts[at], strict=True):
-        rows[shown(text)] += count
+    rows = Counter[str]()
+    for at, text in values.raw.words_at(np.flatnonzero(~known & (values.counts > 0))).items():
+        rows[shown(text)] += values.counts[at]
     return rows
 
 
@@ -125,7 +125,7 @@ def _unused(column: Column, binning: Binning, reason: str) -> Ignored:
         reason = "it is blank" if binning.words == [""] else "it is the same in every row"
     return Ignored(kind=column.kind, read_as=column.describe(), reason=reason)
 
-# %% ../../nbs/schema/05_encoder.ipynb #975e7f54
+# %% ../../nbs/schema/05_encoder.ipynb #090d8ed1
 @dataclass(frozen=True)
 class Encoder(Record):
     """How the columns `names` were read. A name may have several `binnings`, or none."""
@@ -195,7 +195,7 @@ class Encoder(Record):
         def fill(name: str, values: Parsed, coded: list[tuple[Binning, Ints]]) -> str:
             for at, (_, lookup) in zip(self.by_column[name], coded, strict=True):
                 lookup.take(values.index, out=codes[at], mode="wrap")
-            drifted = warn and len(table) and (drift := _drift(values, coded)).drifted
+            drifted = warn and (drift := _drift(values, coded)).drifted
             return _caution(name, drift, values, coded) if drifted else ""
 
         notes = list(filter(None, self._each_column(table, fill, n_jobs)))
@@ -290,7 +290,7 @@ def _read_column(
         return replace(values, column=unread)
     return values
 
-# %% ../../nbs/schema/05_encoder.ipynb #8fad9306
+# %% ../../nbs/schema/05_encoder.ipynb #6bcca854
 def fit_encoder(
     data: Any,
     categorical: Any = None,
@@ -322,20 +322,13 @@ def fit_encoder(
         index = raw.index.astype(np.min_scalar_type(-len(raw.counts)), copy=False)
         return values.column, [(*binning.fitted(values), index) for binning in binnings]
 
-    n_jobs = _threads(table, n_jobs)
-    columns, found = zip(
-        *map_threads(learn, range(len(table.names)), n_jobs, "Reading columns"), strict=True
-    )
-    coded = [each for several in found for each in several]
+    learnt = map_threads(learn, range(len(table.names)), _threads(table, n_jobs), "Reading columns")
+    coded = [each for _, several in learnt for each in several]
     codes = np.empty((len(coded), len(table)), np.int32)
-
-    def fill(at: int) -> None:
-        _, lookup, index = coded[at]
-        lookup.take(index, out=codes[at], mode="wrap")
-
-    map_threads(fill, range(len(coded)), n_jobs)
-    learnt = dict(zip(table.names, columns, strict=True))
-    encoder = Encoder(table.names, table.named, [each[0] for each in coded], learnt, marks)
+    for row, (_, lookup, index) in zip(codes, coded, strict=True):
+        lookup.take(index, out=row, mode="wrap")
+    schema = {name: column for name, (column, _) in zip(table.names, learnt, strict=True)}
+    encoder = Encoder(table.names, table.named, [each[0] for each in coded], schema, marks)
     _warn_of_spellings(encoder)
     return encoder, codes
 

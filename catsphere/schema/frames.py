@@ -28,7 +28,7 @@ _all_ = ["spell"]
 # %% ../../nbs/schema/01_frames.ipynb #c91bc115
 BLANK_WORDS = frozenset(["", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"])
 
-# %% ../../nbs/schema/01_frames.ipynb #cbeece96
+# %% ../../nbs/schema/01_frames.ipynb #dcbd671b
 @dataclass(frozen=True)
 class Values(Record):
     """One raw column. Row `i` holds `distinct[index[i]]`, or a blank where the index is −1."""
@@ -105,14 +105,10 @@ class Values(Record):
         spelt = map(str, cells.tolist()) if cells.dtype.kind in "iub" else map(spell, cells)
         return np.array([*spelt, ""], object)
 
-    def texts_at(self, rising: Ints) -> list[str]:
-        """The spelling of some values, which spares spelling every number of a measured column."""
-        if len(rising) == 0:
-            return []
-        some = Values(
-            self.index, self.distinct[rising[rising < len(self.distinct)]], zone=self.zone
-        )
-        return list(some.texts[: len(rising)])
+    def words_at(self, positions: Ints) -> dict[int, str]:
+        """By position, the spelling of some values. It spares spelling a million measurements."""
+        blank = len(self.distinct)
+        return {at: "" if at == blank else spell(self.distinct[at]) for at in positions.tolist()}
 
     @property
     def is_typed(self) -> bool:
@@ -141,7 +137,7 @@ class Values(Record):
         if _is_text(self.distinct):
             return np.arange(len(self.distinct)), self.distinct.astype(object, copy=False)
         at = np.empty(0, int) if self.is_typed else np.flatnonzero(np.isnan(self.numbers[:-1]))
-        return at, np.array(self.texts_at(at), object)
+        return at, np.array(list(map(spell, self.distinct[at])), object)
 
 # %% ../../nbs/schema/01_frames.ipynb #0f1a4766
 def _is_text(distinct: Array) -> bool:
@@ -152,7 +148,7 @@ def _is_number(cell: Any) -> bool:
     numeric = isinstance(cell, int | float | Decimal | np.number)
     return numeric and not isinstance(cell, bool | np.timedelta64)
 
-# %% ../../nbs/schema/01_frames.ipynb #035fd159
+# %% ../../nbs/schema/01_frames.ipynb #e843ecd7
 def _in_pandas(column: Any) -> Any:
     if isinstance(column, nw.Series):
         # Beside a null, integers would otherwise become floats, and long ids would merge.
@@ -163,11 +159,8 @@ def _in_pandas(column: Any) -> Any:
     if isinstance(column, pd.Series | pd.Index):
         # Arrow takes longer to set to work than NumPy does to split a few texts.
         few_texts = len(column) < 1_000 and isinstance(column.dtype, pd.StringDtype)
-        return (
-            np.asarray(column.array)
-            if few_texts or isinstance(column.dtype, np.dtype)
-            else column.array
-        )
+        plain = few_texts or isinstance(column.dtype, np.dtype)
+        return np.asarray(column.array) if plain else column.array
     return column
 
 # %% ../../nbs/schema/01_frames.ipynb #9e70dda6

@@ -87,7 +87,7 @@ class Column(Record):
         self.check(values, name)
         return Parsed(values, self, self.magnitudes(values))
 
-# %% ../../nbs/schema/03_kinds.ipynb #e936e973
+# %% ../../nbs/schema/03_kinds.ipynb #31cce2ae
 EXACT = 2**53  # a float holds every whole number below this
 
 
@@ -122,8 +122,7 @@ class Parsed:
     @cached_property
     def words(self) -> dict[int, str]:
         """By position, the values that occur and have no magnitude."""
-        (at,) = (np.isnan(self.magnitudes) & (self.counts > 0)).nonzero()
-        return dict(zip(at.tolist(), self.raw.texts_at(at), strict=True))
+        return self.raw.words_at(np.flatnonzero(np.isnan(self.magnitudes) & (self.counts > 0)))
 
     @cached_property
     def levels(self) -> dict[int, str]:
@@ -182,7 +181,7 @@ def _ask_for_mark(example: str, name: str) -> NoReturn:
         "Set `decimal` to the file's decimal mark, '.' or ',', or give the column as numbers."
     )
 
-# %% ../../nbs/schema/03_kinds.ipynb #ab47294c
+# %% ../../nbs/schema/03_kinds.ipynb #57d17126
 @dataclass(frozen=True)
 class Quantity(Column):
     unit: str = ""
@@ -225,7 +224,7 @@ class Quantity(Column):
             if len(at := np.flatnonzero(other & (numbers != 0) & (values.counts > 0))):
                 form = "percentages with a % sign" if self.unit else "fractions with no % sign"
                 raise ValueError(
-                    f"Column {name!r} holds {form}, so {values.texts_at(at[:1])[0]!r} could be off "
+                    f"Column {name!r} holds {form}, so {values.texts[at[0]]!r} could be off "
                     "by a factor of 100. Write the whole column in that form."
                 )
 
@@ -555,7 +554,7 @@ def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
         if ambiguous and not (evident or table.decimal) and set(ambiguous[0]) & set(doubtful):
             _ask_for_mark(ambiguous[0], name)
 
-# %% ../../nbs/schema/03_kinds.ipynb #f1946837
+# %% ../../nbs/schema/03_kinds.ipynb #a46683ab
 def _as_numbers(numbers: Floats) -> Any:
     given = numbers[~np.isnan(numbers)]
     if np.any(given != np.clip(np.round(given), -EXACT, EXACT)):
@@ -578,7 +577,7 @@ def _can_be_plainer(column: Column, sample: Values) -> bool:
         example = sample.texts[column.understood(sample)][0]
         in_full = re.search(r"\d{4}", example) and len(re.findall(r"\w+", example)) > 2
         no_zone = re.fullmatch(r"[^:]*(:[\d:.]+( ?[AP]M)?)?", example, re.IGNORECASE)
-        is_iso = re.match(r"\d{4}-\d\d-\d\d", example)
+        is_iso = re.match(r"\d{4}-\d\d-\d\d", example) and isinstance(sample.distinct[0], str)
         return bool(in_full and no_zone and not is_iso)
     return isinstance(column, Quantity) and column.unit in ("", *SIGNS)
 

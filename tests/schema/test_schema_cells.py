@@ -378,10 +378,11 @@ def test_recurring_sentences_are_levels_as_well_as_words(rng):
     asked = [pairs[at] for at in rng.integers(len(pairs), size=3 * N)]
     cells = [f"I want to move my money from w{a} to w{b}" for a, b in asked]
     rising = np.array([a < b for a, b in asked])
-    model = fit(cells, rising)
+    table = column(cells).assign(amount=rng.normal(size=len(cells)))
+    model = DensityMatrixClassifier().fit(table, rising)
     assert model.columns_.loc["x", "read as"].startswith("free text")
-    assert model.score(column(cells), rising) > 0.95
-    assert len(model.explain(column(cells[:2])))
+    assert model.score(table, rising) > 0.95
+    assert model.explain(table[:2]).columns.is_unique
 
 
 def test_the_blank_of_a_tick_box_is_an_answer():

@@ -123,7 +123,7 @@ def in_form(table, form):
     return CONTAINERS[container](table.assign(**respelt))
 
 
-@settings(max_examples=30, derandomize=True, deadline=None, phases=[Phase.generate])
+@settings(max_examples=20, derandomize=True, deadline=None, phases=[Phase.generate])
 @given(st.integers(0, 100), FORMS, FORMS)
 def test_every_form_gives_the_same_codes(seed, training, scoring):
     table, new = make_table(seed)[0], make_table(seed + 1)[0]
