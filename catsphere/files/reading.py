@@ -6,7 +6,7 @@
 __all__ = ['Source', 'Header', 'Row', 'READING_OPTIONS', 'Cells', 'count_titles', 'is_header', 'judge_cell', 'is_label_row',
            'name_columns', 'find_layout', 'blank_out', 'read_cells', 'read_table']
 
-# %% ../../nbs/files/01_reading.ipynb #af8a1899
+# %% ../../nbs/files/01_reading.ipynb #9f784217
 import csv
 import os
 import re
@@ -127,7 +127,7 @@ def is_header(row: Row, line: int) -> bool:
         )
     return False
 
-# %% ../../nbs/files/01_reading.ipynb #d387e75c
+# %% ../../nbs/files/01_reading.ipynb #52f7cb6b
 _ERRORS = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!", "#CALC!"]
 _is_bracketed = re.compile(r"\{.*\}|\[.*\]").fullmatch
 
@@ -148,13 +148,17 @@ def judge_cell(cell: str, below: Sequence[str]) -> str:
         return "unit"
     return "new" if 2 * len(answers) <= answers.total() else "open"
 
-# %% ../../nbs/files/01_reading.ipynb #f728dccc
+# %% ../../nbs/files/01_reading.ipynb #beac73cf
 def is_label_row(kinds: dict[str, list[str]]) -> bool | None:
     """Whether a row with cells of these `kinds` describes the columns. `None` if it may."""
     units, new, gaps = set(kinds["unit"]), set(kinds["new"]), len(kinds["gap"])
     if len(kinds["open"]) > len(kinds["unit"]) + len(kinds["new"]):
         return False
-    if len(units) > 1 or (units and len(new) + gaps > 1) or (gaps and len(new) < len(kinds["new"])):
+    if (
+        len(units) > 1
+        or (units and len(new) + gaps > 1)
+        or (gaps > 2 and len(new) < len(kinds["new"]))
+    ):
         return True
     return None if (units and not kinds["open"]) or len(new) > 2 else False
 
@@ -165,7 +169,7 @@ def _kinds(row: Row, below: Sequence[Row]) -> dict[str, list[str]]:
         kinds[judge_cell(cell, column)].append(cell)
     return kinds
 
-# %% ../../nbs/files/01_reading.ipynb #218fdf8b
+# %% ../../nbs/files/01_reading.ipynb #c77d5b72
 def _count_label_rows(rows: Sequence[Row], lines: Sequence[int]) -> int:
     """How many rows after the first, which has the names, belong to the header."""
     for count in range(min(3, len(rows) - 2), 0, -1):

@@ -241,6 +241,7 @@ def test_a_sparse_header_is_not_a_title(gap):
         "age,height\nNA,n/a\n31,170\n45,182\n28,165\n",
         "land,tongue\nMalta,Maltese\n" + "Peru,Spanish\nIran,Persian\n" * 5,
         "size,colour\n,purple\n" + "1,red\n2,blue\n" * 5,
+        "age,drives,smokes\n,yes,yes\n30,no,no\n40,no,no\n",
         "name,age,height\nAnn,,\nBo,31,170\nCy,45,182\nDi,28,165\n",
     ],
 )
@@ -276,6 +277,12 @@ def test_rows_of_wording_under_the_names(extra):
     pd.testing.assert_frame_equal(read_table(export), read_table(clean))
     (note,) = read_cells(export).notes
     assert "part of the header" in note
+
+
+def test_a_row_of_responses_with_no_question_about_a_number():
+    rows = [f"{n},{7 + n % 2},2024-05-0{n},2024-06-0{n},yes,no\n" for n in range(1, 6)]
+    text = "id,collector,start,end,Q1,Q2\n,,,,Response,Response\n" + "".join(rows)
+    assert read_table(text.encode())["id"].tolist() == [1, 2, 3, 4, 5]
 
 
 def test_options_under_their_question():

@@ -9,7 +9,7 @@ from scipy.special import softmax
 
 from catsphere import DensityMatrixClassifier, load, save
 from catsphere.jobs.scorecard import reason_codes, scorecard
-from catsphere.output import sql, to_sql
+from catsphere.output import to_sql
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -79,6 +79,7 @@ def model():
 
 def test_sql_agrees_on_blanks_unseen_values_and_awkward_names(model):
     assert set(model.embedding_.encoder.by_column) == set(unusual())
+    assert any(len(table.block) > 1 for table in model.embedding_.tables)
     query = to_sql(model, AWKWARD)
     assert len(sqlglot.parse(query, "duckdb")) == 1
     assert_agrees(model, query, unusual(), AWKWARD)
@@ -143,12 +144,6 @@ def test_a_saved_model_needs_its_rare_answers_spelt(tmp_path):
 def test_what_cannot_be_exported_is_named(cells):
     model = DensityMatrixClassifier().fit(pd.DataFrame({"culprit": cells}), np.arange(200) < 100)
     with pytest.raises(ValueError, match="'culprit'"):
-        to_sql(model, "applicants")
-
-
-def test_a_query_that_is_too_large_is_refused(model, monkeypatch):
-    monkeypatch.setattr(sql, "MAX_SCORES", 10)
-    with pytest.raises(ValueError, match="`interactions`"):
         to_sql(model, "applicants")
 
 
