@@ -6,7 +6,8 @@
 __all__ = ['GOLDEN', 'MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'number_cells', 'representatives', 'ContingencyTable', 'count_cells',
            'check_counts', 'count_block', 'count_blocks', 'add_tables', 'add_vectors', 'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #cd2fa3e3
+# %% ../../nbs/classifier/01_counts.ipynb #55aa9c9f
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -76,23 +77,26 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
         return np.arange(len(totals))
     return np.sort(np.argpartition(-totals, room)[:room])
 
-# %% ../../nbs/classifier/01_counts.ipynb #fa8a683f
+# %% ../../nbs/classifier/01_counts.ipynb #fc27b2e9
 def count_block(
     codes: Ints, n_levels: Ints, block: tuple[int, ...], targets: Targets
 ) -> ContingencyTable:
     """Count the classes in the cells of one block. Unseen values (code −1) are not counted."""
-    weighed = targets.labels, targets.weights, targets.n_classes
-    if len(block) == 1:
-        levels = np.arange(n_levels[block[0]], dtype=np.int32)[None]
-        # The first row of counts collects the unseen values.
-        return ContingencyTable(
-            block, levels, count_cells(codes[block[0]] + 1, levels.size + 1, *weighed)[1:]
-        )
-    cells, n_cells = number_cells(own := codes[list(block)])
-    levels = own.take(representatives(cells, n_cells), axis=1)
-    counts = count_cells(cells, n_cells, *weighed)
-    seen = np.flatnonzero(levels.min(axis=0) >= 0)
-    kept = seen[_populous(counts.sum(axis=1)[seen], targets.n_classes)]
+    radices, is_single = [int(n_levels[at]) + 1 for at in block], len(block) == 1
+    if is_single or math.prod(radices) <= len(targets):  # then every combination gets a cell
+        cells = codes[block[0]] + 1
+        for at, radix in zip(block[1:], radices[1:], strict=True):
+            cells = cells * radix + codes[at] + 1
+        levels = np.indices(radices, np.int32).reshape(len(block), -1) - 1
+    else:
+        cells, n_cells = number_cells(own := codes[list(block)])
+        levels = own.take(representatives(cells, n_cells), axis=1)
+    counts = count_cells(cells, levels.shape[1], targets.labels, targets.weights, targets.n_classes)
+    if is_single:
+        return ContingencyTable(block, levels[:, 1:], counts[1:])
+    totals = counts.sum(axis=1)
+    seen = np.flatnonzero((levels.min(axis=0) >= 0) & (totals > 0))
+    kept = seen[_populous(totals[seen], targets.n_classes)]
     return ContingencyTable(block, levels.take(kept, axis=1), counts[kept])
 
 
