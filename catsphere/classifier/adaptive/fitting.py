@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['AdaptiveEmbedding', 'principal_axes', 'Plan', 'plan_adaptive', 'fit_adaptive', 'cross_fitted', 'AdaptiveDensity']
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #9af236e5
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #84dd3020
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -15,15 +15,14 @@ from scipy.linalg import helmert
 from catsphere.classifier.adaptive.ensemble import (
     AdditiveModel,
     HeldScores,
-    draw_sample,
-    renumbered,
+    Sample,
     reweigh,
     sample_size,
     search,
 )
 from .linear import fit_linear
 from .monotone import constrained, read_signs
-from .terms import parent_counts, term_values
+from .terms import Term, parent_counts, term_values
 from ..counts import ContingencyTable, count_blocks
 from ..embedding import Embedding, centred
 from ..findings import Findings, HeldBack, informative_axes, measure_findings
@@ -60,7 +59,7 @@ def _word_scores(model: AdditiveModel, training: Training) -> Floats:
         scores[slices[name]] = weights.scores(words[:, slices[name]], counted)
     return scores
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #0446570e
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #3f8daea5
 @dataclass(frozen=True)
 class AdaptiveEmbedding(Embedding):
     """The embedding of an additive model."""
@@ -71,8 +70,8 @@ class AdaptiveEmbedding(Embedding):
 def _with_linear_refitted(model: AdditiveModel, training: Training) -> AdditiveModel:
     if not model.linear_weights.any():
         return model
-    chosen, sample, _ = draw_sample(training, far_end=True)
-    found = fit_linear(training.reader, training.rows.codes.take(chosen, axis=1), sample)
+    sample = Sample(training, far_end=True)
+    found = fit_linear(training.reader, training.rows.codes.take(sample.rows, 1), sample.targets)
     return replace(model, linear=found.level_scores(model.linear_weights) if found else {})
 
 
@@ -105,24 +104,32 @@ def principal_axes(scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
     variances = np.maximum(variances[::-1], 0)
     return axes * fixed_signs(axes), variances / (1 + variances.sum())
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #f6df004d
-def _kept_binnings(reader: TableReader, blocks: set[tuple[int, ...]]) -> list[int]:
-    used = {at for block in blocks for at in block}
-    names = {reader.binnings[at].name for at in used}
-    firsts = [
-        first for first, *_ in reader.binnings_by_source() if reader.binnings[first].name in names
-    ]
-    return sorted(used.union(first for first in firsts if reader.n_levels[first] <= 1_000))
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #cb49fe9e
+def _pruned(
+    model: AdditiveModel, training: Training, tables: list[ContingencyTable]
+) -> tuple[AdditiveModel, Training, list[ContingencyTable]]:
+    if not isinstance(reader := training.reader, TableReader):
+        return model, training, tables
+    used = {at for table in tables for at in table.block}
+    firsts = {same[0] for same in reader.binnings_by_source() if used.intersection(same)}
+    kept = sorted(used | {at for at in firsts if reader.n_levels[at] <= 1_000})
+    numbers, codes = {at: to for to, at in enumerate(kept)}, training.rows.codes
+    for at, to in numbers.items():  # in place, as the codes may be large
+        codes[to] = codes[at]
 
+    def renumbered(block: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(numbers[at] for at in block)
 
-def _with_binnings(training: Training, reader: TableReader, kept: list[int]) -> Training:
-    codes = training.rows.codes
-    for to, source in enumerate(kept):  # in place, as the codes may be large
-        codes[to] = codes[source]
-    rows = replace(training.rows, codes=codes[: len(kept)])
-    return replace(training, reader=replace(reader, encoder=reader.encoder.keep(kept)), rows=rows)
+    terms = [Term(renumbered(term.block), numbers.get(term.added, -1)) for term in model.terms]
+    linear = {numbers[at]: scores for at, scores in model.linear.items()}
+    reader = replace(reader, encoder=reader.encoder.keep(kept))
+    return (
+        replace(model, terms=terms, linear=linear),
+        replace(training, reader=reader, rows=replace(training.rows, codes=codes[: len(kept)])),
+        [ContingencyTable(renumbered(table.block), table.cells, table.counts) for table in tables],
+    )
 
-# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #3e06a55a
+# %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #f345c51c
 def _used_tables(model: AdditiveModel, tables: list[ContingencyTable]) -> list[ContingencyTable]:
     blocks = {term.block for term in model.terms}
     return [table for table in tables if table.block in blocks] + [
@@ -130,24 +137,6 @@ def _used_tables(model: AdditiveModel, tables: list[ContingencyTable]) -> list[C
         for at, scores in model.linear.items()
         if (at,) not in blocks
     ]
-
-
-def _pruned(
-    model: AdditiveModel, training: Training, tables: list[ContingencyTable]
-) -> tuple[AdditiveModel, Training, list[ContingencyTable]]:
-    if not isinstance(reader := training.reader, TableReader):
-        return model, training, tables
-    kept = _kept_binnings(reader, {table.block for table in tables})
-    numbers = np.searchsorted(kept, np.arange(len(reader.binnings))).tolist()
-    model = replace(
-        model,
-        terms=[renumbered(term, numbers) for term in model.terms],
-        linear={numbers[at]: scores for at, scores in model.linear.items()},
-    )
-    tables = [
-        ContingencyTable(tuple(numbers[at] for at in t.block), t.cells, t.counts) for t in tables
-    ]
-    return model, _with_binnings(training, reader, kept), tables
 
 # %% ../../../nbs/classifier/adaptive/07_fitting.ipynb #c6f17f78
 @dataclass(frozen=True)

@@ -135,9 +135,9 @@ def _count_without(
             for row in rows:
                 counts[labels[row], cells[row]] += weights[row]
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #44130912
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #c14ff2e7
 MAX_ORDER = 6
-CHUNK = 100_000  # numbers to work on at a time, so that they stay in the processor's cache
+CHUNK = 200_000  # numbers to work on at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -209,7 +209,7 @@ def _gains(
             variance -= weights[row] * means[row] * means[row]
         out[block, 0], out[block, 1], out[block, 2] = slope, variance, covariance
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #2e1f75f6
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #a4c944de
 def score_test(
     rows: LeaveOneOutCounts,
     probabilities: Floats,
@@ -218,6 +218,8 @@ def score_test(
     n_jobs: int | None = 1,
 ) -> Floats:
     """The gain of each candidate, which is a parent block and a binning to add, signed like g."""
+    if not candidates:
+        return np.zeros(0)
     weights, priors = rows.targets.weights.astype(np.float32), rows.priors.astype(np.float32)
     expected, present = probabilities * weights, np.log(probabilities / priors[:, None])
     present -= (probabilities * present).sum(axis=0)
