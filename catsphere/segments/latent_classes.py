@@ -47,29 +47,26 @@ def expect(
                 counts[level, k] += joint[k]
     return probabilities, counts, log_likelihood
 
-# %% ../../nbs/segments/02_latent_classes.ipynb #1e7524fb
+# %% ../../nbs/segments/02_latent_classes.ipynb #b70a7fc8
 @compiled()
 def tilt(target: Floats, overall: Floats, ranks: Floats, log_ratios: Floats) -> None:
-    """Fill `log_ratios` with those of the tilt of `overall` that is nearest to `target`."""
-    a = b = 0.0
-    for _ in range(100):
-        total = m1 = m2 = m3 = m4 = g1 = g2 = 0.0
-        for level, z in enumerate(ranks):
-            log_ratios[level] = (a + b * z) * z
-            total += overall[level] * np.exp(log_ratios[level])
-        log_ratios -= np.log(total)
-        for level, z in enumerate(ranks):
-            p = overall[level] * np.exp(log_ratios[level])
-            m1, m2, m3, m4 = m1 + p * z, m2 + p * z**2, m3 + p * z**3, m4 + p * z**4
-            g1, g2 = g1 + (target[level] - p) * z, g2 + (target[level] - p) * z**2
-        h11, h12, h22 = m2 - m1**2 + 1e-9, m3 - m1 * m2, m4 - m2**2 + 1e-9
-        determinant = h11 * h22 - h12**2
-        da, db = (h22 * g1 - h12 * g2) / determinant, (h11 * g2 - h12 * g1) / determinant
-        if da * g1 + db * g2 < 1e-7:  # the gain that the step promises
+    """Move `log_ratios` from 0 to those of the tilt of `overall` that is nearest to `target`."""
+    offsets = ranks - np.sum(target * ranks)
+    features, shares = (offsets, offsets**2), overall.copy()
+    for step in range(100):
+        mean = square = gap = 0.0
+        for level, value in enumerate(features[step % 2]):
+            mean += shares[level] * value
+            square += shares[level] * value**2
+            gap += (target[level] - shares[level]) * value
+        move = gap / (square - mean**2 + 1e-9)
+        if step % 2 and gap * move < 1e-6:  # the gain that the step promises
             break
-        # A full step overshoots when it starts far away, so limit its length.
-        length = min(1.0, max(2.0, (abs(a) + abs(b)) / 2) / (abs(da) + abs(db)))
-        a, b = a + length * da, b + length * db
+        for level, value in enumerate(features[step % 2]):
+            log_ratios[level] += min(max(move, -2), 2) * value  # a full step may overshoot
+            shares[level] = overall[level] * np.exp(log_ratios[level])
+        log_ratios -= np.log(shares.sum())
+        shares /= shares.sum()
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #fe2d19ff
 @compiled()

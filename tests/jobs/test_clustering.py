@@ -157,7 +157,7 @@ def test_topics_keep_their_numbers_in_a_refit(topics, embedders):
     ("arguments", "cause"),
     [
         ({}, "`text`"),
-        ({"text": "txet"}, "Did you mean 'text'"),
+        ({"text": "txet"}, "no column 'txet'"),
         ({"text": "text", "period": 24}, "`period` goes only"),
         ({"text": "text", "profile": "region"}, "no column 'region'"),
         ({"kind": "vectors", "embedder": "bank/model"}, "`embedder` goes only"),

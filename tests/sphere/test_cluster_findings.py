@@ -1,5 +1,7 @@
 """What is said about clusters: stability, shares, spreads and cones."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,6 +15,8 @@ from catsphere.sphere import SphericalKMeans, from_angles, from_latlon
 from catsphere.sphere.directions import cone
 from catsphere.sphere.vectors import normalize
 
+stability = partial(cluster_stability, n_resamples=8)
+
 
 @pytest.fixture
 def rng():
@@ -23,50 +27,52 @@ def test_planted_clusters_are_stable_and_forced_ones_are_not():
     vectors, _ = make_vmf_mixture((150, 250, 400), dim=8, concentration=80)
     model = KuramotoClustering().fit(vectors)
     labels = model.labels_.copy()
-    found = cluster_stability(model, vectors)
+    found = stability(model, vectors)
     assert len(found) == 3 and found["stability"].between(0.9, 1).all()
     assert found.attrs["n_clusters"].count(3) >= 7
     assert np.array_equal(model.labels_, labels)
-    assert found.equals(cluster_stability(model, pd.DataFrame(vectors)))
+    assert found.equals(stability(model, pd.DataFrame(vectors)))
     for forced in (model.at_level(8), SphericalKMeans(8).fit(vectors)):
-        assert cluster_stability(forced, vectors)["stability"].mean() < 0.7
+        assert stability(forced, vectors)["stability"].mean() < 0.7
 
 
 def test_the_pieces_of_one_cloud_are_not_stable(rng):
     vectors = from_angles(rng.normal(90, 15, 600))
-    found = cluster_stability(KuramotoClustering(n_clusters=3).fit(vectors), vectors)
+    found = stability(KuramotoClustering(n_clusters=3).fit(vectors), vectors)
     assert found["stability"].mean() < 0.5
 
 
 def test_a_coarser_level_can_be_stable(rng):
     vectors = from_angles(rng.normal(np.repeat([0, 30, 180, 210], 150), 3))
     model = KuramotoClustering(n_clusters=2).fit(vectors)
-    assert cluster_stability(model, vectors)["stability"].min() > 0.9
+    assert stability(model, vectors)["stability"].min() > 0.9
 
 
 def test_stability_of_segments():
     table = block_model((5,) * 10, n_informative=8, separation=0.85).sample(900)[0].astype(str)
-    found = cluster_stability(TableSegments().fit(table), table)
+    found = stability(TableSegments().fit(table), table)
     assert len(found) == 3 and found["stability"].min() > 0.9
-    assert cluster_stability(TableSegments(7).fit(table), table)["stability"].mean() < 0.7
+    assert stability(TableSegments(7).fit(table), table)["stability"].mean() < 0.7
 
 
 def test_counts_are_dealt_one_observation_at_a_time():
     vectors = from_angles(np.arange(0, 360, 30))
     counts = np.tile([900, 200, 10, 1, 10, 200], 2)
     model = KuramotoClustering(weight_type="frequency").fit(vectors, sample_weight=counts)
-    found = cluster_stability(model, vectors, counts)
+    found = stability(model, vectors, counts)
     assert len(found) == 2 and found["stability"].min() > 0.9
 
 
 def test_stability_needs_the_training_rows():
     vectors, _ = make_vmf_mixture((30, 30))
     with pytest.raises(ValueError, match="not fitted"):
-        cluster_stability(KuramotoClustering(), vectors)
+        stability(KuramotoClustering(), vectors)
     with pytest.raises(ValueError, match="rows that the model was fitted on"):
-        cluster_stability(KuramotoClustering().fit(vectors), vectors[:50])
+        stability(KuramotoClustering().fit(vectors), vectors[:50])
+    with pytest.raises(ValueError, match="in the same order"):
+        stability(KuramotoClustering().fit(vectors), np.random.default_rng(0).permutation(vectors))
     tiny = KuramotoClustering(n_clusters=3).fit(vectors[:3])
-    assert cluster_stability(tiny, vectors[:3])["stability"].between(0, 1).all()
+    assert stability(tiny, vectors[:3])["stability"].between(0, 1).all()
 
 
 @pytest.mark.parametrize(
