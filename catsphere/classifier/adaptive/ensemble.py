@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MAX_FEATURE_CELLS', 'FEWEST_TERMS', 'MOST_TERMS', 'Block', 'N_TUPLE_PARENTS', 'MOST_COLUMNS', 'DRAWS_PER_COLUMN',
-           'N_ADMITTED', 'LEAST_GAIN', 'DEBUG', 'LATER', 'PER', 'MAX_ROUNDS', 'LEAST_PROGRESS', 'STACK_RIDGE',
-           'STACK_SUM_RIDGE', 'LEAST_WEIGHT', 'AdditiveModel', 'HeldScores', 'sample_size', 'Sample', 'noise_level',
-           'penalty', 'Round', 'grow', 'stack', 'search', 'reweigh']
+           'N_ADMITTED', 'LEAST_GAIN', 'PATIENCE', 'EXTRA', 'LATER', 'PER', 'MAX_ROUNDS', 'STACK_RIDGE', 'LEAST_WEIGHT',
+           'AdditiveModel', 'HeldScores', 'sample_size', 'Sample', 'noise_level', 'penalty', 'Round', 'grow', 'stack',
+           'search', 'reweigh']
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #0a86615e
 from collections import defaultdict
@@ -232,11 +232,11 @@ def grow(
         added = _best_terms(passed, sources, seen)
         new = [added, [Term(term.block) for term in added]]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #fbf27746
-DEBUG = 0
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #46012f9c
+PATIENCE, EXTRA = 2, 2
 LATER = 1
 PER = 2
-MAX_ROUNDS, LEAST_PROGRESS = 14, 0
+MAX_ROUNDS = 14
 
 
 def _searches(
@@ -255,19 +255,14 @@ def _searches(
         )
         return islice(grow(rows, np.count_nonzero(folds != fold), sources, fold, n_jobs), n_rounds)
 
-    first, lowest = [], np.inf
+    first, losses, held_back = [], [], targets.take(np.flatnonzero(folds == 0))
     for one in progress(rounds(0, MAX_ROUNDS if options.interactions else 1, n_jobs), "Searching"):
         scores = with_first_class(one.held_scores) + np.log(sample.priors)[:, None]
-        if (
-            loss := softmax_loss(scores, targets.take(np.flatnonzero(folds == 0)))[1]
-        ) > lowest - LEAST_PROGRESS:
-            if DEBUG:
-                print("stop", loss)
-            break
-        if DEBUG:
-            print(round(loss, 1), len(one.weights), end="; ")
         first.append(one)
-        lowest = loss
+        losses.append(softmax_loss(scores, held_back)[1] * 1.001 ** len(first))
+        if len(losses) > (best := np.argmin(losses)) + PATIENCE:
+            break
+    first = first[: best + 1 + EXTRA * bool(best)]
     last_fold = folds.max() if size <= 100_000 else 0
     others = map_threads(
         lambda fold: list(rounds(fold, len(first))), range(1, last_fold + 1), n_jobs
@@ -277,8 +272,8 @@ def _searches(
     held = np.argsort(folds, kind="stable")[: np.count_nonzero(folds <= last_fold)]
     return list(zip(first, *padded, strict=True)), held
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #e01b87f8
-STACK_RIDGE, STACK_SUM_RIDGE = 6, 3
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #1d8fda0e
+STACK_RIDGE = 6
 
 
 def stack(
@@ -312,7 +307,7 @@ def stack(
     features[n_counted:] = left_out
     map_threads(lambda at: np.copyto(features[at], counted(at)), range(n_counted), n_jobs)
     centre = np.append(centre, shares(np.ones(len(smooth)))) / (1 + bool(n_counted and smooth))
-    ridge = STACK_RIDGE * np.eye(len(centre)) + STACK_SUM_RIDGE
+    ridge = STACK_RIDGE * np.eye(len(centre))
     problem = LogisticProblem(features, targets, sample.priors, ridge, centre)
     found = weigh(problem, problem.centre)
 
