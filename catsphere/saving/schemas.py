@@ -113,7 +113,7 @@ def _encoder(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
             )
     return "encoder", old | {"missing": []}
 
-# %% ../../nbs/saving/02_schemas.ipynb #0ca31661
+# %% ../../nbs/saving/02_schemas.ipynb #640d3c1b
 def _record(name: str, *gone: str, **added: Any) -> Callable[[dict[str, Any]], Any]:
     def migrate(old: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         return name, {
@@ -139,7 +139,6 @@ FROM_VERSION_2: dict[str, Callable[[dict[str, Any]], Any]] = {
     **{f"{name} kind": _record(f"{name} kind") for name in KINDS},
     "quantity kind": _quantity,
     "date kind": _record("earlier date", "offset", odd=[]),
-    "codes kind": _record("column kind"),
     "duration kind": _record("earlier duration", odd=[]),
     "time kind": _record("earlier time", odd=[]),
     "ignored kind": _record("ignored kind", categorical=None),

@@ -81,6 +81,7 @@ KINDS = {
     "two units": ("category", one_of("Under $500K", "$500K-$1M", "$1M-$5M", "$5M+")),
     "commas": ("options", ticks(", ")),
     "spaces": ("options", ticks(" ")),
+    "numbered ticks": ("options", ticks(",", list("123456"))),
     "ranking": ("options", ranking),
     "route": ("options", route),
     "english": ("text", sentence(ENGLISH, "abcdefghijklmnop")),

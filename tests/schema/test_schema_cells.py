@@ -180,6 +180,8 @@ def test_codes_that_look_like_numbers_stay_apart():
         model = fit(codes, [0, 1, 2] * 30)
     assert model.predict(read_table(b"x,k\n3.10,a\n3.9,a\n")).tolist() == [2, 1]
     assert model.predict(column(["3.10"])).tolist() == [2]
+    with pytest.raises(ValueError, match="'x' holds codes"):
+        model.predict(column([3.1]))
     long = [2**60, 2**60 + 1] * 30
     assert fit(long, [0, 1] * 30).predict(column(list(map(str, long[:2])))).tolist() == [0, 1]
 

@@ -101,6 +101,22 @@ def test_a_model_of_a_typed_file_reads_any_part_of_a_raw_one_alike_or_refuses(ki
         assert_array_equal(found, expected[:, rows])
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_typed_file_of_one_row_is_read_as_in_the_whole_file_or_refused(kind):
+    def typed(rows):
+        return read_table(as_text(rows, ","), header=1, delimiter=",")
+
+    table = make_table([kind], 120, blanks=0)[0]
+    encoder, codes = fit_encoder(typed(table), rule="adaptive")
+    for row in range(4):
+        try:
+            alone = encoder.encode(typed(table[row : row + 1]))
+        except ValueError as error:
+            assert repr(kind) in str(error)
+        else:
+            assert_array_equal(alone[:, 0], codes[:, row])
+
+
 NAMES = ["id", "person", "customer", "respondent_ID", "date", "weight", "year", "zip", "text"]
 
 
