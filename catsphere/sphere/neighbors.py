@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['CELL_SIZE', 'TILE', 'chords_to', 'chord_of', 'Reference', 'make_reference', 'search', 'neighbors']
 
-# %% ../../nbs/sphere/03_neighbors.ipynb #3f6a5c2c
+# %% ../../nbs/sphere/03_neighbors.ipynb #0692a0aa
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -14,10 +14,10 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial import KDTree
 
-from ..kuramoto.linking import FEW_DIMENSIONS
 from ..runtime import Floats, Ints, compiled, map_threads, one_blas_thread, row_blocks
 from catsphere.sphere.vectors import (
     BLOCK,
+    FEW_DIMENSIONS,
     Vectors,
     as_dense,
     dots,

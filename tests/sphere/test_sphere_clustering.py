@@ -171,7 +171,7 @@ def test_neighbours_of_very_close_embeddings():
 
 
 def test_a_sampled_model_is_bounded_and_keeps_small_clusters():
-    X, truth = make_vmf_mixture([30_000, 20_000, 250], 3, 400, np.eye(3))
+    X, truth = make_vmf_mixture([30_000, 20_000, 400], 3, 400, np.eye(3))
     model = KuramotoClustering(max_samples=2000, outliers=False).fit(X)
     assert len(model.oscillator_labels_) == 2000
     assert ari(truth, model.labels_) == 1

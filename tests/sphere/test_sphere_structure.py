@@ -128,3 +128,15 @@ def test_themes_are_the_clusters_of_a_coarser_level():
 def test_whole_unequal_weights_need_their_type():
     with pytest.raises(ValueError, match="weight_type"):
         KuramotoClustering().fit(from_angles([0, 10, 20]), sample_weight=[5, 1, 9])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_very_tight_bunch_beside_a_wide_one_is_not_made_of_copies(seed):
+    rng = np.random.default_rng(seed)
+    hours = np.concatenate([rng.normal(23.995, 0.02, 60), rng.normal(8, 1, 60)])
+    assert KuramotoClustering().fit(from_angles(hours % 24, period=24)).n_clusters_ == 2
+
+
+def test_a_clear_gap_does_not_vouch_for_the_halves_of_a_round_cluster():
+    X, truth = make_vmf_mixture([2000, 100], 10, 500, np.eye(10)[:2])
+    assert ari(truth, KuramotoClustering(outliers=False).fit_predict(X)) == 1

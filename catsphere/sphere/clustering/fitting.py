@@ -7,7 +7,7 @@ __all__ = ['GLOBE', 'FEW_VALUES', 'FEW_SITES', 'SCORE_UNIT', 'ClusterOptions', '
            'choose_route', 'survey', 'merge_neighbors', 'cluster_locally', 'cluster_globally', 'fit_oscillators',
            'replay']
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #b053b7c8
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #3208bfbe
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -30,7 +30,6 @@ from catsphere.sphere.clustering.merging import (
     cut_into_pieces,
     merge_pieces,
     p_value,
-    top_score,
 )
 from catsphere.sphere.clustering.modes import (
     MODE_STEP,
@@ -79,7 +78,7 @@ class Outcome(NamedTuple):
     p_value: float = np.nan
     best_split: int = 2
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #22640fea
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #a32ea1f3
 def span_rank(points: Floats) -> int:
     """The number of dimensions that dense points span, but at least 2."""
     double = points.astype(np.float64, copy=False)
@@ -90,11 +89,11 @@ def near_copies(graph: Graph, rank: int) -> Ints:
     """A number for each point, which near copies share if the data is full of them."""
     typical = np.median(graph.chords, axis=0)
     places = np.arange(1, len(typical))
-    jumps = typical[1:] / typical[:-1] * places / (places + 1)
+    jumps = np.median(graph.chords[:, 1:] / graph.chords[:, :-1], axis=0) * places / (places + 1)
     jumps[typical[:-1] > 1e-3 * np.sqrt(rank)] = 0
     if jumps.max(initial=0) < 2:
         return np.arange(len(graph.found))
-    close = graph.chords < typical[jumps.argmax() : jumps.argmax() + 2].mean()
+    close = graph.chords < np.sqrt(typical[jumps.argmax() : jumps.argmax() + 2].prod())
     return components(len(close), np.nonzero(close)[0], graph.found[close])
 
 # %% ../../../nbs/sphere/clustering/10_fitting.ipynb #a7dc18d3
@@ -126,7 +125,7 @@ def survey(
         graph = neighbor_graph(points[first_members(inverse)], totals, graph.axial, options.n_jobs)
     return graph, inverse, rank, choose_route(graph, rank, had_near_copies)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #95524e5f
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #26dfc84c
 SCORE_UNIT = 3.0
 
 
@@ -134,15 +133,20 @@ def merge_neighbors(graph: Graph, resolution: float) -> tuple[Ints, Ints, Floats
     """Each point's piece, the merges and their heights, and the outcome."""
     pieces = cut_into_pieces(graph)
     merges, scores = merge_pieces(pieces, graph.axial)
-    heights = resolution * np.exp(scores / SCORE_UNIT)
-    all_but_last = len(pieces.table) - 2
-    heights[all_but_last:] = np.maximum(heights[all_but_last:], 1 + 1e-9)
-    n_groups = len(pieces.table) - int(np.sum(heights <= 1))
+    heights, n_pieces = resolution * np.exp(scores / SCORE_UNIT), len(pieces.table)
+    heights[n_pieces - 2 :] = np.maximum(heights[n_pieces - 2 :], 1 + 1e-9)
+    n_groups = n_pieces - int(np.sum(heights <= 1))
 
-    p = LEAST_P if top_score(pieces, scores) == CLEAR_SCORE else p_value(graph)
-    if p > LEVEL:
-        heights /= heights.max(initial=1)
-    return pieces.labels, merges, heights, Outcome("neighbors", p, n_groups)
+    is_unclear = scores < CLEAR_SCORE
+    regions, p = components(n_pieces, *merges[is_unclear].T), 1.0
+    region_of_merge = np.where(is_unclear, regions[merges[:, 0]], -1)
+    for region in np.unique(region_of_merge[is_unclear & (heights > 1)]):
+        inside = regions[pieces.labels] == region
+        p = p_value(graph.points[inside], graph.masses[inside], graph.axial)
+        if p > LEVEL:
+            heights[(region_of_merge == region) & (heights > 1)] = 1 - 1e-6
+    outcome = Outcome("neighbors", LEAST_P if regions.any() else p, n_groups)
+    return pieces.labels, merges, heights, outcome
 
 # %% ../../../nbs/sphere/clustering/10_fitting.ipynb #70a03e68
 def cluster_locally(

@@ -40,7 +40,7 @@ class Graph:
     weights: Floats  # for each chosen neighbour
     dimension: float
 
-# %% ../../../nbs/sphere/clustering/01_flow.ipynb #88f000e8
+# %% ../../../nbs/sphere/clustering/01_flow.ipynb #b80571e9
 def neighbor_graph(
     points: Floats, masses: Floats, axial: bool = False, n_jobs: int | None = -1
 ) -> Graph:
@@ -48,7 +48,7 @@ def neighbor_graph(
     k = min(N_NEIGHBORS, max(len(points) // 5, FEWEST_NEIGHBORS), len(points) - 1)
     chords, found = neighbors(make_reference(points, axial, GRAPH_PROBES, BLOCK, n_jobs), k, n_jobs)
     chords += 1e-12
-    logs, pull = np.log(chords), capped(masses)
+    logs, pull = np.log(chords), np.sqrt(capped(masses))
     radii = np.exp(logs.mean(axis=1))
     growth = (logs[:, -1:] - logs).sum(axis=1) / max(k - 1, 1)
     dimension = float(np.clip(1 / (np.median(growth) + 1e-9), 1, 20))

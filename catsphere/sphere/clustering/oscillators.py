@@ -4,20 +4,22 @@
 
 # %% auto #0
 __all__ = ['NEAR', 'NOVELTY_NEIGHBORS', 'CALIBRATION_SIZE', 'DENSITY_RATIO', 'DEVIATIONS', 'LEAST_RATIO', 'Merge', 'Oscillators',
-           'outlier_scores', 'dissolve_small', 'place', 'novelty', 'firmness', 'membership', 'ward', 'subdivide',
-           'inlier_weights', 'level', 'linkage']
+           'outlier_scores', 'dissolve_small', 'place', 'novelty', 'firmness', 'membership', 'above_groups',
+           'subdivide', 'inlier_weights', 'level', 'linkage']
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #67ac7447
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #e3ef884c
 import heapq
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.cluster.hierarchy import ward
+from scipy.spatial.distance import squareform
 from scipy.special import betaincinv
 
 from ...kuramoto.linking import components
 from ...runtime import Array, Floats, Ints, Record
-from ..neighbors import Reference, chords_to, neighbors, search
+from ..neighbors import Reference, chord_of, chords_to, neighbors, search
 from catsphere.sphere.vectors import (
     Vectors,
     as_dense,
@@ -168,30 +170,19 @@ def membership(model: Oscillators, clusters: Ints, nearest: Ints, scores: Floats
     room = np.maximum(1 - usual, 1e-9)[clusters]
     return np.asarray(agreement[nearest] * np.clip((1 + 1e-9 - scores) / room[nearest], 0, 1))
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #f771f9aa
-Merge = tuple[int, int, float]  # a member from either side, and the height
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #0a8c1dd4
+Merge = tuple[int, int, float]  # a piece from either side, and the height
 
 
-def ward(centers: Floats, shares: Floats, axial: bool) -> list[Merge]:
-    """The merges of groups with these centres, cheapest first, at the roots of their costs."""
-    centers, shares = centers.astype(np.float64), shares.copy()
-    merges: list[Merge] = []
-    chain: list[int] = []
-    while len(merges) < len(shares) - 1:
-        chain = chain or [int(shares.argmax())]
-        a = chain[-1]
-        inner, squares = centers @ centers[a], dots(centers, centers)
-        gaps = np.maximum(squares + squares[a] - 2 * (abs(inner) if axial else inner), 0)
-        costs = np.where(shares > 0, gaps * shares * shares[a] / (shares + shares[a]), np.inf)
-        costs[[a, *chain[:-2]]] = np.inf  # equal costs must not lead the chain in a circle
-        chain.append(b := int(costs.argmin()))
-        if b in chain[:-1]:
-            merges.append((a, b, float(np.sqrt(costs[b]))))
-            side = -1 if axial and inner[b] < 0 else 1
-            centers[a] += shares[b] / (shares[a] + shares[b]) * (side * centers[b] - centers[a])
-            shares[a], shares[b] = shares[a] + shares[b], 0
-            chain = [group for group in chain if group not in (a, b)]
-    return sorted(merges, key=lambda merge: merge[2])
+def above_groups(model: Oscillators, weights: Floats) -> list[Merge]:
+    """The merges from the groups that were found to a single cluster."""
+    axial, members = model.reference.axial, list(model.pieces[first_members(model.groups)])
+    centers = group_centers(model.reference.points, weights, model.groups, axial)
+    merges = []
+    for a, b, height, _ in ward(squareform(chord_of(centers @ centers.T, axial), checks=False)):
+        merges.append((members[int(a)], members[int(b)], 1 + height))
+        members.append(members[int(a)])
+    return merges
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #e3316d05
 def subdivide(model: Oscillators, weights: Floats, n_parts: int) -> tuple[Ints, list[Merge]]:
@@ -210,19 +201,12 @@ def subdivide(model: Oscillators, weights: Floats, n_parts: int) -> tuple[Ints, 
         splits.append((old, new, float(np.sqrt(-loss))))
     return parts, splits
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #aa6c0fbf
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #6bee85ea
 def inlier_weights(model: Oscillators) -> Floats:
     """Shares of the mass, made negligible for outliers."""
     return np.asarray(model.masses / model.masses.sum() * np.where(model.scores > 1, 1e-9, 1))
 
-
-def _above_groups(model: Oscillators, weights: Floats) -> list[Merge]:
-    piece_of, axial = model.pieces[first_members(model.groups)], model.reference.axial
-    centers = group_centers(model.reference.points, weights, model.groups, axial)
-    merges = ward(centers, np.asarray(np.bincount(model.groups, weights)), axial)
-    return [(piece_of[a], piece_of[b], 1 + height) for a, b, height in merges]
-
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #b2ad976d
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #8a530437
 def _tree(model: Oscillators, fewest: int, most: int) -> tuple[Ints, Ints, Floats]:
     """Each oscillator's part, and the merges and heights from `most` to `fewest` clusters."""
     if most > len(model.masses):
@@ -233,7 +217,7 @@ def _tree(model: Oscillators, fewest: int, most: int) -> tuple[Ints, Ints, Float
     parts, weights = model.pieces, inlier_weights(model)
     merges = [merge for merge in zip(*model.merges.T, model.heights, strict=True) if merge[2] <= 1]
     if fewest <= model.groups.max():
-        merges += _above_groups(model, weights)
+        merges += above_groups(model, weights)
     if most > parts.max() + 1:
         parts, splits = subdivide(model, weights, most)
         top = max(1e-300, *(height for _, _, height in splits))
