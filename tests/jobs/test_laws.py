@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from schema.kinds_of_column import KINDS, make_table
 
 from catsphere import load
 from catsphere.cli import main
@@ -89,6 +90,29 @@ def test_a_row_gets_the_same_answer_in_any_company_or_a_refusal(folder, answers)
             assert {1, 2, 3} & set(rows)  # only cells against the model's notation are refused
         else:
             assert together.tolist() == [alone[row][0] for row in rows]
+
+    check()
+
+
+def test_every_kind_of_column_is_read_alike_in_any_file(tmp_path):
+    table, labels = make_table([*KINDS], 300)
+    table.assign(y=labels)[:240].to_csv(train := tmp_path / "train.csv", index=False)
+    model, new, out = tmp_path / "m", tmp_path / "new.csv", tmp_path / "o.csv"
+    assert command("classify", train, "--target", "y", "--folds", 2, "--save", model)[0] == 0
+
+    def answers(rows):
+        table.iloc[rows].to_csv(new, index=False)
+        status, printed = command("classify", new, "--model", model, "--out", out)
+        assert status == 0, printed
+        return pd.read_csv(out)["p(yes)"].to_numpy()
+
+    whole = answers(slice(None))
+    assert whole.std() > 0.05
+
+    @settings(max_examples=6)
+    @given(st.lists(st.integers(240, 299), min_size=1, max_size=5))
+    def check(rows):
+        assert np.array_equal(answers(rows), whole[rows])
 
     check()
 
