@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['MAX_FEATURE_CELLS', 'FEWEST_TERMS', 'MOST_TERMS', 'Block', 'N_TUPLE_PARENTS', 'MOST_COLUMNS', 'DRAWS_PER_COLUMN',
-           'N_ADMITTED', 'LEAST_GAIN', 'PATIENCE', 'EXTRA', 'LATER', 'PER', 'MAX_ROUNDS', 'STACK_RIDGE', 'LEAST_WEIGHT',
+           'N_ADMITTED', 'LEAST_GAIN', 'N_SINGLES', 'MAX_ROUNDS', 'PATIENCE', 'STACK_RIDGE', 'LEAST_WEIGHT',
            'AdditiveModel', 'HeldScores', 'sample_size', 'Sample', 'noise_level', 'penalty', 'Round', 'grow', 'stack',
            'search', 'reweigh']
 
@@ -164,8 +164,8 @@ def _candidates(
         found |= {(block[:-1], block[-1]) for block in (*combinations(plain, 2), *triples)}
     return sorted((p, new) for p, new in found if sources[new] not in map(sources.get, p))
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #1eeaa500
-LEAST_GAIN = 3
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #aee4ec40
+LEAST_GAIN, N_SINGLES = 2, 3
 
 
 def _best_terms(
@@ -178,7 +178,7 @@ def _best_terms(
             best.setdefault(frozenset(sources[at] for at in block), Term(block, new))
     return list(best.values())[:N_ADMITTED]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #588537fb
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #61607625
 class Round(NamedTuple):
     """A search's model after one round, and its contrasts for the rows held back."""
 
@@ -201,7 +201,7 @@ def grow(
     probabilities = rows.priors.astype(np.float32)[:, None].repeat(n_fit, axis=1)
     gains = score_test(fitted, probabilities, [((), at) for at in sources], 1.0, n_jobs)
     alone = dict(zip(sources, gains.tolist(), strict=True))
-    singles = [Term((at,)) for tier in _ranked(alone, sources)[:PER] for at in tier]
+    singles = [Term((at,)) for tier in _ranked(alone, sources)[:N_SINGLES] for at in tier]
     new, noise = [singles[: capacity - 2 * N_ADMITTED]], 1.0
     model: dict[Term, float] = {}
     intercepts, seen = np.zeros(n_classes - 1), set[Block]()
@@ -214,7 +214,7 @@ def grow(
         seen |= {term.block for term in model}
         ridge = penalty(list(model), sources, noise)
         problem = LogisticProblem(features[: len(model)], fitted.targets, rows.priors, ridge)
-        found = weigh(problem, np.append([*model.values()], intercepts), max_steps=LATER + first)
+        found = weigh(problem, np.append([*model.values()], intercepts), max_steps=1 + first)
         point, intercepts = np.split(found.point, [len(model)])
         held = np.einsum("b,bcn->cn", point.astype(np.float32), features[: len(model), :, n_fit:])
         sizes = point * features[: len(model), :, :200].std(axis=2).mean(axis=1)
@@ -232,11 +232,8 @@ def grow(
         added = _best_terms(passed, sources, seen)
         new = [added, [Term(term.block) for term in added]]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #46012f9c
-PATIENCE, EXTRA = 2, 2
-LATER = 1
-PER = 2
-MAX_ROUNDS = 14
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #038a6a51
+MAX_ROUNDS, PATIENCE = 14, 2
 
 
 def _searches(
@@ -262,7 +259,7 @@ def _searches(
         losses.append(softmax_loss(scores, held_back)[1] * 1.001 ** len(first))
         if len(losses) > (best := np.argmin(losses)) + PATIENCE:
             break
-    first = first[: best + 1 + EXTRA * bool(best)]
+    first = first if best else first[:1]
     last_fold = folds.max() if size <= 100_000 else 0
     others = map_threads(
         lambda fold: list(rounds(fold, len(first))), range(1, last_fold + 1), n_jobs
