@@ -143,7 +143,7 @@ def judge_effects(model, truth):
     true = np.zeros(len(found))
     for at, line in found[found["column"] == "switch"].iterrows():
         rates = truth[line["level"]]
-        ordered = line["unit"] == "ranks"
+        ordered = line["class"] == "(mean)"
         true[at] = rates @ np.arange(len(rates)) if ordered else 100 * rates[line["class"]]
     covered = (found["low"] <= true) & (true <= found["high"])
     return [*covered[found["column"] == "switch"]], [*covered[~found["column"].isin(ACTING)]]

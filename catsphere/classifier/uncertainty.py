@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['STEPS', 'SetThresholds', 'set_thresholds', 'cell_variances', 'probability_intervals']
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #cd40e375
+# %% ../../nbs/classifier/11_uncertainty.ipynb #4d67f328
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from .adaptive.ensemble import AdditiveModel
-from .adaptive.terms import SMOOTHING
 from .embedding import Embedding
 from .rows import EncodedRows
 from ..runtime import Floats, caution, row_blocks
@@ -69,13 +67,16 @@ def set_thresholds(scores: Floats, targets: Targets) -> SetThresholds:
     lines = [_quantiles(own[rows], targets.take(rows)) for rows in [*members, slice(None)]]
     return SetThresholds(*map(np.array, zip(*lines, strict=True)))
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #ab9ed830
-def cell_variances(embedding: Embedding, model: AdditiveModel) -> tuple[Floats, Floats]:
-    """The variance of a row whose cells are all unseen, and what each cell takes off it."""
+# %% ../../nbs/classifier/11_uncertainty.ipynb #b24099a1
+def cell_variances(embedding: Embedding, model: Any) -> tuple[Floats, Floats]:
+    """The variance of a row whose cells are all unseen, and what each cell takes off it.
+
+    `model` is the default method's `AdditiveModel`.
+    """
     rates, by_block = model.sampling_rates, defaultdict[tuple[int, ...], float](float)
     for term, weight in zip(model.terms, model.weights, strict=True):
         by_block[term.block] += weight / 2
-    pseudo_counts = SMOOTHING * shares(embedding.totals * rates)
+    pseudo_counts = 2 * shares(embedding.totals * rates)
     most = np.log1p(1 / pseudo_counts)
     lessened = [
         by_block[table.block] * (most - np.log1p(1 / (table.counts * rates + pseudo_counts)))
@@ -83,10 +84,10 @@ def cell_variances(embedding: Embedding, model: AdditiveModel) -> tuple[Floats, 
     ]
     return model.smooth_variance + sum(by_block.values()) * most, np.vstack([0 * most, *lessened])
 
-# %% ../../nbs/classifier/11_uncertainty.ipynb #e388bd7e
+# %% ../../nbs/classifier/11_uncertainty.ipynb #f15502d7
 def probability_intervals(
     embedding: Embedding,
-    model: AdditiveModel,
+    model: Any,
     rows: EncodedRows,
     probabilities: Floats,
     confidence: float,
