@@ -181,90 +181,10 @@ def fit_segmentation(
     )
     return encoder.keep(used, "it does not differ between segments"), model, codes[used]
 
-# %% ../../nbs/segments/03_estimator.ipynb #f85e3074
-MAX_SEGMENTS = 100
-
-
-class TableSegments(ClusterMixin, TableTransformer):
-    """Find the groups in a raw table by latent class analysis, and choose their number.
-
-    Blanks are left out, numbers and ordered answers keep their order, and columns that are
-    unrelated to the groups are dropped. A table of unrelated columns gives one segment.
-
-    Parameters
-    ----------
-    n_segments : int, optional
-        Fit this many segments, in place of choosing their number.
-    max_segments : int, default=20
-        The most classes to try when the number is chosen.
-    categorical : list, dict or True, optional
-        Columns whose numbers are unordered codes, or True for all of them.
-    missing : list, optional
-        What else marks a blank, such as -99.
-    weight_type : {"auto", "frequency", "sampling"}, default="auto"
-        Whether a `sample_weight` counts identical rows or is a survey weight. It must be stated
-        for whole, unequal weights.
-    n_jobs : int or None, default=-1
-        Threads for reading the columns. The result does not depend on it.
-
-    Attributes
-    ----------
-    labels_, membership_ : ndarray of shape (n_rows,)
-        Each row's most probable segment, from 0, the largest first; and its probability.
-    n_segments_ : int
-    shares_ : ndarray of shape (n_segments_,)
-        Each segment's estimated share of the population: the weighted mean of its probability.
-    entropy_ : float
-        How surely the rows are placed, from 0 to 1. It is NaN for one segment.
-    weight_type_ : {"frequency", "sampling"}
-    """
-
+# %% ../../nbs/segments/03_estimator.ipynb #88f3600d
+class _FittedSegments(TableTransformer):
     segmentation_: Segmentation
-
-    def __init__(
-        self,
-        n_segments: int | None = None,
-        *,
-        max_segments: int = 20,
-        categorical: Any = None,
-        missing: Any = None,
-        weight_type: str = "auto",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_segments = n_segments
-        self.max_segments = max_segments
-        self.categorical = categorical
-        self.missing = missing
-        self.weight_type = weight_type
-        self.n_jobs = n_jobs
-
-    @one_blas_thread()
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the segments of a data frame or 2-D array. Rows of weight 0 are only assigned."""
-        if self.n_segments is not None:
-            check_number("n_segments", self.n_segments, 1, MAX_SEGMENTS, integer=True)
-        check_number("max_segments", self.max_segments, 1, MAX_SEGMENTS, integer=True)
-        check_n_jobs(self.n_jobs)
-        table = as_table(X)
-        weights = check_weights(sample_weight, len(table))
-        weight_type = resolve_weight_type(weights, self.weight_type)
-        encoder, model, codes = fit_segmentation(table, weights, weight_type == "frequency", self)
-        probabilities = model.probabilities(number_levels(codes, model.lookups))
-        count = probabilities.shape[1]
-        if self.n_segments is None and 1 < count == self.max_segments:
-            caution(f"The search stopped at max_segments={count}; there may be more.")
-        if self.n_segments is None and len(encoder.binnings) == 2:
-            caution(
-                f"The segments rest on {list(encoder.by_column)} alone. Two columns show that "
-                "answers go together, but it takes three to tell how many groups there are."
-            )
-        self.encoder_, self.segmentation_, self.n_features_in_ = encoder, model, len(table.names)
-        self.labels_, self.membership_ = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        self.n_segments_, self.weight_type_ = count, weight_type
-        self.shares_ = np.average(probabilities, 0, weights)
-        entropy = np.average(entr(probabilities).sum(axis=1), 0, weights)
-        self.entropy_ = 1 - entropy / np.log(count) if count > 1 else np.nan
-        return self
+    n_jobs: int | None
 
     def _levels(self, X: Any) -> Ints:
         check_is_fitted(self)
@@ -326,3 +246,86 @@ class TableSegments(ClusterMixin, TableTransformer):
         """How each column was read, and whether the segments use it."""
         described = describe_columns(self.encoder_)
         return described.assign(used=described.index.isin(self.encoder_.by_column))
+
+# %% ../../nbs/segments/03_estimator.ipynb #10873b80
+MAX_SEGMENTS = 100
+
+
+class TableSegments(ClusterMixin, _FittedSegments):
+    """Find the groups in a raw table by latent class analysis, and choose their number.
+
+    Blanks are left out, numbers and ordered answers keep their order, and columns that are
+    unrelated to the groups are dropped. A table of unrelated columns gives one segment.
+
+    Parameters
+    ----------
+    n_segments : int, optional
+        Fit this many segments, in place of choosing their number.
+    max_segments : int, default=20
+        The most classes to try when the number is chosen.
+    categorical : list, dict or True, optional
+        Columns whose numbers are unordered codes, or True for all of them.
+    missing : list, optional
+        What else marks a blank, such as -99.
+    weight_type : {"auto", "frequency", "sampling"}, default="auto"
+        Whether a `sample_weight` counts identical rows or is a survey weight. It must be stated
+        for whole, unequal weights.
+    n_jobs : int or None, default=-1
+        Threads for reading the columns. The result does not depend on it.
+
+    Attributes
+    ----------
+    labels_, membership_ : ndarray of shape (n_rows,)
+        Each row's most probable segment, from 0, the largest first; and its probability.
+    n_segments_ : int
+    shares_ : ndarray of shape (n_segments_,)
+        Each segment's estimated share of the population: the weighted mean of its probability.
+    entropy_ : float
+        How surely the rows are placed, from 0 to 1. It is NaN for one segment.
+    weight_type_ : {"frequency", "sampling"}
+    """
+
+    def __init__(
+        self,
+        n_segments: int | None = None,
+        *,
+        max_segments: int = 20,
+        categorical: Any = None,
+        missing: Any = None,
+        weight_type: str = "auto",
+        n_jobs: int | None = -1,
+    ) -> None:
+        self.n_segments = n_segments
+        self.max_segments = max_segments
+        self.categorical = categorical
+        self.missing = missing
+        self.weight_type = weight_type
+        self.n_jobs = n_jobs
+
+    @one_blas_thread()
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the segments of a data frame or 2-D array. Rows of weight 0 are only assigned."""
+        if self.n_segments is not None:
+            check_number("n_segments", self.n_segments, 1, MAX_SEGMENTS, integer=True)
+        check_number("max_segments", self.max_segments, 1, MAX_SEGMENTS, integer=True)
+        check_n_jobs(self.n_jobs)
+        table = as_table(X)
+        weights = check_weights(sample_weight, len(table))
+        weight_type = resolve_weight_type(weights, self.weight_type)
+        encoder, model, codes = fit_segmentation(table, weights, weight_type == "frequency", self)
+        probabilities = model.probabilities(number_levels(codes, model.lookups))
+        count = probabilities.shape[1]
+        if self.n_segments is None and 1 < count == self.max_segments:
+            caution(f"The search stopped at max_segments={count}; there may be more.")
+        if self.n_segments is None and len(encoder.binnings) == 2:
+            caution(
+                f"The segments rest on {list(encoder.by_column)} alone. Two columns show that "
+                "answers go together, but it takes three to tell how many groups there are."
+            )
+        self.encoder_, self.segmentation_, self.n_features_in_ = encoder, model, len(table.names)
+        self.labels_, self.membership_ = probabilities.argmax(axis=1), probabilities.max(axis=1)
+        self.n_segments_, self.weight_type_ = count, weight_type
+        self.shares_ = np.average(probabilities, 0, weights)
+        entropy = np.average(entr(probabilities).sum(axis=1), 0, weights)
+        self.entropy_ = 1 - entropy / np.log(count) if count > 1 else np.nan
+        return self

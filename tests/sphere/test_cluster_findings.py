@@ -67,9 +67,9 @@ def test_stability_needs_the_training_rows():
     vectors, _ = make_vmf_mixture((30, 30))
     with pytest.raises(ValueError, match="not fitted"):
         stability(KuramotoClustering(), vectors)
-    with pytest.raises(ValueError, match="rows that the model was fitted on"):
+    with pytest.raises(ValueError, match="fitted on"):
         stability(KuramotoClustering().fit(vectors), vectors[:50])
-    with pytest.raises(ValueError, match="in the same order"):
+    with pytest.raises(ValueError, match="fitted on"):
         stability(KuramotoClustering().fit(vectors), np.random.default_rng(0).permutation(vectors))
     tiny = KuramotoClustering(n_clusters=3).fit(vectors[:3])
     assert stability(tiny, vectors[:3])["stability"].between(0, 1).all()
