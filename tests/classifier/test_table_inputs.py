@@ -216,7 +216,7 @@ def test_each_kind_of_column_is_used(rng):
         model = DensityMatrixClassifier().fit(table[:1000], labels[:1000])
         assert model.score(table[1000:], labels[1000:]) > 0.97, name
         assert model.columns_["importance"].idxmax() == name
-    assert "weekday" in model.columns_.loc["day", "read as"]
+    assert "weekday" in {binning.kind for binning in model.embedding_.encoder.binnings}
 
 
 def test_categorical_overrides_the_reading(fit, rng):
