@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GRID', 'Rule', 'Binning', 'quantile_cuts', 'grid_cuts', 'bin_column', 'category_means']
 
-# %% ../../nbs/schema/04_binning.ipynb #c49ca42a
+# %% ../../nbs/schema/04_binning.ipynb #1ff3a58d
 import datetime as dt
 import math
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ import pandas as pd
 from ..runtime import Array, Floats, Ints, Record
 from .answers import UNSEEN, Vocabulary, hashed, shown
 from .kinds import FEW_VALUES, Ignored, Parsed, Tokens
-from .parsing import DAY, HOUR, MONTHS, SIGNS, spell
+from .parsing import DAY, HOUR, MINUTE, MONTHS, SIGNS, spell
 
 # %% ../../nbs/schema/04_binning.ipynb #0f79c42f
 _CYCLES = {
@@ -137,7 +137,7 @@ class Binning(Record):
         rare = set(self.rare)
         return replace(self, words=[hashed(w) if w in rare else w for w in self.words], rare=[])
 
-# %% ../../nbs/schema/04_binning.ipynb #1d080b5a
+# %% ../../nbs/schema/04_binning.ipynb #bc61e518
 def _round_between(low: float, high: float, timed: bool) -> float:
     """A short decimal in the middle half of (low, high], or just before a day, hour or minute."""
     middle, gap = low / 2 + high / 2, high - low
@@ -145,7 +145,7 @@ def _round_between(low: float, high: float, timed: bool) -> float:
         return high if math.isfinite(high) else math.nextafter(low, high)
     cut = round(middle, 1 - math.ceil(math.log10(gap) + math.log10(0.5)))
     if timed and gap >= 1:
-        step = next(step for step in (DAY, HOUR, 60, 1) if step <= gap)
+        step = next(step for step in (DAY, HOUR, MINUTE, 1) if step <= gap)
         cut = step * math.floor(middle / step + 0.5) - 0.5
     return cut if low < cut <= high else high
 
@@ -180,7 +180,7 @@ def grid_cuts(points: Floats, counts: Ints) -> Floats:
     unit = 10 ** np.floor(np.log10(width * (steps[1] - steps[0]) / 2))
     return np.asarray(unit * (np.floor((middle + width * np.sinh(steps)) / unit) + 0.5))
 
-# %% ../../nbs/schema/04_binning.ipynb #a41fe827
+# %% ../../nbs/schema/04_binning.ipynb #eb9dcc5c
 def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list[Binning]:
     (measured,) = values.measured.nonzero()
     points, inverse = np.unique(values.magnitudes[measured], return_inverse=True)
@@ -203,8 +203,8 @@ def _bin_scale(values: Parsed, levels: Binning, rule: str, forced: bool) -> list
         # A value that a single row holds must not become a label.
         one_value_a_bin = short and keeps_order and not ordered
         if one_value_a_bin and values.holders[measured].min() > 1:
-            labels = dict(sorted(zip(inverse, values.texts[measured], strict=True)))
-            first = replace(first, answers=list(labels.values()))
+            by_point = dict(sorted(zip(inverse, values.texts[measured], strict=True)))
+            first = replace(first, answers=list(by_point.values()))
         return [first]
     if short:
         sizes = [size for size in (2, 3, 5) if size < n_points - 1]

@@ -7,7 +7,7 @@ __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Dura
            'Tokens', 'list_pattern', 'Ignored', 'infer_column', 'parse_column', 'with_notation', 'decimal_mark',
            'check_decimal_mark', 'type_columns']
 
-# %% ../../nbs/schema/03_kinds.ipynb #6041207f
+# %% ../../nbs/schema/03_kinds.ipynb #0252bb64
 import datetime as dt
 import re
 from collections import Counter
@@ -34,9 +34,11 @@ from catsphere.schema.answers import (
 )
 from .frames import Table, Values, as_table, read_values
 from catsphere.schema.parsing import (
+    CENTURY,
     DAY,
     FIRST_YEAR,
     HOUR,
+    MINUTE,
     MULTIPLES,
     SIGNS,
     in_notation,
@@ -244,7 +246,7 @@ class Quantity(Column):
             return "percentage" if self.unit == "%" else f"amount in {self.unit}"
         return f"number in {self.unit}" if self.unit else "number"
 
-# %% ../../nbs/schema/03_kinds.ipynb #89f88f45
+# %% ../../nbs/schema/03_kinds.ipynb #0eb3f091
 @dataclass(frozen=True)
 class Duration(Column):
     minutes_first: bool = False
@@ -260,7 +262,8 @@ class Duration(Column):
             return np.append(in_seconds(values.distinct), np.nan)
         return np.array(
             [
-                parse_duration(text) / (60 if self.minutes_first and text.count(":") == 1 else 1)
+                parse_duration(text)
+                / (MINUTE if self.minutes_first and text.count(":") == 1 else 1)
                 for text in values.texts
             ]
         )
@@ -298,15 +301,15 @@ def _moments_of(values: Values, order: str, first_year: int) -> tuple[Floats, Fl
         return local, local - seconds
     return seconds, offsets
 
-# %% ../../nbs/schema/03_kinds.ipynb #8f05266a
+# %% ../../nbs/schema/03_kinds.ipynb #c6fbb442
 def _first_year(seconds: Floats) -> int:
     """The first of the hundred years in which a year of two digits falls."""
-    century, earliest = 100, 1940
+    earliest = 1940
     moments = pd.DatetimeIndex(seconds[~np.isnan(seconds)].astype("datetime64[s]"))
-    years = np.unique(moments.year % century)
-    gaps = np.diff(years, append=years[0] + century)
-    middle = int(years[gaps.argmax()] - (century - gaps.max()) // 2)
-    return earliest + (middle - earliest) % century - century // 2
+    years = np.unique(moments.year % CENTURY)
+    gaps = np.diff(years, append=years[0] + CENTURY)
+    middle = int(years[gaps.argmax()] - (CENTURY - gaps.max()) // 2)
+    return earliest + (middle - earliest) % CENTURY - CENTURY // 2
 
 # %% ../../nbs/schema/03_kinds.ipynb #1246e03c
 @dataclass(frozen=True)

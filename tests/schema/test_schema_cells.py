@@ -191,14 +191,14 @@ def test_the_model_remembers_the_date_order_and_the_decimal_mark(rng):
     model = fit(days.strftime("%m/%d/%Y"), days > "2021-06-01")
     assert_same(model, ["2021-02-11", "2021-11-02"], ["02/11/2021", "11/02/2021"])
     for batch in (days.strftime("%d/%m/%Y"), ["13/01/2023", *["02/11/2021"] * 6]):
-        with pytest.raises(ValueError, match="'x'.*`dates`"):
+        with pytest.raises(ValueError, match=r"'x'.*`dates`"):
             model.predict(column(batch))
     stated = read_cells(column(days.strftime("%d/%m/%Y")).to_csv().encode(), dates="dmy").table
     assert_same(model, days, stated["x"])
     weights = rng.uniform(0.5, 3, N).round(3)
     model = fit([f"{weight:g}".replace(".", ",") for weight in weights], weights > 1.5)
     assert_same(model, [1.125, 2.375], ["1,125", "2,375"])
-    with pytest.raises(ValueError, match="'x'.*`decimal`"):
+    with pytest.raises(ValueError, match=r"'x'.*`decimal`"):
         model.predict(column(["1.125", "2.5"]))
 
 

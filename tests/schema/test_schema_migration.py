@@ -1,4 +1,4 @@
-"""Version-1 models read every kind of cell as they did.
+"""Models of versions 1 and 2 read every kind of cell as they did.
 
 Release 0.1.0 fitted the models in `saved_schemas` on `awkward_table()`, and stored what they
 answered to each of `inputs()`. Like those in `saved`, these files are never written again.
@@ -79,3 +79,13 @@ def test_a_version_1_model_answers_as_it_did(name):
         found = answer(table)
         found = found.toarray() if hasattr(found, "toarray") else found
         np.testing.assert_allclose(found, expected[f"{name} {form}"], atol=1e-6, err_msg=form)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["lists", "texts", "times"])
+def test_a_version_2_model_splits_and_parses_cells_as_it_did(name):
+    """Release 0.2.0 fitted each model, and wrote the column `p` beside the rows that it scored."""
+    path = Path(__file__).with_name("saved_schemas") / f"v2-{name}"
+    rows = pd.read_csv(path.with_suffix(".csv"), dtype=str)
+    found = load(path.with_suffix(".catsphere")).predict_proba(rows)[:, 1]
+    np.testing.assert_allclose(found, rows["p"].astype(float), atol=1e-6)
