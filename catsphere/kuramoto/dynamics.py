@@ -74,16 +74,21 @@ def field(positions: Floats, masses: Floats, axial: bool, coupling: Coupling | N
         pulls[at] = (weights * cosines if axial else weights) @ positions
     return pulls
 
-# %% ../../nbs/kuramoto/01_dynamics.ipynb #760a0a4f
+# %% ../../nbs/kuramoto/01_dynamics.ipynb #d18bda00
 STEP, TOL, MAX_TIME = 0.1, 1e-3, 50.0
 
 
-def _has_settled(positions: Floats, pulls: Floats, mean_field: Floats, tol: float) -> bool:
+def _has_settled(
+    positions: Floats, masses: Floats, axial: bool, coupling: Coupling | None, tol: float
+) -> bool:
+    if coupling is None:
+        return True
+    pulls, mean_field = (field(positions, masses, axial, how) for how in (coupling, None))
     in_line = abs(np.sum(positions * on_sphere(pulls), axis=1)) > 1 - tol
     feels_only_the_mean = np.linalg.norm(pulls - mean_field, axis=1) < tol
     return bool(np.all(in_line | feels_only_the_mean))
 
-# %% ../../nbs/kuramoto/01_dynamics.ipynb #12c06c1c
+# %% ../../nbs/kuramoto/01_dynamics.ipynb #e766d1c5
 def synchronize(
     start: Floats,
     masses: Floats,
@@ -108,10 +113,8 @@ def synchronize(
     for positions in progress(states, "Synchronizing"):
         yield positions
         order = float(np.linalg.norm(order_parameter(positions, masses, axial)))
-        if abs(order - before) < tol:
-            pulls = (field(positions, masses, axial, how) for how in (coupling, None))
-            if coupling is None or _has_settled(positions, *pulls, tol=tol):
-                return
+        if abs(order - before) < tol and _has_settled(positions, masses, axial, coupling, tol):
+            return
         before = order
 
 # %% ../../nbs/kuramoto/01_dynamics.ipynb #d2eed356

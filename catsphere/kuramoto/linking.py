@@ -23,11 +23,12 @@ def components(n_points: int, starts: Ints, ends: Ints) -> Ints:
     graph = sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), (n_points, n_points))
     return np.asarray(connected_components(graph, directed=False)[1], dtype=np.int64)
 
-# %% ../../nbs/kuramoto/02_linking.ipynb #ec72522b
+# %% ../../nbs/kuramoto/02_linking.ipynb #59b70f48
 def eps_components(points: Floats, eps: float, axial: bool = False) -> Ints:
     """The components of the graph that links points at a cosine distance below `eps`."""
     order = np.argsort(abs(points[:, 0]))
-    points, groups = points[order], np.arange(len(points))
+    points = points[order]
+    groups: Ints = np.arange(len(points))
     heights = abs(points[:, 0])
     for at in row_blocks(len(points), 256):
         strip = slice(at.start, np.searchsorted(heights, heights[at.stop - 1] + np.sqrt(2 * eps)))

@@ -17,7 +17,7 @@ from ..sphere.neighbors import Reference, neighbors
 # %% ../../nbs/saving/04_clusterings.ipynb #a2a19d5f
 RECORDS: dict[str, Any] = {"oscillators": Oscillators, "reference": Reference}
 
-# %% ../../nbs/saving/04_clusterings.ipynb #8483f471
+# %% ../../nbs/saving/04_clusterings.ipynb #c0fd4bc8
 def _reference(state: dict[str, Any]) -> Any:
     return "reference", state | {"probes": 24}
 
@@ -29,9 +29,8 @@ def _partition(state: dict[str, Any]) -> Any:
 
 
 def _oscillators(state: dict[str, Any]) -> Any:
-    n_points, near = len(state["masses"]), np.zeros((1, 1), np.int64)
-    if n_points > 1:
-        near = neighbors(state["reference"], min(NEAR, n_points - 1))[1]
+    k = min(NEAR, len(state["masses"]) - 1)
+    near = neighbors(state["reference"], k)[1] if k else np.zeros((1, 1), np.int64)
     state["partition"]["neighbors"] = near
     return "oscillators", state
 

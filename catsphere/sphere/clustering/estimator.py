@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['KuramotoClustering']
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #042f7b21
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #c6e5985d
 import copy
 from collections.abc import Callable
 from dataclasses import fields, replace
@@ -35,7 +35,8 @@ from catsphere.runtime import (
     map_lazily,
     one_blas_thread,
 )
-from ...sampling import kish_scaled, resolve_weight_type
+from ...sampling import resolve_weight_type
+from ...schema.targets import kish_scaled
 from .fitting import ClusterOptions, fit_oscillators, replay
 from catsphere.sphere.clustering.oscillators import (
     Oscillators,
@@ -57,7 +58,7 @@ from catsphere.sphere.vectors import (
     unit_rows,
 )
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #f66b6559
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #a26a30db
 def _checked_options(model: Any) -> ClusterOptions:
     if not callable(model.coupling):
         check_choice("coupling", model.coupling, ("local", "global"))
@@ -73,7 +74,8 @@ def _checked_options(model: Any) -> ClusterOptions:
         if (value := getattr(model, name)) is not None:
             check_number(name, value, least, integer=name != "min_cluster_size")
     settings = {field.name: getattr(model, field.name) for field in fields(ClusterOptions)}
-    return ClusterOptions(**settings | {"axial": bool(model.axial)})
+    settings["axial"] = bool(model.axial)
+    return ClusterOptions(**settings)
 
 
 def _warn_of_unused(options: ClusterOptions) -> None:
@@ -228,7 +230,7 @@ def _describe(
         "exemplar_indices_": by_number(np.concatenate(_exemplars(held, clusters, centers, 1)), -1),
     }
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #4b4d06f8
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #59ddded3
 class KuramotoClustering(ClusterMixin, BaseEstimator):
     """Cluster the directions of the rows by letting them synchronize as Kuramoto oscillators.
 
@@ -364,7 +366,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         self.route_, self.p_value_, self.weight_type_ = outcome.route, outcome.p_value, weight_type
         forced = min(max(outcome.best_split, 2), len(held.masses))
         self.best_split_ = int(held.groups.max()) + 1 if held.groups.any() else forced
-        vars(self).update(described)
+        self.__dict__.update(described)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -390,7 +392,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         They are numbered from 0 by size, even if this model was fitted `like` another.
         """
         check_is_fitted(self)
-        other = copy.copy(self).set_params(n_clusters=n_clusters)
+        other: Self = copy.copy(self).set_params(n_clusters=n_clusters)
         _checked_options(other)
         rows = self.row_oscillators_, self.outlier_scores_
         vars(other).update(_describe(other, self.oscillators_, *rows))

@@ -7,7 +7,7 @@ __all__ = ['GLOBE', 'FEW_VALUES', 'FEW_SITES', 'SCORE_UNIT', 'ClusterOptions', '
            'choose_route', 'survey', 'merge_neighbors', 'cluster_locally', 'cluster_globally', 'fit_oscillators',
            'replay']
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #3208bfbe
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #71b02dd3
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ from catsphere.sphere.clustering.merging import (
     CLEAR_SCORE,
     LEAST_P,
     LEVEL,
+    TEST_SIZE,
     cut_into_pieces,
     merge_pieces,
     p_value,
@@ -112,7 +113,7 @@ def choose_route(graph: Graph, rank: int, had_near_copies: bool) -> str:
         return "distinct"
     return "modes" if rank == 2 or is_rounded else "neighbors"
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #07b5e6c6
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #c95759e1
 def survey(
     points: Vectors, masses: Floats, options: ClusterOptions
 ) -> tuple[Graph, Ints, int, str]:
@@ -121,11 +122,11 @@ def survey(
     graph, rank = neighbor_graph(points, masses, options.axial, options.n_jobs), span_rank(points)
     inverse = near_copies(graph, rank)
     if had_near_copies := inverse.max() + 1 < len(inverse):
-        totals = np.asarray(np.bincount(inverse, masses))
+        totals: Any = np.bincount(inverse, masses)
         graph = neighbor_graph(points[first_members(inverse)], totals, graph.axial, options.n_jobs)
     return graph, inverse, rank, choose_route(graph, rank, had_near_copies)
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #26dfc84c
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #1a98a8fe
 SCORE_UNIT = 3.0
 
 
@@ -142,13 +143,14 @@ def merge_neighbors(graph: Graph, resolution: float) -> tuple[Ints, Ints, Floats
     region_of_merge = np.where(is_unclear, regions[merges[:, 0]], -1)
     for region in np.unique(region_of_merge[is_unclear & (heights > 1)]):
         inside = regions[pieces.labels] == region
-        p = p_value(graph.points[inside], graph.masses[inside], graph.axial)
+        most = TEST_SIZE * (10 if inside.mean() > 0.5 else 2)  # there may be many smaller regions
+        p = p_value(graph.points[inside], graph.masses[inside], graph.axial, most)
         if p > LEVEL:
             heights[(region_of_merge == region) & (heights > 1)] = 1 - 1e-6
     outcome = Outcome("neighbors", LEAST_P if regions.any() else p, n_groups)
     return pieces.labels, merges, heights, outcome
 
-# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #70a03e68
+# %% ../../../nbs/sphere/clustering/10_fitting.ipynb #f47fc9e5
 def cluster_locally(
     reference: Reference, masses: Floats, options: ClusterOptions
 ) -> tuple[Oscillators, Outcome]:
@@ -157,8 +159,8 @@ def cluster_locally(
     first, limit = first_members(inverse), np.inf
     near = graph.found[:, : (graph.found.shape[1] + 1) // 2]
     if route == "distinct":
-        limits, scores = graph.chords[inverse, 0] / 2, np.zeros(len(masses))
-        model = Oscillators(reference, masses, inverse, scores, limits, first[inverse, None])
+        halfway, inliers = graph.chords[inverse, 0] / 2, np.zeros(len(masses))
+        model = Oscillators(reference, masses, inverse, inliers, halfway, first[inverse, None])
         return model, Outcome(route, LEAST_P)
     if route == "modes":
         nodes = density_field(graph.points, graph.masses, rank, graph.axial, options.resolution)
@@ -171,7 +173,7 @@ def cluster_locally(
     originals = reference.points if len(first) == len(inverse) else reference.points[first]
     among = Reference(originals, graph.axial)
     scores, limits = outlier_scores(among, graph.masses, near, groups, graph.dimension, rank)
-    by_point = pieces, scores, np.minimum(limits, limit), first[near]
+    by_point: Any = pieces, scores, np.minimum(limits, limit), first[near]
     pieces, scores, limits, near = (values[inverse] for values in by_point)
     return Oscillators(reference, masses, pieces, scores, limits, near, merges, heights), outcome
 

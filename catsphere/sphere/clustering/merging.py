@@ -90,15 +90,17 @@ def tabulate(
     borders = [_least(passes, border, len(keys)), *sums]
     return tuple(map(np.column_stack, (table, np.divmod(keys, n_pieces), borders)))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #e4381c47
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #dfbe4fa7
 def cut_into_pieces(graph: Graph) -> Pieces:
     """Run the flow, cut the graph where it stayed strained, and tabulate the pieces."""
     walk, degrees = random_walk(graph)
     phases = deque(local_flow(walk, degrees), maxlen=1).pop()
     strains = chords_to(phases, phases, graph.found, axial=False) ** 2
     labels = find_pieces(graph, strains)
-    tables = tabulate(graph, labels, phases, smoothed_log_radii(graph, walk), degrees)
-    return Pieces(labels, *tables, strain=float(np.average(strains, weights=graph.weights)))
+    table, pairs, borders = tabulate(
+        graph, labels, phases, smoothed_log_radii(graph, walk), degrees
+    )
+    return Pieces(labels, table, pairs, borders, float(np.average(strains, weights=graph.weights)))
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #73dc5b2f
 class Rule(NamedTuple):
@@ -191,15 +193,15 @@ def _merge_all(
             scores[kept] = _score(table[a], table[other], borders[kept], rule)
     return merges[:done], merged_at[:done]
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #8e3083a9
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #6dc2b7c5
 def merge_pieces(pieces: Pieces, axial: bool = False, rule: Rule = RULE) -> tuple[Ints, Floats]:
     """Merge until no groups touch. Gives a piece from either side, and the top score so far."""
-    tables = (np.array(table, order="C") for table in (pieces.table, pieces.pairs, pieces.borders))
-    merges, scores = _merge_all(*tables, rule, axial)
+    table, pairs, borders = pieces.table.copy(), pieces.pairs.copy(), pieces.borders.copy()
+    merges, scores = _merge_all(table, pairs, borders, rule, axial)
     return merges, np.maximum.accumulate(scores)
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #d5b97ec6
-TEST_SIZE = 1000
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #75eb62cc
+TEST_SIZE = 500
 
 
 def featureless_cloud(turned: Floats, number: int) -> Floats:
@@ -238,11 +240,13 @@ def _test(points: Floats, masses: Floats, axial: bool) -> float:
             break
     return float(np.clip(p, LEAST_P, 1))
 
-# %% ../../../nbs/sphere/clustering/03_merging.ipynb #edcc5bca
-def p_value(points: Floats, masses: Floats, axial: bool = False) -> float:
+# %% ../../../nbs/sphere/clustering/03_merging.ipynb #d062be19
+def p_value(
+    points: Floats, masses: Floats, axial: bool = False, most: int = 2 * TEST_SIZE
+) -> float:
     """The chance that a featureless cloud looks as clustered as these points."""
     order = np.random.default_rng(0).permutation(len(points))
-    for size in (TEST_SIZE, 5 * TEST_SIZE):
+    for size in (TEST_SIZE, most):
         sample = np.sort(order[:size])
         p = _test(points[sample], masses[sample], axial)
         if p <= 2 * LEAST_P or len(order) <= size:

@@ -7,7 +7,7 @@ __all__ = ['COARSEST_STEP', 'MAX_NODES', 'CONTINUOUS_NODES', 'MODE_STEP', 'N_MOD
            'ERRORS_PER_BUMP', 'WIDEST', 'rounding_step', 'on_compass_points', 'gabriel_edges', 'Nodes', 'make_nodes',
            'mode_flow', 'valleys', 'choose_width', 'density_field', 'climb']
 
-# %% ../../../nbs/sphere/clustering/06_modes.ipynb #b54d7f60
+# %% ../../../nbs/sphere/clustering/06_modes.ipynb #40928432
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ import numpy as np
 
 from ...kuramoto.dynamics import on_sphere, tangent
 from ...runtime import Floats, Ints, compiled, progress
-from ...sampling import kish_scaled
+from ...schema.targets import kish_scaled
 from .flow import capped
 from ..neighbors import Reference, chord_of, neighbors, search
 from ..vectors import dots, first_members, renumbered, weighted_quantile

@@ -7,19 +7,17 @@ __all__ = ['NEAR', 'NOVELTY_NEIGHBORS', 'CALIBRATION_SIZE', 'DENSITY_RATIO', 'DE
            'outlier_scores', 'dissolve_small', 'place', 'novelty', 'firmness', 'membership', 'above_groups',
            'subdivide', 'inlier_weights', 'level', 'linkage']
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #e3ef884c
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #d248cef1
 import heapq
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.cluster.hierarchy import ward
-from scipy.spatial.distance import squareform
 from scipy.special import betaincinv
 
 from ...kuramoto.linking import components
 from ...runtime import Array, Floats, Ints, Record
-from ..neighbors import Reference, chord_of, chords_to, neighbors, search
+from ..neighbors import Reference, chords_to, neighbors, search
 from catsphere.sphere.vectors import (
     Vectors,
     as_dense,
@@ -170,19 +168,32 @@ def membership(model: Oscillators, clusters: Ints, nearest: Ints, scores: Floats
     room = np.maximum(1 - usual, 1e-9)[clusters]
     return np.asarray(agreement[nearest] * np.clip((1 + 1e-9 - scores) / room[nearest], 0, 1))
 
-# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #0a8c1dd4
+# %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #b0928c39
 Merge = tuple[int, int, float]  # a piece from either side, and the height
 
 
 def above_groups(model: Oscillators, weights: Floats) -> list[Merge]:
-    """The merges from the groups that were found to a single cluster."""
-    axial, members = model.reference.axial, list(model.pieces[first_members(model.groups)])
-    centers = group_centers(model.reference.points, weights, model.groups, axial)
-    merges = []
-    for a, b, height, _ in ward(squareform(chord_of(centers @ centers.T, axial), checks=False)):
-        merges.append((members[int(a)], members[int(b)], 1 + height))
-        members.append(members[int(a)])
-    return merges
+    """The merges from the groups that were found to a single cluster, by Ward's rule."""
+    axial, piece_of = model.reference.axial, model.pieces[first_members(model.groups)]
+    centers = group_centers(model.reference.points, weights, model.groups, axial).astype(float)
+    shares = np.bincount(model.groups, weights)
+    merges: list[Merge] = []
+    chain: list[int] = []
+    while len(merges) < len(shares) - 1:
+        chain = chain or [int(shares.argmax())]
+        a = chain[-1]
+        inner, squares = centers @ centers[a], dots(centers, centers)
+        gaps = np.maximum(squares + squares[a] - 2 * (abs(inner) if axial else inner), 0)
+        costs = gaps * shares * shares[a] / (shares + shares[a])
+        costs[shares == 0] = costs[[a, *chain[:-2]]] = np.inf  # so the chain cannot run in a circle
+        chain.append(b := int(costs.argmin()))
+        if b in chain[:-1]:
+            merges.append((piece_of[a], piece_of[b], 1 + float(np.sqrt(costs[b]))))
+            side = -1 if axial and inner[b] < 0 else 1
+            centers[a] += shares[b] / (shares[a] + shares[b]) * (side * centers[b] - centers[a])
+            shares[a], shares[b] = shares[a] + shares[b], 0
+            del chain[-3:]
+    return sorted(merges, key=lambda merge: merge[2])
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #e3316d05
 def subdivide(model: Oscillators, weights: Floats, n_parts: int) -> tuple[Ints, list[Merge]]:
