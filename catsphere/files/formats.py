@@ -7,13 +7,13 @@ __all__ = ['MAX_BYTES', 'is_figure', 'LONGEST_SCALE', 'check_bytes', 'unpack', '
            'find_delimiter', 'has_quoted_cells', 'Grid', 'split_text', 'read_sheet', 'read_parquet', 'read_array',
            'with_labels', 'read_survey', 'find_format']
 
-# %% ../../nbs/files/02_formats.ipynb #a731e1bd
+# %% ../../nbs/files/02_formats.ipynb #8249e341
 import csv
 import gzip
 import io
 import re
 import zlib
-from itertools import filterfalse
+from itertools import filterfalse, groupby
 from statistics import mode
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -100,20 +100,26 @@ def encoding_caution(text: str, encoding: str) -> list[str]:
         f"If that is wrong, {_ADVICE}"
     ]
 
-# %% ../../nbs/files/02_formats.ipynb #6327fa60
+# %% ../../nbs/files/02_formats.ipynb #b648ce5a
 is_figure = re.compile(r"\W*\d[\W\deETZ]*").fullmatch  # a number, date or time, whichever it is
+_QUOTED = r'(?<![^,;\t|\r\n])"[^"]*+(?:""[^"]*+)*+"'  # a quoted cell, and not an inch mark
+
+
+def _longest_run(mark: str, lines: list[str]) -> int:
+    return max(len(list(run)) for holds, run in groupby(mark in line for line in lines) if holds)
 
 
 def find_delimiter(text: str) -> str:
     """The character between the cells. A space stands for any run of spaces."""
     from clevercsv import Detector
 
-    lines = [line for line in text[:_SAMPLE].splitlines()[:_SAMPLE_LINES] if line.strip()] or [""]
+    # What stands inside quotes tells nothing, and CleverCSV is slow on a long sample.
+    head = re.sub(_QUOTED, "x", text[:_SAMPLE])
+    lines = list(filter(str.strip, head.splitlines()[:_SAMPLE_LINES])) or [""]
     worded = "".join(filterfalse(is_figure, lines)) or "".join(lines)
-    # CleverCSV is slow on long cells and wide tables, and their ends tell it nothing.
-    sample = re.sub(r'([^,;\t|"\n]{40})[^,;\t|"\n]+', r"\1", "\n".join(lines))
-    marks = [mark for mark in ",;\t|" if mark in worded]
-    dialect = Detector().detect(sample[:10_000], delimiters=marks)
+    runs = {mark: _longest_run(mark, lines) for mark in ",;\t|" if mark in worded}
+    marks = [mark for mark, run in runs.items() if run == max(runs.values())]
+    dialect = Detector().detect("\n".join(lines)[:10_000], delimiters=marks)
     words = lines[-1].split()
     aligned = " " in lines[0] and 2 * len(list(filter(is_figure, words))) >= len(words) > 1
     return getattr(dialect, "delimiter", "") or (" " if aligned else [*marks, "\t"][0])
@@ -174,19 +180,20 @@ def _split_rows(data: bytes, delimiter: str, quoted: bool, usual: int) -> Grid:
     widths = pd.concat([pd.Series(usual, cells.index), odd.count(axis=1)])
     return Grid(pd.concat([cells, odd.replace("", None)]).sort_index(), widths.sort_index())
 
-# %% ../../nbs/files/02_formats.ipynb #57f3a8dc
+# %% ../../nbs/files/02_formats.ipynb #fd667005
 def split_text(text: str, delimiter: str) -> Grid:
     """Split delimited text. An empty cell is blank, and any other is kept as it stands."""
     if delimiter == " ":  # instruments and NumPy write the header as a comment
         text = "\n".join(" ".join(line.lstrip("#").split()) for line in text.splitlines())
-    head = re.sub('"[^"]*"', "", text[:_SAMPLE]).splitlines()[:_SAMPLE_LINES]
+    head = re.sub(_QUOTED, "", text[:_SAMPLE]).splitlines()[:_SAMPLE_LINES]
     check_size(1, usual := mode(line.count(delimiter) + 1 for line in head or [""]))
     data = text.encode() + b"\n" * (not text.endswith("\n"))
     quoted = has_quoted_cells(data, delimiter)
     cells, widths = _split_rows(data, delimiter, quoted, usual)
     if quoted and data.count(b"\n") != len(cells):
-        breaks = sum(column.str.count("\r\n?|\n").fillna(0) for _, column in cells.items())
-        cells.index = widths.index = cells.index + np.array(breaks.cumsum() - breaks, int)
+        counts = [column.str.count("\r\n?|\n").fillna(0) for _, column in cells.items()]
+        breaks = np.sum(counts, axis=0, dtype=int)
+        cells.index = widths.index = cells.index + (breaks.cumsum() - breaks)
     return Grid(cells, widths)
 
 # %% ../../nbs/files/02_formats.ipynb #fe8d3443

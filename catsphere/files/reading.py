@@ -94,8 +94,8 @@ def _extent(row: Row) -> int:
     """How many columns it takes to hold the row's last filled cell."""
     return max((at for at, cell in enumerate(row, 1) if cell), default=0)
 
-# %% ../../nbs/files/01_reading.ipynb #8190d3ba
-def count_titles(rows: Sequence[Row], after_gap: Sequence[bool]) -> int:
+# %% ../../nbs/files/01_reading.ipynb #6540cd41
+def count_titles(rows: Sequence[Row], after_gap: Array) -> int:
     """How many of the first `rows` stand above the table. Some follow an empty row."""
     width = median_low(map(_extent, rows[len(rows) // 2 :]))
     for at, (above, row, below) in enumerate(zip(rows, rows[1:], rows[2:], strict=False), 1):
@@ -213,8 +213,8 @@ def _positions(names: Sequence[str], cells: pd.DataFrame) -> dict[str, int]:
             positions[name] = at
     return positions
 
-# %% ../../nbs/files/01_reading.ipynb #aa1292c5
-def _count_notes(rows: Sequence[Row], after_gap: Sequence[bool], short: Sequence[bool]) -> int:
+# %% ../../nbs/files/01_reading.ipynb #692fa3f7
+def _count_notes(rows: Sequence[Row], after_gap: Array, short: Array) -> int:
     """How many of the last `rows` stand under the table."""
     last = max((at for at, row in enumerate(rows) if len(_filled(row)) > 1), default=len(rows))
     for at in range(last + 1, len(rows)):
@@ -244,7 +244,7 @@ def _check_totals(cells: pd.DataFrame) -> None:
             "or set `header` to the line of the names to keep every row under it."
         )
 
-# %% ../../nbs/files/01_reading.ipynb #fce48fc1
+# %% ../../nbs/files/01_reading.ipynb #2a4899e0
 _JUDGED = 200  # the rows at each end of a table by which its layout is judged
 
 
@@ -261,11 +261,11 @@ def _find_header(cells: pd.DataFrame, after_gap: Array, header: Header) -> tuple
     return start, start + 1 + _count_label_rows(rows[start:], lines[start:])
 
 
-def _repeats(cells: pd.DataFrame, names: Row) -> "pd.Index[int]":
+def _repeats(cells: pd.DataFrame, names: Row) -> list[int]:
     alike = cells[cells[_extent(names) - 1] == _filled(names)[-1]]
-    return alike.index[[row == names for row in _texts(alike)]]
+    return list(alike.index[[row == names for row in _texts(alike)]])
 
-# %% ../../nbs/files/01_reading.ipynb #55e20241
+# %% ../../nbs/files/01_reading.ipynb #19ba3c15
 def find_layout(
     grid: Grid, header: Header = None
 ) -> tuple[pd.DataFrame, dict[str, int], list[str]]:
@@ -281,7 +281,7 @@ def find_layout(
     top, width = _texts(cells[start : max(first, start + 1)]), widths.iloc[start]
     tail = slice(max(first, len(lines) - _JUDGED), None)
     end = len(lines) - _count_notes(
-        _texts(cells[tail]), after_gap[tail], widths.array[tail] < width
+        _texts(cells[tail]), after_gap[tail], widths.to_numpy()[tail] < width
     )
     body = cells[first:end]
     repeats = _repeats(body[1:], top[0]) if first > start and width > 1 else []
@@ -289,7 +289,7 @@ def find_layout(
     _check_widths(Grid(body, widths.reindex(body.index)), top, width)
     if header is None:
         _check_totals(body)
-    left_out = {
+    left_out: dict[str, Any] = {
         "above the header": lines[:start],
         "part of the header": lines[start + 1 : first],
         "every cell is empty": filled[~filled].loc[lines[first] : lines[end - 1]].index,
@@ -361,11 +361,11 @@ def _from_typed(data: bytes, kind: str, sheet: str | None, header: Header) -> Ce
         raise ValueError(f"cannot read it as {kind}: {error}") from None
     return _from_grid(grid, header)
 
-# %% ../../nbs/files/01_reading.ipynb #03ec0a70
+# %% ../../nbs/files/01_reading.ipynb #39e59075
 def blank_out(cells: Cells, marks: list[str]) -> Cells:
     """The cells with failed formulas and these `marks` made blank."""
     table, cautions = cells.table.copy(deep=False), list(cells.cautions)
-    wanted = [*marks, *pd.to_numeric(pd.Index(marks), errors="coerce").dropna()]
+    wanted = [*marks, *pd.to_numeric(pd.Series(marks, dtype=object), errors="coerce").dropna()]
     for name, column in cells.table.items():
         may_be_marked = marks and column.dtype.kind in "Oiuf"
         if not (may_be_marked or _may_hold(column, lambda letters: letters == ord("#"))):

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['POINTS_TO_DOUBLE', 'additive_embedding', 'scored_tables', 'scorecard', 'reason_codes']
 
-# %% ../../nbs/jobs/08_scorecard.ipynb #049b40e7
+# %% ../../nbs/jobs/08_scorecard.ipynb #009697a1
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -24,12 +24,13 @@ from ..sampling import shares
 from ..schema.answers import UNSEEN, shown
 from ..schema.binning import Binning
 
-# %% ../../nbs/jobs/08_scorecard.ipynb #4a0a9168
+# %% ../../nbs/jobs/08_scorecard.ipynb #f50393e6
 def additive_embedding(classifier: Any) -> Embedding:
     """The embedding of a classifier whose probabilities are the softmax of its scores."""
     check_is_fitted(classifier)
-    embedding = getattr(classifier, "embedding_", None)
-    if not (hasattr(classifier, "density_") and isinstance(embedding.reader, TableReader)):
+    if not (
+        hasattr(classifier, "density_") and isinstance(classifier.embedding_.reader, TableReader)
+    ):
         raise ValueError("This needs a DensityMatrixClassifier that was fitted on a table.")
     if classifier.density_ is not None:
         raise ValueError(
@@ -37,7 +38,8 @@ def additive_embedding(classifier: Any) -> Embedding:
             "classic method, or was fitted by release 0.2.0 or before. "
             "Fit it again with the default `method`."
         )
-    for name in embedding.reader.vocabularies:
+    embedding: Embedding = classifier.embedding_
+    for name in classifier.embedding_.reader.vocabularies:
         raise ValueError(f"Column {name!r} is free text, which has no table. Fit without it.")
     if not np.array_equal(embedding.classes, classifier.classes_):
         raise ValueError("Some of the model's classes have had no training rows.")
@@ -51,18 +53,18 @@ def scored_tables(embedding: Embedding) -> Iterable[tuple[ContingencyTable, Floa
     parts = np.split(embedding.cell_scores, embedding.index.starts[:-1])
     return zip(embedding.tables, parts[1:], strict=True)  # the first part is the unseen cell
 
-# %% ../../nbs/jobs/08_scorecard.ipynb #b7661cb4
-def _summed(parts: list[tuple[Binning, Floats]]) -> tuple[Binning, Floats]:
+# %% ../../nbs/jobs/08_scorecard.ipynb #d7f1853a
+def _summed(parts: Sequence[tuple[Binning, Floats]]) -> tuple[Binning, Floats]:
     """One binning for several of one kind, and the sum of their scores (levels × classes)."""
     edges = np.unique(np.concatenate([binning.edges for binning, _ in parts]))
-    total = 0.0
+    total: Any = 0.0
     for binning, scores in parts:
         bins = np.searchsorted(binning.edges, edges[:-1], "right") - 1
         bins[bins == binning.n_bins] = -1  # the last row of the scores is that of an unseen value
         total += scores[[*bins, *range(binning.n_bins, binning.n_levels)]]
-    return replace(binning, edges=edges), np.asarray(total)
+    return replace(binning, edges=edges), total
 
-# %% ../../nbs/jobs/08_scorecard.ipynb #9bf8e592
+# %% ../../nbs/jobs/08_scorecard.ipynb #18d31572
 _WAYS = {"category": "exact value", "month": "month", "weekday": "weekday", "hour": "hour"}
 
 
@@ -74,17 +76,17 @@ def _term(binning: Binning, embedding: Embedding) -> str:
 
 def _column_lines(term: str, binning: Binning, points: Floats) -> Iterator[tuple[Any, ...]]:
     steps = np.diff(points[: binning.n_bins], axis=0, prepend=np.nan, append=np.nan).any(axis=1)
-    for first, stop in pairwise(np.flatnonzero(steps)):
+    for first, stop in pairwise(np.flatnonzero(steps).tolist()):
         ends = binning.edges[[first, stop]] if binning.kind == "number" else (None, None)
         yield term, binning.span_label(first, stop - 1), *ends, *points[first]
     for word, own in zip(binning.words, points[binning.n_bins :], strict=True):
         yield term, shown(word), None, None, *own
 
-# %% ../../nbs/jobs/08_scorecard.ipynb #4a7ba089
+# %% ../../nbs/jobs/08_scorecard.ipynb #3e444725
 POINTS_TO_DOUBLE = 50
 
 
-def _points(scores: Floats, points_to_double: float) -> Floats:
+def _points(scores: Floats, points_to_double: float) -> Any:
     """Whole points for the second of two classes against the first, or for each class."""
     check_number("points_to_double", points_to_double, 0, strict=True)
     contrasts = np.diff(scores) if scores.shape[-1] == 2 else centred(scores)

@@ -99,10 +99,11 @@ def _spellings(encoder: Encoder, name: str, X: Any) -> list[str | float]:
         float(cell) if column.scale == "number" and _is_number(cell) else cell for cell in cells
     ]
 
-# %% ../../nbs/output/03_sql.ipynb #e6c91bd5
+# %% ../../nbs/output/03_sql.ipynb #c87b953e
 def _by_text(text: str, codes: dict[str, int], otherwise: str) -> str:
     clashes = {cell.lower() for cell, code in codes.items() if code != codes.get(cell.lower())}
-    exact, lower = {}, {}
+    exact: dict[str, int] = {}
+    lower: dict[str, int] = {}
     for cell, code in codes.items():
         if code != UNSEEN:
             any_case = cell == cell.lower() and cell not in clashes
@@ -158,14 +159,14 @@ def _score(embedding: Embedding, label: int) -> str:
         terms.append(_case(f"code{first}", branches, 0))
     return "\n    + ".join(terms)
 
-# %% ../../nbs/output/03_sql.ipynb #74caff28
+# %% ../../nbs/output/03_sql.ipynb #dee5aa31
 def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
     """The expressions of each subquery, by their names."""
     encoder = embedding.encoder
     texts, positions, codes = {}, {}, {}
     for number, (name, binnings) in enumerate(encoder.by_column.items()):
         cell, text, column = f"cell{number}", f"text{number}", encoder.schema[name]
-        if column.kind in ("options", "duration", "time") or getattr(column, "zone", ""):
+        if column.kind in ("options", "duration", "time") or getattr(column, "zone", False):
             raise ValueError(
                 f"Column {name!r} holds ticked options, times, durations or a time zone, which "
                 "have no common form in SQL. Give it as plain numbers or dates, or fit without it."
@@ -189,7 +190,7 @@ def _select(expressions: dict[str, str], source: str) -> str:
     columns = ",\n  ".join(f"{sql} AS {name}" for name, sql in expressions.items())
     return f"SELECT\n  {columns or 1}\nFROM {source}"
 
-# %% ../../nbs/output/03_sql.ipynb #80f1ac19
+# %% ../../nbs/output/03_sql.ipynb #b7c5d7f6
 def to_sql(
     classifier: Any,
     table: str | Sequence[str],
@@ -231,7 +232,8 @@ def to_sql(
     embedding = additive_embedding(classifier)
     names = map(_name, embedding.encoder.names if keep is None else np.ravel(keep))
     kept = {name: f"kept{at}" for at, name in enumerate(names)}
-    source, subqueries = ".".join(map(_name, np.ravel(table))), []
+    source = ".".join(map(_name, np.ravel(table)))
+    subqueries: list[str] = []
     for step, expressions in (steps := _steps(embedding, X)).items():
         carried = {ours: ours if subqueries else f"source.{name}" for name, ours in kept.items()}
         select = _select(carried | expressions, f"{source} AS source")

@@ -31,7 +31,7 @@ def escape(text: str) -> str:
     """Mark `text` as text if a spreadsheet would take it for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _HARMLESS.fullmatch(text) else text
 
-# %% ../../nbs/output/01_tables.ipynb #d09cf9ee
+# %% ../../nbs/output/01_tables.ipynb #64627fd8
 def _as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
 
@@ -55,7 +55,7 @@ def _guarded(column: "pd.Series[Any]") -> Any:
 
 def _text_bytes(table: pd.DataFrame, delimiter: str, encoding: str | None, decimal: str) -> bytes:
     safe = table.apply(_guarded).rename(columns=_for_text)
-    text = safe.to_csv(sep=delimiter, decimal=decimal, index=False, lineterminator="\r\n")
+    text: str = safe.to_csv(sep=delimiter, decimal=decimal, index=False, lineterminator="\r\n")
     if encoding is None or encoding == "ascii":
         encoding = "utf-8" if text.isascii() else "utf-8-sig"
     try:
@@ -65,7 +65,7 @@ def _text_bytes(table: pd.DataFrame, delimiter: str, encoding: str | None, decim
             f"{text[error.start]!r} cannot be written in {encoding}. Write xlsx instead."
         ) from None
 
-# %% ../../nbs/output/01_tables.ipynb #aa4c114b
+# %% ../../nbs/output/01_tables.ipynb #4ea98a99
 _FORMATS = {  # a datetime is also a date, so it comes first
     dt.datetime: "yyyy-mm-dd hh:mm:ss",
     dt.date: "yyyy-mm-dd",
@@ -80,12 +80,12 @@ def _excel_alters(cell: Any) -> bool:
     if isinstance(cell, dt.timedelta):
         return cell.days < 0
     if isinstance(cell, Integral):
-        return bool(abs(cell) >= 10**15)
+        return abs(int(cell)) >= 10**15
     return not (isinstance(cell, Real | Decimal) and math.isfinite(cell))
 
 
 def _workbook_bytes(table: pd.DataFrame) -> bytes:
-    from xlsxwriter import Workbook
+    from xlsxwriter import Workbook  # type: ignore[import-untyped]
 
     with Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
@@ -93,7 +93,8 @@ def _workbook_bytes(table: pd.DataFrame) -> bytes:
         if len(table) >= sheet.xls_rowmax or table.shape[1] > sheet.xls_colmax:
             raise ValueError("The table does not fit in an Excel sheet. Write CSV instead.")
         for at, (name, column) in enumerate(table.reset_index(drop=True).items()):
-            for row, cell in [(-1, name), *column.dropna().astype(object).items()]:
+            cells: list[tuple[Any, Any]] = [(-1, name), *column.dropna().astype(object).items()]
+            for row, cell in cells:
                 if not _excel_alters(cell):
                     style = next((styles[kind] for kind in styles if isinstance(cell, kind)), None)
                     sheet.write(row + 1, at, cell, style)

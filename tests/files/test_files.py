@@ -345,6 +345,15 @@ def test_arrays_are_read_but_never_unpickled():
         read_table(file.getvalue())
 
 
+@pytest.mark.parametrize("n_rows", [1, 2, 80])
+def test_the_delimiter_is_the_one_that_the_header_holds(n_rows):
+    ranking = "Price;Speed;Quality;Range;Staff;Parking"
+    cells = read_cells(("ranking,form\n" + f"{ranking},a\n" * n_rows).encode())
+    assert cells.table["ranking"].tolist() == [ranking] * n_rows
+    titles = "Winds, by town\nMay 1, 2024\n\n"
+    assert list(read_table((titles + "a;b\n" + "1,5;2,5\n" * 2 * n_rows).encode())) == ["a", "b"]
+
+
 def test_a_very_long_cell():
     assert len(read_table(f'a,b\n"{"x" * 200_000}",1\ny,2\n'.encode())["a"][0]) == 200_000
 

@@ -1,4 +1,5 @@
 import sqlite3
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -38,7 +39,7 @@ def applicants(n_rows, seed=0):
         + pd.to_numeric(table["rooms"], errors="coerce").fillna(40) / 10
         + 2 * table[AWKWARD].isin([AWKWARD, "Été", "Yes"])
         + 2 * table["often"].isin(["often", "always"])
-        + 2 * ((when.day_of_week == 2) * 1 + (when.month == 2) + (when.hour == 7) + (when.year > 1969))
+        + 2 * (when.year > 1969)
     )
     table["often"] = pd.Categorical(table["often"], ["never", "rarely", "often", "always"], True)
     table["debt"] = table["debt"].mask(rng.random(n_rows) < 0.05)
@@ -153,6 +154,13 @@ def test_a_kernel_density_is_refused():
     for export in (scorecard, lambda m: to_sql(m, "t"), lambda m: reason_codes(m, table)):
         with pytest.raises(ValueError, match="kernel density"):
             export(model)
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_older_saved_model_is_refused_with_the_step_to_take(version):
+    old = load(Path(__file__).parents[1] / "saved" / version / "classifier-adaptive.catsphere")
+    with pytest.raises(ValueError, match="Fit it again"):
+        to_sql(old, "applicants")
 
 
 def loans(n_classes):
