@@ -10,10 +10,10 @@ from catsphere.explore.widgets.frames import frame_slider
 from tools.docs import NBS
 
 CHAPTERS = [
-    "categorical/classic/01_operator",
-    "categorical/classic/02_kde",
-    "categorical/stability/01_davis_kahan",
-    "sphere/kuramoto/01_dynamics",
+    "density/01_operator",
+    "density/02_kde",
+    "density/04_davis_kahan",
+    "kuramoto/01_dynamics",
 ]
 
 
