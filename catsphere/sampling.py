@@ -68,7 +68,7 @@ def digest(hashes: Ints) -> int:
     """One number for the rows with these `hashes`, whatever their order."""
     return int(pd.util.hash_array(hashes).sum()) + len(hashes)  # a hash of 0 stays 0
 
-# %% ../nbs/sampling.ipynb #f04b9ec0
+# %% ../nbs/sampling.ipynb #d2ffd38a
 def _matches(codes: Ints, labels: Ints, n_classes: int) -> Floats:
     """By class, the shares of pairs that agree in `codes`: within it, and with the other rows."""
     cells = pd.factorize(codes)[0]
@@ -77,7 +77,8 @@ def _matches(codes: Ints, labels: Ints, n_classes: int) -> Floats:
     sizes, within, between = (
         np.bincount(labels, matches, n_classes) for matches in (None, equal - 1, alike - equal)
     )
-    return np.array([within, between]) / np.maximum(sizes * [sizes - 1, len(labels) - sizes], 1)
+    n_pairs = np.maximum(sizes * [sizes - 1, len(labels) - sizes], 1)
+    return np.asarray([within, between] / n_pairs)
 
 
 def _all_matches(codes: Ints) -> float:

@@ -74,7 +74,7 @@ def _populous(totals: Floats, n_classes: int) -> Ints:
         return np.arange(len(totals))
     return np.sort(np.argpartition(-totals, room)[:room])
 
-# %% ../../nbs/classifier/01_counts.ipynb #fc27b2e9
+# %% ../../nbs/classifier/01_counts.ipynb #74288274
 def count_block(
     codes: Ints, n_levels: Ints, block: tuple[int, ...], targets: Targets
 ) -> ContingencyTable:
@@ -84,7 +84,7 @@ def count_block(
         cells = codes[block[0]] + 1
         for at, radix in zip(block[1:], radices[1:], strict=True):
             cells = cells * radix + codes[at] + 1
-        levels = np.indices(radices, np.int32).reshape(len(block), -1) - 1
+        levels: Ints = np.indices(radices, np.int32).reshape(len(block), -1) - 1
     else:
         cells, n_cells = number_cells(own := codes[list(block)])
         levels = own.take(representatives(cells, n_cells), axis=1)

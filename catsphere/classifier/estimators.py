@@ -246,8 +246,8 @@ class _Parameters:
     weight_type: str = "auto"
     n_jobs: int | None = -1
 
-# %% ../../nbs/classifier/12_estimators.ipynb #a430ff58
-class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
+# %% ../../nbs/classifier/12_estimators.ipynb #e2fae29f
+class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
     embedding_: Embedding
     findings_: Findings
     n_components_: int
@@ -315,6 +315,8 @@ class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
         _adopt(self, _learnt(self, fit, options, in_memory=True))
         return points
 
+# %% ../../nbs/classifier/12_estimators.ipynb #48ea2111
+class _Placing(_Fitting):
     def transform(self, X: Any) -> Any:
         """The coordinates of rows on the map, rows × `n_components_`. Lazy for a Dask frame."""
         return _scored(
@@ -361,6 +363,8 @@ class _Estimator(TransformerMixin, BaseEstimator, _Parameters):
         check_is_fitted(self)
         return np.array([f"z{axis}" for axis in range(self.n_components_)], dtype=object)
 
+# %% ../../nbs/classifier/12_estimators.ipynb #af3a245f
+class _Estimator(_Placing):
     @property
     def eigenvalues_(self) -> Floats:
         """The density matrix's eigenvalue for each axis of the map.
