@@ -128,7 +128,7 @@ def first_copy(codes: Ints) -> Array:
         return np.ones(len(copies), bool)
     return np.asarray(pd.Series(copies).groupby(copies).cumcount() < counts[copies] / times)
 
-# %% ../../nbs/segments/01_answers.ipynb #51303768
+# %% ../../nbs/segments/01_answers.ipynb #39039859
 UNEXPLAINED = 0.03
 TESTED_ROWS = 2_000
 
@@ -139,7 +139,7 @@ def determines(answers: Answers) -> Array:
     levels = np.where(levels == answers.starts[-1], np.float32("nan"), levels.astype(np.float32))
     widest = np.where(answers.ordered, np.inf, 1).astype(np.float32)
 
-    def gaps(rows: Array) -> Array:
+    def gaps(rows: Array) -> Any:
         return np.minimum(np.diff(rows, axis=0) ** 2, widest)
 
     usual = np.ma.masked_invalid(gaps(levels)).mean(axis=0).filled(0)
