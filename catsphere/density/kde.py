@@ -19,7 +19,7 @@ from scipy.spatial.distance import cdist
 
 from ..runtime import Floats, Ints, Record, row_blocks
 
-# %% ../../nbs/density/02_kde.ipynb #fb120d7c
+# %% ../../nbs/density/02_kde.ipynb #681a7559
 @dataclass(frozen=True)
 class KernelSum(Record):
     """Sums of Gaussian kernels of height 1 at `points`: one sum for each column of `masses`."""
@@ -46,7 +46,6 @@ class KernelSum(Record):
         exponents = np.column_stack([scaled, np.ones(len(scaled))]) @ lifted
         largest = exponents.max(axis=1, keepdims=True)
         exponents -= largest
-        # Below this floor, exp and the product would crawl through subnormal numbers.
         kernels = np.exp(np.maximum(exponents, -600, out=exponents), out=exponents)
         with np.errstate(divide="ignore"):
             sums = np.log(kernels @ masses)
