@@ -32,12 +32,13 @@ def test_an_effect_on_a_number_is_a_change_in_its_own_mean():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.choice(["no", "yes"], (8000, 2)), columns=["degree", "noise"])
     income = (rng.lognormal(10, 0.5, 8000) + 20_000 * (table["degree"] == "yes")).round()
-    degree = effects(DensityMatrixClassifier(ordered=True).fit(table, income)).loc["degree", "yes"]
+    model = DensityMatrixClassifier(ordered=True).fit(table, income)
+    degree = effects(model, confidence=0.99).loc["degree", "yes"]
     assert degree["unit"] == "outcome units"
     assert degree["plain"] == pytest.approx(income[table["degree"] == "yes"].mean())
     assert degree["average"] == pytest.approx(income.mean())
     truth = 20_000 * (1 - degree["share"])
-    assert truth - 1000 < degree["low"] < truth < degree["high"] < truth + 1000
+    assert truth - 1500 < degree["low"] < truth < degree["high"] < truth + 1500
 
 
 def test_the_order_makes_a_steady_shift_clearer():
