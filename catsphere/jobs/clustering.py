@@ -165,7 +165,7 @@ def _add_texts(groups: pd.DataFrame, labels: Ints, texts: Any) -> None:
     groups.insert(0, "name", named["name"])
     groups["typical texts"] = "• " + named["examples"].str.join("\n• ")
 
-# %% ../../nbs/jobs/06_clustering.ipynb #fce8ab0e
+# %% ../../nbs/jobs/06_clustering.ipynb #1deef5ec
 MOST_LISTED = 8
 
 
@@ -173,12 +173,14 @@ def _add_themes(account: Account, topics: pd.DataFrame) -> None:
     theme_of = np.append(account.model.themes(), -1)  # outliers have none
     topics["theme"], labels = theme_of[topics.index], theme_of[account.labels]
     _add_texts(themes := account.sizes(labels, "theme"), labels, account.chosen.texts)
+    first_texts = topics["typical texts"].str.split("\n").str[0].dropna()
+    themes["typical texts"] = first_texts.groupby(topics["theme"]).agg(lambda t: "\n".join(t[:3]))
     phrases = [say("theme", **theme) for _, theme in themes.iterrows()]
     account.add("themes", count=len(themes), themes="; ".join(phrases))
     account.sections.append(Section("Broad themes", say("topic"), themes))
     account.results["theme"] = pd.array(labels, "Int64")
 
-# %% ../../nbs/jobs/06_clustering.ipynb #d4f9f6b0
+# %% ../../nbs/jobs/06_clustering.ipynb #e863b5fe
 def describe_clustering(
     model: KuramotoClustering, chosen: Selection, texts: Any = None, **units: Any
 ) -> Result:
@@ -211,6 +213,9 @@ def describe_clustering(
     source["names"] = None  # they belong to one level of the hierarchy
     if chosen.texts is not None:
         _add_texts(found, model.labels_, chosen.texts)
+        # The most central texts speak for a topic better than those richest in its name's words.
+        central = [np.asarray(chosen.texts, object)[rows] for rows in model.exemplars(2)]
+        found["typical texts"] = "• " + pd.Series(central).str.join("\n• ")
         source["names"] = found["name"].dropna().to_dict()
     add_groups(account, found, MOST_LISTED)
     account.model.set_params(source=model.source and source)

@@ -45,7 +45,7 @@ from ..runtime import caution
 from ..schema.encoder import fit_encoder
 from ..sphere.texts import name_clusters
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #9678dcdc
+# %% ../../nbs/jobs/05_evaluating.ipynb #ce5a2e23
 say = Templates(
     # Titles
     fit="What predicts {target:name}",
@@ -60,6 +60,8 @@ say = Templates(
     given="On the {rows:# row|# rows} with a known outcome, the model is right {model:percent} of "
     "the time (95% interval {low:percent} to {high:percent}). Always guessing the commonest "
     "outcome is right {baseline:percent} of the time.",
+    no_better="So its predictions are not clearly better than that guess. Its "
+    "probabilities still tell rows apart, so use those.",
     flags="It predicts {rarest:name} for {flagged:percent} of the rows. Of those, "
     "{precision:percent} really are {rarest:name}, and they include {recall:percent} of all "
     "{rarest:name} rows.",
@@ -87,11 +89,13 @@ say = Templates(
     "(the plain rate), against {average:percent} overall.",
     mean="Where {column:name} is {level:name}, the plain mean of {target:name} is "
     "{plain:,.2f}, against {average:,.2f} overall.",
+    rank="Where {column:name} is {level:name}, the outcome's plain mean is step {plain:.2f} "
+    "of a scale from 1 ({lowest:name}) to {n_steps} ({highest:name}), against "
+    "{average:.2f} overall.",
     adjusted="Among otherwise similar rows, this answer {direction} the {measure} "
     "by {size:rounded} {unit} (the adjusted effect; 95% interval {least:rounded} to "
     "{most:rounded}).",
     unadjusted="This difference is not adjusted for the other columns.",
-    ranks="For these means, the outcomes {classes:names} count as 1, 2 and so on.",
     words="In {column:name}, the words {words:names} are typical of {rarest:name}.",
     respondents="Rows with the same {column:name} mostly have the same outcome. If it names a "
     "person or another unit with several rows, give it as `groups`. Until then, the scores hold "
@@ -111,7 +115,7 @@ say = Templates(
     "first report, and check it again as more outcomes become known.",
 )
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #7145a408
+# %% ../../nbs/jobs/05_evaluating.ipynb #6d026491
 note = Templates(
     held_out="Each row is scored by a model that was fitted without it.",
     given="The model is scored as it stands. If it was fitted on some of these rows, the scores "
@@ -134,11 +138,12 @@ note = Templates(
     drift="For each column, the answer whose share has risen most since training. A column has "
     "drifted if the change is large and more than chance.",
     drivers="The columns that did better than chance in training, with their share of what moves "
-    "the predictions. Columns joined by '&' matter in combination. Those joined by 'or' say much "
-    "the same, so we cannot tell which of them matters. One that is not listed may still matter.",
+    "the predictions. Columns joined by '&' matter in combination. Those joined by 'or' overlap "
+    "in what they say, so we cannot tell which of them matters. One that is not listed may "
+    "still matter.",
     effects="From the training rows. Plain is simply the percentage, or the mean, among the rows "
     "with that answer. The effect is how far the answer moves the average, in {unit}, with a 95% "
-    "interval from low to high. {how} The picture has the first three columns.",
+    "interval from low to high. {how} The picture has the first four columns.",
     adjusted="Effects are adjusted: they compare rows that are alike in the other columns.",
     unadjusted="Effects are not adjusted for the other columns.",
     map="Rows with like probabilities lie together, and each answer is drawn amid those who gave "
@@ -224,7 +229,7 @@ def _calibration(draft: _Draft, lines: pd.DataFrame) -> bool:
         draft.find("miscalibrated", **whole)
     return off and draft.model.rule == "map"  # the other rule shifts them on purpose
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #1ad212ec
+# %% ../../nbs/jobs/05_evaluating.ipynb #c4f36de4
 LEAST_ROWS = 30
 
 
@@ -248,6 +253,13 @@ def _judge(draft: _Draft, lines: pd.DataFrame, by: Any, how: str) -> bool:
     """Add the scores. Returns whether the probabilities are off."""
     scores = score_table(lines)
     draft.find(how, rows=lines["row"].nunique(), **scores.loc["accuracy"])
+    is_usual_rule = draft.model.threshold is None and draft.model.rule == "map"
+    if (
+        is_usual_rule
+        and scores["low"]["accuracy"] <= scores["baseline"]["accuracy"]
+        and evidence(lines) > 1
+    ):
+        draft.find("no_better")
     one_class_matters = len(draft.model.classes_) == 2 or draft.model.threshold
     if one_class_matters and lines["member"].any():
         _rarest_class(draft, lines, scores["model"])
@@ -267,7 +279,7 @@ def _drift(draft: _Draft) -> bool:
     draft.show("Changes since training", "drift", table)
     return bool(table["drifted"].any())
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #b46fbe46
+# %% ../../nbs/jobs/05_evaluating.ipynb #18fd4cbe
 _NAMED = 3
 
 
@@ -275,19 +287,26 @@ def _headlines(draft: _Draft, found: pd.DataFrame, how: str) -> None:
     clear = found.query("direction != 'unclear'").reset_index()
     ends = clear[["low", "high"]].abs()
     clear = clear.assign(size=clear["effect"].abs(), least=ends.min(axis=1), most=ends.max(axis=1))
-    weight = (clear["share"] * clear["size"]).sort_values(ascending=False)
+    weight = (clear["share"] * clear["least"]).sort_values(ascending=False)
     strong = clear.loc[weight.index[weight >= _TENTH * weight.max()]]
-    best = strong.drop_duplicates(["column", "direction"]).sort_index()
-    measure = "mean"
+    best = strong.drop_duplicates(["column", "direction"])
+    key = measure = "mean"
     if draft.model.class_values_ is None:
-        measure, best[["plain", "average"]] = "rate", best[["plain", "average"]] / 100
-    for _, answer in best[best["column"].factorize()[0] < _NAMED].iterrows():
-        draft.find(measure, **answer)
+        key = measure = "rate"
+        best[["plain", "average"]] /= 100
+    elif (best["unit"] == "ranks").any():
+        key, best["unit"] = "rank", "steps"
+    classes = draft.model.classes_
+    scale = {"lowest": classes[0], "highest": classes[-1], "n_steps": len(classes)}
+    plain_gaps = (
+        (found["share"] * (found["plain"] - found["average"]).abs()).groupby("column").sum()
+    )
+    columns = plain_gaps[best["column"].unique()].nlargest(_NAMED).index
+    for _, answer in best[best["column"].isin(columns)].sort_index().iterrows():
+        draft.find(key, **answer, **scale)
         draft.findings[-1] += f" {say(how, measure=measure, **answer)}"
-    if (best["unit"] == "ranks").any():
-        draft.find("ranks")
 
-# %% ../../nbs/jobs/05_evaluating.ipynb #161b1f05
+# %% ../../nbs/jobs/05_evaluating.ipynb #51dbd827
 def _effects(draft: _Draft, headlines: bool) -> None:
     found = effects(draft.model).rename(draft.question, level="column")
     common = (found["rows"] >= LEAST_ROWS) | (found["share"] >= 1 / LEAST_ROWS)
@@ -298,7 +317,7 @@ def _effects(draft: _Draft, headlines: bool) -> None:
     table = found[["class", "rows", "plain", "effect", "low", "high"]]
     words = note("effects", unit=found["unit"].iloc[0], how=note(how))
     formats = dict.fromkeys(table.columns[2:], ",.2f")
-    drawn = found.loc[found.index.unique("column")[:_NAMED]]
+    drawn = found.loc[found.index.unique("column")[: _NAMED + 1]]
     draw, size = picture("plot_effects", drawn), (5, 3 + drawn.index.nunique() / 5)
     draft.sections.append(Section("What each answer does", words, table, draw, size, formats))
     if headlines:

@@ -37,7 +37,7 @@ from ..schema.kinds import check_decimal_mark, parse_column, type_columns
 from ..schema.targets import read_vector, unlabelled
 from ..sphere import KuramotoClustering, TableSegments
 
-# %% ../../nbs/jobs/07_models.ipynb #41954b0c
+# %% ../../nbs/jobs/07_models.ipynb #f08d7f2d
 def _select_labelled(
     table: pd.DataFrame | Cells,
     target: str,
@@ -48,7 +48,7 @@ def _select_labelled(
     chosen = Selection.of(table)
     cells = chosen.cells.table
     columns = set_aside(chosen, drop, target=target, groups=groups, weights=weights)
-    chosen.leave_out(unlabelled(cells[target]), f"no label in {target!r}")
+    chosen.leave_out(unlabelled(cells[target]), f"no label in {target!r}, so only predicted")
     if not chosen.kept.any():
         raise ValueError(f"Column {target!r} is blank in every row.")
     chosen.weights = read_weights(chosen, weights)

@@ -136,10 +136,11 @@ def picture(plot: str, *args: Any, **options: Any) -> Callable[[Any], Any]:
 
     return draw
 
-# %% ../../nbs/jobs/00_results.ipynb #58c7bec4
+# %% ../../nbs/jobs/00_results.ipynb #bbc84633
 say = Templates(
     ignored="{columns} {count:was not used:|were not used. For each,} {reason}.",
-    left_out="{rows:# other row was|# other rows were} left out, for reasons listed at the end.",
+    left_out="{rows:# other row was|# other rows were} not used for these figures, for reasons "
+    "listed at the end.",
 )
 
 

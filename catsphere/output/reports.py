@@ -43,7 +43,7 @@ def picture_bytes(panels: Sequence[Any], size: tuple[float, float], suffix: str 
     figure.savefig(file := io.BytesIO(), format=suffix[1:], dpi=170)
     return file.getvalue()
 
-# %% ../../nbs/output/02_reports.ipynb #8c94a30d
+# %% ../../nbs/output/02_reports.ipynb #5725517d
 _SECTION = """\
 {% macro grid(rows) %}
 <div class="scroll"><table>
@@ -64,7 +64,8 @@ _SECTION = """\
 {% endif %}
 {% if shown %}{{ grid(shown) }}{% endif %}
 {% if folded %}
-<details><summary>Show {{ folded | length }} rows of figures</summary>{{ grid(folded) }}</details>
+<details><summary>{{ "Show the other rows" if shown else "Show as a table" }}</summary>
+{{ grid(folded) }}</details>
 {% endif %}
 </section>
 """

@@ -28,7 +28,7 @@ def full_name(embedder: str | Path) -> str:
     folder = Path(embedder).expanduser()
     return str(folder.resolve() if folder.is_dir() else embedder)
 
-# %% ../../nbs/sphere/05_texts.ipynb #9ad4de08
+# %% ../../nbs/sphere/05_texts.ipynb #4671f56a
 def _open(embedder: str) -> tuple[Any, Any]:
     """The model's tokenizer and its session."""
     try:
@@ -36,7 +36,7 @@ def _open(embedder: str) -> tuple[Any, Any]:
         from huggingface_hub import hf_hub_download
         from tokenizers import Tokenizer, Truncation
     except ImportError as error:
-        raise ImportError(f'{error}. To embed texts: pip install "catsphere[text]"') from None
+        raise ImportError(f'{error}. In catsphere\'s folder: pip install ".[text]"') from None
 
     def find(name: str) -> str:
         if not Path(embedder).is_dir():
@@ -73,9 +73,9 @@ def as_texts(texts: Any) -> "pd.Series[str]":
         raise ValueError("Give the texts as a list or one column.")
     return pd.Series(cells).fillna("").astype(str).str.strip()
 
-# %% ../../nbs/sphere/05_texts.ipynb #63634091
+# %% ../../nbs/sphere/05_texts.ipynb #bc5110f7
 def embed_texts(texts: Any, embedder: str | Path = EMBEDDER) -> Floats:
-    """Turn texts into unit vectors. It needs `pip install "catsphere[text]"`.
+    """Turn texts into unit vectors. It needs `pip install ".[text]"`.
 
     Parameters
     ----------

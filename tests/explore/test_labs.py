@@ -133,7 +133,7 @@ def test_ignored_columns_and_dropped_rows_are_listed(table):
     lines = [re.sub("<.*?>", " ", line) for line in unescape(lab.summary.value).split("<tr>")]
     assert any("mail" in line and "ignored" in line for line in lines)
     assert any("lat" in line and "dropped on request" in line for line in lines)
-    assert any("no label" in line and "1-3" in line for line in lines)
+    assert any("no label" in line and "1, 2 and 3" in line for line in lines)
     assert "example.org" not in lab.summary.value
 
 
@@ -198,7 +198,7 @@ def test_errors_are_in_words(table):
         "Choose the label": your_data(table, task="predict"),
         "looks continuous": your_data(table, label="angle"),
         "looks like an id": your_data(table.assign(a=[f"R{n}x" for n in range(120)]), label="a"),
-        "may hold degrees": your_data(table, task="radians", column="angle"),
+        "a full turn is 6.28": your_data(table, task="radians", column="angle"),
         "must be different": your_data(table, label="label", weight="label"),
         "got 'lable'": your_data(table, label="lable"),
         "'<u>' in rows": your_data(table, task="degrees", column="label"),

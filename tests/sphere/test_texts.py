@@ -44,7 +44,7 @@ def test_without_the_extra_the_command_says_what_to_install(monkeypatch, tmp_pat
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     load_banking_messages()[0][:20].to_csv(tmp_path / "tickets.csv", index=False)
     assert main(["cluster", str(tmp_path / "tickets.csv"), "--text", "text"]) == 1
-    assert 'pip install "catsphere[text]"' in capsys.readouterr().err
+    assert 'pip install ".[text]"' in capsys.readouterr().err
 
 
 @pytest.mark.embedder
