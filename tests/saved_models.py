@@ -78,6 +78,9 @@ def examples():
     score = sum(every_kind[name].rank(pct=True) for name in every_kind.columns[1:])
     yield "every-kind", DensityMatrixClassifier().fit(every_kind, score > 3.5), "form"
     yield "every-kind-sphere", TableSphere().fit(every_kind), "form"
+    scale = pd.Categorical(labels, ["low", "mid", "high"], ordered=True)
+    constrained = DensityMatrixClassifier(threshold=0.2, monotone={"age": 1})
+    yield "ordered-monotone", constrained.fit(table, scale), "table"
     yield "kuramoto-local", KuramotoClustering().fit(vectors), "vectors"
     yield "kuramoto-global", KuramotoClustering("global").fit(vectors), "vectors"
     yield "kuramoto-sparse", KuramotoClustering().fit(words), "words"

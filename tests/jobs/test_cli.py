@@ -73,7 +73,7 @@ def test_groups_weights_and_blank_labels(run):
         "classify waves.csv --target party --groups person --weights weight --weight-type sampling"
     )
     assert "195 rows" in report
-    assert "no label in 'party' 5 2, 3, 4, 5 and 6" in " ".join(report.split())
+    assert "no label in 'party', so only predicted 5 2, 3, 4, 5 and 6" in " ".join(report.split())
     assert "used as the groups" in report and "used as the weights" in report
 
 
@@ -279,7 +279,7 @@ def test_a_file_from_r_with_row_names_and_na(run):
     table.to_csv("r.csv", na_rep="NA")
     printed = " ".join(run("classify r.csv --target party --plot r.png").split())
     assert "180 rows" in printed
-    assert "no label in 'party' 20 2, 3, 4" in printed
+    assert "no label in 'party', so only predicted 20 2, 3, 4" in printed
     assert "(ignored)" in printed.split("How the columns were read")[1].split("x0")[1][:30]
 
 

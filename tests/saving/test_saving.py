@@ -66,7 +66,8 @@ def test_fields_change_only_with_a_version_and_a_migration(examples):
 
 
 def test_permanent_files_hold_every_type():
-    text = b"".join(members(file)["model.json"] for file in CURRENT.glob("*.catsphere")).decode()
+    """Some types arise only from migrations, so each file is opened and described afresh."""
+    text = "".join(json.dumps(saving.to_plain(load(file), [])) for file in FILES)
     assert [n for n in saving.RECORDS | saving.ESTIMATORS if f'"type": "{n}"' not in text] == []
 
 
