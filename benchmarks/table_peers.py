@@ -24,14 +24,14 @@ def as_categories(train, test):
     return both[: len(train)], both[len(train) :]
 
 
-def lightgbm(train, test, labels):
+def lightgbm(train, test, labels, **options):
     from lightgbm import LGBMClassifier
 
     train, test = as_categories(train, test)
-    return LGBMClassifier(verbose=-1, n_jobs=1).fit(train, labels).predict_proba(test)
+    return LGBMClassifier(verbose=-1, n_jobs=1, **options).fit(train, labels).predict_proba(test)
 
 
-def bagged_lightgbm(train, test, labels):
+def bagged_lightgbm(train, test, labels, **options):
     """The mean of five small models, each stopped early on a fold."""
     from lightgbm import LGBMClassifier, early_stopping
 
@@ -44,6 +44,7 @@ def bagged_lightgbm(train, test, labels):
             colsample_bytree=0.6,
             verbose=-1,
             n_jobs=1,
+            **options,
         )
         stopping = {
             "eval_set": [(train.iloc[held], labels[held])],

@@ -178,7 +178,7 @@ def _best_terms(
             best.setdefault(frozenset(sources[at] for at in block), Term(block, new))
     return list(best.values())[:N_ADMITTED]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #61607625
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #8f7a74dd
 class Round(NamedTuple):
     """A search's model after one round, and its contrasts for the rows held back."""
 
@@ -214,7 +214,11 @@ def grow(
         seen |= {term.block for term in model}
         ridge = penalty(list(model), sources, noise)
         problem = LogisticProblem(features[: len(model)], fitted.targets, rows.priors, ridge)
-        found = weigh(problem, np.append([*model.values()], intercepts), max_steps=1 + first)
+        found = weigh(
+            problem,
+            np.append([*model.values()], intercepts),
+            max_steps=1 + first * (1 + n_fit // 5_000),
+        )
         point, intercepts = np.split(found.point, [len(model)])
         held = np.einsum("b,bcn->cn", point.astype(np.float32), features[: len(model), :, n_fit:])
         sizes = point * features[: len(model), :, :200].std(axis=2).mean(axis=1)
@@ -362,14 +366,14 @@ def search(
     terms = [term for term in weights if weights[term] > LEAST_WEIGHT * (len(term.block) > 1)]
     return replace(model, terms=terms, weights=np.array([weights[term] for term in terms])), scores
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #8a839121
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #7d0773ff
 def reweigh(
     old: AdditiveModel, training: Training, tables: list[ContingencyTable], n_jobs: int | None
 ) -> tuple[AdditiveModel, HeldScores]:
     """Fit a model's weights to `training`: some or all of the ungrouped rows behind `tables`."""
     sample, by_block = Sample(training, far_end=True), {table.block: table for table in tables}
     targets, codes = training.targets.take(sample.rows), training.rows.codes.take(sample.rows, 1)
-    rates = sample.rates.astype(np.float32)[:, None]
+    rates, variances = sample.rates.astype(np.float32)[:, None], np.zeros(len(old.terms))
 
     def feature(at: int) -> Floats:
         term = old.terms[at]
@@ -381,7 +385,10 @@ def reweigh(
 
         parents = None if term.added < 0 else found(parent_counts(term, table))
         ratios = unscaled_ratios(found(table.counts), parents, sample.priors)
-        return np.asarray(np.log(ratios[1:] / ratios[0]) / 2)
+        values = np.log(ratios[1:] / ratios[0]) / 2
+        variances[at] = values.var()
+        return np.asarray(values)
 
     model, scores = stack(training, sample, np.arange(len(targets)), feature, old.weights, n_jobs)
-    return replace(model, terms=old.terms), scores
+    gains = model.weights**2 * variances * sample.targets.weights.sum() / 8
+    return replace(model, terms=old.terms, weights=model.weights * (gains > LEAST_GAIN)), scores

@@ -52,7 +52,9 @@ def assert_monotone(model, rows, signs):
         values = SWEEPS[name]
         asked = rows.loc[rows.index.repeat(len(values))].assign(**{name: list(values) * len(rows)})
         upper_tails = model.predict_proba(asked)[:, ::-1].cumsum(axis=1)[:, :-1]
-        assert (sign * np.diff(upper_tails.reshape(len(rows), len(values), -1), axis=1)).min() > -1e-12
+        assert (
+            sign * np.diff(upper_tails.reshape(len(rows), len(values), -1), axis=1)
+        ).min() > -1e-12
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -112,7 +114,9 @@ def test_a_false_constraint_leaves_the_other_columns_their_effects():
     (table, labels), (new, truth) = loans(rng, 2000), loans(rng, 5000)
     wrong = DensityMatrixClassifier(monotone={"debt": -1}).fit(table, labels)
     without = DensityMatrixClassifier().fit(table.drop(columns="debt"), labels)
-    assert log_loss(truth, wrong.predict_proba(new)) < 1.01 * log_loss(truth, without.predict_proba(new))
+    assert log_loss(truth, wrong.predict_proba(new)) < 1.01 * log_loss(
+        truth, without.predict_proba(new)
+    )
 
 
 def test_without_interactions_the_scores_are_a_sum_over_columns():
@@ -120,7 +124,9 @@ def test_without_interactions_the_scores_are_a_sum_over_columns():
     model = DensityMatrixClassifier(interactions=False).fit(table, labels)
     one, other = table[:200], table[200:400]
     swapped = one.assign(debt=other["debt"].values), other.assign(debt=one["debt"].values)
-    assert_allclose(sum(map(model.class_scores, swapped)), sum(map(model.class_scores, (one, other))))
+    assert_allclose(
+        sum(map(model.class_scores, swapped)), sum(map(model.class_scores, (one, other)))
+    )
 
 
 @pytest.mark.parametrize(
