@@ -1,6 +1,6 @@
 """Classify categorical tables with density matrices, and cluster directions by synchronization."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 from catsphere.classifier.stability.certificate import certify
 from catsphere.classifier.estimators import DensityMatrixClassifier, DensityMatrixEmbedding

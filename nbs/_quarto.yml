@@ -83,6 +83,8 @@ website:
             href: files/01_reading.ipynb
           - text: "Save and load a model"
             href: saving/01_format.ipynb
+          - text: "Scorecards and reasons"
+            href: jobs/08_scorecard.ipynb
           - text: "The stability certificate"
             href: classifier/stability/04_certificate.ipynb
           - text: "Benchmarks"

@@ -191,13 +191,14 @@ def _cluster(file: str | None = None, model: str | None = None, **options: Any) 
         result = _prepare(jobs.cluster, options, "directions or texts")(read(), *kind_and_columns)
     _hand_on(outputs, result, result)
 
-# %% ../../nbs/cli/01_arguments.ipynb #39b0cf0b
+# %% ../../nbs/cli/01_arguments.ipynb #ed0fc63c
 def _demo(plot: str = "catsphere-demo.png") -> None:
     _take_outputs({"plot": plot})
     cars, verdicts = datasets.load_car()
+    strong_winds = datasets.load_jfk_wind().query("wind_speed > 15")
     results = [
         jobs.classify(cars.assign(verdict=verdicts), "verdict"),
-        jobs.cluster(datasets.load_jfk_wind(), "bearings", "wind_dir", speed="wind_speed"),
+        jobs.cluster(strong_winds, "bearings", "wind_dir", speed="wind_speed"),
     ]
     write_files({plot: picture_bytes([one.draw for one in results], (14, 6), Path(plot).suffix)})
     for result in results:
