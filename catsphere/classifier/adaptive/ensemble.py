@@ -236,8 +236,8 @@ def grow(
         added = _best_terms(passed, sources, seen)
         new = [added, [Term(term.block) for term in added]]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #038a6a51
-MAX_ROUNDS, PATIENCE = 14, 2
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #f816c292
+MAX_ROUNDS, PATIENCE = 8, 2
 
 
 def _searches(
@@ -273,7 +273,7 @@ def _searches(
     held = np.argsort(folds, kind="stable")[: np.count_nonzero(folds <= last_fold)]
     return list(zip(first, *padded, strict=True)), held
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #1d8fda0e
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #17aae5ed
 STACK_RIDGE = 6
 
 

@@ -70,9 +70,9 @@ def choose_bases(reader: Reader, codes: Ints, targets: Targets) -> dict[int, Flo
             return {at: basis for at, basis in option.items() if len(basis)}
     return {}
 
-# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #cab5c702
-RIDGES = np.array([10, 1, 0.1], np.float32)[:, None, None, None]
-MAX_STEPS = 15
+# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #14445013
+RIDGES = np.array([10, 1, 0.01], np.float32)[:, None, None, None]
+MAX_STEPS = 25
 LINEAR_TOLERANCE = 0.1  # about twice the nats that the next step would gain
 FOLD_WORK = 20_000
 
