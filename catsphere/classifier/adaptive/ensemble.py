@@ -178,7 +178,7 @@ def _best_terms(
             best.setdefault(frozenset(sources[at] for at in block), Term(block, new))
     return list(best.values())[:N_ADMITTED]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #8f7a74dd
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #c4ebaabf
 class Round(NamedTuple):
     """A search's model after one round, and its contrasts for the rows held back."""
 
@@ -204,7 +204,8 @@ def grow(
     singles = [Term((at,)) for tier in _ranked(alone, sources)[:N_SINGLES] for at in tier]
     new, noise = [singles[: capacity - 2 * N_ADMITTED]], 1.0
     model: dict[Term, float] = {}
-    intercepts, seen = np.zeros(n_classes - 1), set[Block]()
+    intercepts: Floats = np.zeros(n_classes - 1)
+    seen: set[Block] = set()
     while new[0] and len(model) + sum(map(len, new)) <= capacity:
         first = not seen
         for alike in new:
@@ -236,7 +237,7 @@ def grow(
         added = _best_terms(passed, sources, seen)
         new = [added, [Term(term.block) for term in added]]
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #f816c292
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #89a247ec
 MAX_ROUNDS, PATIENCE = 8, 2
 
 
@@ -254,7 +255,7 @@ def _searches(
         rows = LeaveOneOutCounts(
             codes, training.reader.n_levels, targets.take(order), sample.priors
         )
-        return islice(grow(rows, np.count_nonzero(folds != fold), sources, fold, n_jobs), n_rounds)
+        return islice(grow(rows, int(np.sum(folds != fold)), sources, fold, n_jobs), n_rounds)
 
     first, losses, held_back = [], [], targets.take(np.flatnonzero(folds == 0))
     for one in progress(rounds(0, MAX_ROUNDS if options.interactions else 1, n_jobs), "Searching"):
@@ -366,7 +367,7 @@ def search(
     terms = [term for term in weights if weights[term] > LEAST_WEIGHT * (len(term.block) > 1)]
     return replace(model, terms=terms, weights=np.array([weights[term] for term in terms])), scores
 
-# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #7d0773ff
+# %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #33b8bf1d
 def reweigh(
     old: AdditiveModel, training: Training, tables: list[ContingencyTable], n_jobs: int | None
 ) -> tuple[AdditiveModel, HeldScores]:
@@ -381,7 +382,8 @@ def reweigh(
         cells = CellIndex([table], training.reader.n_levels).find(codes)[0]
 
         def found(counts: Floats) -> Floats:
-            return left_out_counts(np.pad(counts, ((1, 0), (0, 0))), cells, targets) * rates
+            padded = np.pad(counts, ((1, 0), (0, 0)))  # cell 0 is the unseen one
+            return np.asarray(left_out_counts(padded, cells, targets) * rates)
 
         parents = None if term.added < 0 else found(parent_counts(term, table))
         ratios = unscaled_ratios(found(table.counts), parents, sample.priors)

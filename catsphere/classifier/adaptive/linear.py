@@ -50,7 +50,7 @@ def _basis(binning: Binning, weights: Floats) -> Floats:
         basis = np.concatenate([np.concatenate([smooth, blanks], axis=1), basis])
     return np.asarray(basis, np.float32)
 
-# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #515326e5
+# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #f4e60131
 MAX_LINEAR_WORK, MAX_COORDINATES = 30_000_000, 600
 
 
@@ -61,7 +61,10 @@ def choose_bases(reader: Reader, codes: Ints, targets: Targets) -> dict[int, Flo
     firsts = [first for first, *_ in reader.binnings_by_source()]
     answers = [at for at in firsts if binnings[at].kind in ("category", "option", "ordered")]
     bases = {
-        at: _basis(binnings[at], np.bincount(codes[at], targets.weights, binnings[at].n_levels))
+        at: _basis(
+            binnings[at],
+            np.bincount(codes[at], targets.weights, binnings[at].n_levels).astype(float),
+        )
         for at in sorted(grids + answers)
     }
     room = min(MAX_LINEAR_WORK / len(targets) / targets.n_classes, MAX_COORDINATES)
@@ -81,7 +84,7 @@ def _dot(left: Floats, right: Floats) -> Floats:
     """The inner product for each ridge and fold."""
     return np.asarray(np.einsum("rfcn,rfcn->rf", left, right)[..., None, None])
 
-# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #50c00d1c
+# %% ../../../nbs/classifier/adaptive/03_linear.ipynb #c33b37fd
 def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
     """Ridges × folds × contrasts × coordinates. Each fold fits the rows that it has `used`."""
     binary = targets.n_classes == 2
@@ -95,7 +98,7 @@ def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
     def times(values: Floats, matrix: Floats) -> Floats:
         return (values.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1)
 
-    direction = coefficients.copy()
+    direction: Floats = coefficients.copy()
     last_gain: Floats | float = np.inf
     for _ in range(MAX_STEPS):
         odds = np.exp(scores.clip(-30, 30))

@@ -86,7 +86,7 @@ def _upper_tails(scores: Floats) -> Floats:
     """P(Y ≥ j) for each class j but the first, for classes × rows `scores`."""
     return np.asarray(softmax(scores, axis=0)[:0:-1].cumsum(axis=0)[::-1])
 
-# %% ../../../nbs/classifier/adaptive/06_monotone.ipynb #4eb33baa
+# %% ../../../nbs/classifier/adaptive/06_monotone.ipynb #d905323e
 def constrained(embedding: Model, training: Training, signs: dict[str, int]) -> Model:
     """The embedding that is nearest to this one, among those that are monotone in some columns."""
     order = shuffled(training, MAX_MATCHED_ROWS)
@@ -120,7 +120,7 @@ def constrained(embedding: Model, training: Training, signs: dict[str, int]) -> 
     for own, start, cells, shape, axes in moving * N_SWEEPS:
         tails = _upper_tails(scores)
         slopes, curvatures = (
-            np.array([np.bincount(cells, one * weights, len(own)) for one in values])
+            np.array([np.bincount(cells, one * weights, len(own)) for one in values], float)
             for values in (wanted - tails, tails * (1 - tails))
         )
         steps = np.diff(own).T

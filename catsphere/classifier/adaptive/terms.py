@@ -48,11 +48,11 @@ def term_values(counts: Floats, parents: Floats | None, priors: Floats) -> Float
     ratios = unscaled_ratios(counts, parents, priors)
     return np.asarray(np.log(ratios / (priors.astype(counts.dtype) @ ratios)) / 2)
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #2a5b00c0
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #a84616f0
 def parent_counts(term: Term, table: ContingencyTable) -> Floats:
     """For each cell of an added term's table, the counts of its parent cell."""
     parents, _ = number_cells(table.cells[np.not_equal(term.block, term.added)])
-    return np.array([np.bincount(parents, own)[parents] for own in table.counts.T]).T
+    return np.array([np.bincount(parents, own)[parents] for own in table.counts.T], float).T
 
 # %% ../../../nbs/classifier/adaptive/01_terms.ipynb #160930fb
 def class_weights(targets: Targets) -> Floats:
@@ -135,7 +135,7 @@ def _count_without(
             for row in rows:
                 counts[labels[row], cells[row]] += weights[row]
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #c14ff2e7
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #1912782f
 MAX_ORDER = 6
 CHUNK = 200_000  # numbers to work on at a time, so that they stay in the processor's cache
 
@@ -153,7 +153,9 @@ class LeaveOneOutCounts:
     def _labelled(self) -> tuple[Ints, Floats, Ints]:
         """The labels, the weights, and the start and stop of each group of several rows."""
         targets = self.targets
-        starts = [] if targets.groups is None else np.diff(targets.groups, prepend=-1, append=-1)
+        starts: list[int] | Ints = (
+            [] if targets.groups is None else np.diff(targets.groups, prepend=-1, append=-1)
+        )
         edges = np.flatnonzero(starts)
         runs = np.column_stack([edges[:-1], edges[1:]])[np.diff(edges) > 1]
         return targets.labels, targets.weights.astype(np.float32), runs
