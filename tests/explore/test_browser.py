@@ -224,7 +224,7 @@ def test_a_bad_file_is_refused_in_words_and_a_large_one_is_clustered(session):
     expect(tab.words).to_contain_text("8,706 rows")
     tab.run()
     tab.choose("Clusters", "2")
-    expect(tab.words.locator("pre")).to_contain_text("recut(result, 2)")
+    expect(tab.words.locator("pre")).to_contain_text("n_clusters=2")
     tab.shoot("your-data-clustered")
 
 

@@ -251,7 +251,7 @@ def test_one_cluster_has_a_flow_and_a_tree(dim):
     assert np.allclose(
         explore.plot_order(model, order).lines[0].get_ydata(), model.trajectory().order
     )
-    assert ">0 (60)<" in drawn(explore.plot_hierarchy(model, tree))
+    assert "one cluster: 0 (60)" in drawn(explore.plot_hierarchy(model, tree))
 
 
 def test_bad_input_is_named(ax):

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['shows_groups', 'plot_projection', 'plot_clusters', 'plot_coordinates']
 
-# %% ../../../nbs/explore/plots/07_clusters.ipynb #79cfde36
+# %% ../../../nbs/explore/plots/07_clusters.ipynb #dea1d6c2
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.spatial.distance import cdist
 from sklearn.decomposition import TruncatedSVD
 from sklearn.manifold import TSNE
 from sklearn.metrics import pairwise_distances_argmin
@@ -23,11 +24,11 @@ from .maps import class_map, segment_map
 from ...runtime import Floats, Ints, check_choice
 from ...sphere.vectors import Vectors, alignment, as_dense, group_centers, scale_rows
 
-# %% ../../../nbs/explore/plots/07_clusters.ipynb #9786b296
+# %% ../../../nbs/explore/plots/07_clusters.ipynb #b02f417d
 def shows_groups(places: Floats, groups: Ints) -> bool:
     """Whether most of each group lies nearest to its own mean."""
     means = pd.DataFrame(places).groupby(groups).mean()
-    nearest = means.index[np.square(places[:, None] - means.to_numpy()).sum(axis=2).argmin(axis=1)]
+    nearest = means.index[cdist(places, means).argmin(axis=1)]
     return bool(pd.Series(nearest == groups).groupby(groups).mean().min() > 0.9)
 
 # %% ../../../nbs/explore/plots/07_clusters.ipynb #6a0073d8

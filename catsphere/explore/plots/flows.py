@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['draw_paths', 'plot_trajectory', 'plot_order', 'plot_hierarchy']
 
-# %% ../../../nbs/explore/plots/08_flows.ipynb #953f1731
+# %% ../../../nbs/explore/plots/08_flows.ipynb #d7aea603
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,7 @@ from catsphere.explore.plots.drawing import (
     literal,
     plotting,
     sample_mark,
+    say_instead,
 )
 from .groups import cluster_groups, name_groups, principal_plane
 from ...runtime import Floats, Ints, check_number
@@ -96,17 +97,7 @@ def plot_order(source: Any, ax: Axes | None = None, **style: Any) -> Axes:
     ax.set(xlabel="time", ylabel="‖R‖, from 0 (balanced) to 1 (in step)", ylim=(0, 1.04))
     return ax
 
-# %% ../../../nbs/explore/plots/08_flows.ipynb #c1ebf690
-def _draw_tree(ax: Axes, tree: Floats) -> list[int]:
-    """Draw a linkage matrix on its side. Returns its leaves from top to bottom."""
-    if len(tree) == 0:
-        return [0]
-    shape = dendrogram(tree, no_plot=True)
-    heights = (np.array(shape["icoord"]) - 5) / 10  # SciPy puts leaf i at 10 i + 5
-    ax.plot(np.transpose(shape["dcoord"]), heights.T, color=GREY, linewidth=1.2)
-    return list(shape["leaves"])
-
-# %% ../../../nbs/explore/plots/08_flows.ipynb #6587437a
+# %% ../../../nbs/explore/plots/08_flows.ipynb #f6dc384c
 @plotting
 def plot_hierarchy(
     model: Any, ax: Axes | None = None, *, n_clusters: int | None = None, names: Any = None
@@ -131,15 +122,20 @@ def plot_hierarchy(
     numbers = (model if is_own_level else level).labels_[level.exemplar_indices_]
     sizes = np.bincount(labels[labels >= 0], minlength=len(tree) + 1)
     ax = axes_or_new(ax, 6, 1.5 + 0.22 * min(len(sizes), 80))
-    leaves, texts = _draw_tree(ax, tree), []
-    for place, leaf in enumerate(leaves):
-        number = numbers[leaf]
-        ax.plot(0, place, "o", color=color(number), clip_on=False, zorder=3)
-        texts.append(f"{literal(number if names is None else names[number])} ({sizes[leaf]:,})")
-    ax.set_yticks(range(len(leaves)), texts, fontsize=SMALL)
-    ax.tick_params(axis="y", length=0, pad=8)
-    ax.spines["left"].set_visible(False)
-    ax.set(xlim=(0, 1.05 * tree[:, 2].max(initial=0) or 1), ylim=(len(leaves) - 0.4, -0.6))
+    texts = [
+        f"{literal(number if names is None else names[number])} ({size:,})"
+        for number, size in zip(numbers, sizes, strict=True)
+    ]
+    if len(tree) == 0:
+        return say_instead(ax, f"There is one cluster: {texts[0]}")
+    dendrogram(
+        tree,
+        ax=ax,
+        orientation="right",
+        labels=texts,
+        leaf_font_size=SMALL,
+        link_color_func=lambda _: GREY,
+    )
     if ax.get_xlim()[1] > 1:
         found = ax.axvline(1, color=INK, linestyle=":", linewidth=0.8)
         add_key(ax, [(found, "the level that the model found")])

@@ -149,7 +149,7 @@ class Call:
         parts = [first, *map(repr, self.arguments), *keywords]
         return f"{self.function.__name__}({', '.join(parts)})"
 
-# %% ../../../nbs/explore/widgets/05_choices.ipynb #6d7d013e
+# %% ../../../nbs/explore/widgets/05_choices.ipynb #ad57c7db
 _PARAMETERS = {
     "ignore": "drop",
     "codes": "categorical",
@@ -171,9 +171,9 @@ def chosen_job(chosen: dict[str, Any]) -> Call:
     options = {_PARAMETERS.get(n, n): list(v) if type(v) is tuple else v for n, v in used.items()}
     if chosen["task"] == "predict":
         return Call(classify, (options.pop("label"),), options)
-    count = options.pop("n_clusters")
     if chosen["task"] == "table":
-        return Call(segment, (columns,), {**options, "n_segments": count})
+        options["n_segments"] = options.pop("n_clusters")
+        return Call(segment, (columns,), options)
     return Call(cluster, (chosen["task"], columns), options)
 
 # %% ../../../nbs/explore/widgets/05_choices.ipynb #76c59204

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['LABS', 'MAX_MESSAGE', 'labs', 'tornado_settings', 'server_settings', 'write_launch_file', 'serve']
 
-# %% ../../../nbs/explore/widgets/07_server.ipynb #225fadba
-import json
+# %% ../../../nbs/explore/widgets/07_server.ipynb #ce1099fe
 import os
 import secrets
 import socket
@@ -108,19 +107,17 @@ body { max-width: 1400px; margin: 0 auto !important; }
 <p id="catsphere-gone" role="alert" hidden>This page has lost its server, so its results are frozen.
 Reload it, or if the server has stopped, run “catsphere lab” again.</p>"""
 
-# %% ../../../nbs/explore/widgets/07_server.ipynb #3217b835
+# %% ../../../nbs/explore/widgets/07_server.ipynb #44b42024
 def _write_notebook(folder: Path) -> Path:
-    lines = [
-        "import gc, IPython.display, catsphere.explore",
-        "gc.freeze()",  # or a full collection, through all that was imported, delays some redraws
-        f"display(IPython.display.HTML({_HEADING + _WATCH!r}), catsphere.explore.labs())",
-    ]
-    cell = {"cell_type": "code", "source": "\n".join(lines), "metadata": {}, "outputs": []}
+    from nbformat import v4, write
+
+    source = f"""import gc, IPython.display, catsphere.explore
+gc.freeze()  # or a full collection, through all that was imported, delays some redraws
+display(IPython.display.HTML({_HEADING + _WATCH!r}), catsphere.explore.labs())"""
     kernel = {"name": "python3", "language": "python", "display_name": "Python"}
     metadata = {"kernelspec": kernel, "title": "catsphere labs"}
-    notebook = {"nbformat": 4, "nbformat_minor": 4, "metadata": metadata}
     path = folder / "catsphere.ipynb"
-    path.write_text(json.dumps({**notebook, "cells": [{**cell, "execution_count": None}]}))
+    write(v4.new_notebook(cells=[v4.new_code_cell(source)], metadata=metadata), path)
     return path
 
 # %% ../../../nbs/explore/widgets/07_server.ipynb #8d7cbd97

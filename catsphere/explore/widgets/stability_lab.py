@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['expected_counts', 'draw_counts', 'stability_lab']
 
-# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #58d94e51
-import math
+# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #1676bca5
 from functools import lru_cache
 from typing import Any
 
@@ -105,16 +104,15 @@ def _figure(certificate: Certificate, curves: pd.DataFrame, n_rows: int, sines: 
     right.set_title(f"Error of the map of rank {certificate.n_components}", y=1)
     return figure
 
-# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #27fecf6c
+# %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #2fff91b1
 def _sines_table(sines: dict[str, float]) -> pd.DataFrame:
-    lines = {}
-    for name, sine in sines.items():
-        cells = "vacuous", "", ""
-        if sine < 1:
-            angle = math.degrees(math.asin(sine))
-            cells = f"{sine:.3f}", f"{angle:.1f}°", f"{sine / sines['true']:.1f}"
-        lines[BOUND_STYLES[name]["label"]] = cells
-    return pd.DataFrame(lines, ["sine", "angle", "× true"]).T.rename_axis("this sample")
+    lines = {
+        BOUND_STYLES[name]["label"]: (
+            (f"{sine:.3f}", f"{sine / sines['true']:.1f}") if sine < 1 else ("vacuous", "")
+        )
+        for name, sine in sines.items()
+    }
+    return pd.DataFrame(lines, ["sine", "× true"]).T.rename_axis("this sample")
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #58abcf8e
 class _StabilityLab(Lab):

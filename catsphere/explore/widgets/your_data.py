@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_DOWNLOAD', 'LoadedTable', 'load_file', 'load_frame', 'load_example', 'your_data']
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #80e34a47
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #470a73aa
 import base64
 import os
 import secrets
@@ -40,10 +40,9 @@ from catsphere.explore.widgets.panels import (
     text_widget,
 )
 from ...files import READING_OPTIONS, Cells, read_cells
-from ...jobs import Result, Section, classify, cluster, recut
+from ...jobs import Result, Section, classify
 from ...jobs.selection import as_cells
 from ...output.reports import findings_html, labelled_bytes, report_html, section_html
-from ...runtime import is_lazy
 from ...saving.format import model_bytes
 
 # %% ../../../nbs/explore/widgets/06_your_data.ipynb #a8ca7194
@@ -64,14 +63,14 @@ def load_file(name: str, contents: Any, options: dict[str, Any]) -> LoadedTable:
     code = f"from catsphere.files import read_cells\n\ntable = {reading.source(repr(name))}"
     return LoadedTable(read_cells(contents, name, **reading.given), name, code)
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #49dc845e
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #f21c77c6
 def load_frame(frame: Any) -> LoadedTable:
     """Take a pandas, polars or Arrow frame."""
     code, table = "frame", frame
     if not isinstance(frame, pd.DataFrame):
-        if is_lazy(frame) or not isinstance(nw.from_native(frame, pass_through=True), nw.DataFrame):
+        if not isinstance(wrapped := nw.from_native(frame, pass_through=True), nw.DataFrame):
             raise TypeError(f"Pass a data frame in memory or a path; got {type(frame).__name__}.")
-        code, table = "frame.to_pandas()", nw.from_native(frame).to_pandas()
+        code, table = "frame.to_pandas()", wrapped.to_pandas()
     if (names := table.columns.map(str)).has_duplicates:
         repeated = names[names.duplicated()][0]
         raise ValueError(f"Two columns are called {repeated!r}. Give each its own name.")
@@ -98,7 +97,7 @@ def _preview_html(cells: Cells) -> str:
     notes = "".join([*map(note, cells.cautions), *map(paragraph, [size, *cells.notes])])
     return notes + table_html(corner)
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #43ba2919
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #00600f02
 _PRODUCTS = {"classify": "predictions", "cluster": "clusters", "segment": "segments"}
 
 
@@ -109,19 +108,16 @@ def _file_names(source_name: str, product: str) -> dict[str, str]:
     return {kind: f"{source.stem}-{kind}{end}" for kind, end in ends.items()}
 
 
-def _script(loaded: LoadedTable, job: Call, n_clusters: Any, names: dict[str, str]) -> str:
+def _script(loaded: LoadedTable, job: Call, names: dict[str, str]) -> str:
     table, model, report, _ = names.values()
-    imports, steps = job.function.__name__, f"result = {job.source('table')}"
-    if n_clusters:
-        imports, steps = f"{imports}, recut", f"{steps}\nresult = recut(result, {n_clusters})"
     return f"""from pathlib import Path
 
 from catsphere import save
-from catsphere.jobs import {imports}
+from catsphere.jobs import {job.function.__name__}
 from catsphere.output import labelled_bytes, write_report
 {loaded.code}
 
-{steps}
+result = {job.source("table")}
 print(*result.findings, sep="\\n")
 
 Path({table!r}).write_bytes(labelled_bytes(result, {table!r}))
@@ -162,14 +158,13 @@ def _explanation(result: Result, row: int) -> Section:
     draw = partial(plot_explanation, result.model, cells.table, row - 1)
     return Section(f"Why row {row:,} gets its class", words, draw=draw, size=(7, 5))
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #4c845348
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #73d31bde
 _INTRODUCTION = (
     "Upload a CSV, Excel, SPSS, Stata or Parquet file, or try an example. Pick a column to "
     "predict, or the columns to cluster, and press Run.\n"
     "What to look for: first check “How the columns were read”, since everything rests on it. "
     "Then read the findings, and download the results, the model and the report."
 )
-_AT_ONCE = {"row", "n_clusters"}
 
 
 def _file_options(controls: dict[str, Any]) -> Any:
@@ -220,11 +215,11 @@ class _TableLab(Lab):
     def describe(self, error: Exception) -> str:
         return in_the_labs_words(describe_error(error), self.controls)
 
-# %% ../../../nbs/explore/widgets/06_your_data.ipynb #77ae909f
+# %% ../../../nbs/explore/widgets/06_your_data.ipynb #18a982d5
 class _YourData(_TableLab):
     def __init__(self) -> None:
         super().__init__()
-        self.fitted: tuple[LoadedTable, Call, Result] | None = None
+        self.has_run = False
         self.buttons = widgets.HBox(layout={"flex_flow": "row wrap"})
         self.findings, self.link, self.explanation, self.listing = (text_widget() for _ in range(4))
         first, *middle = self.results.children
@@ -245,10 +240,10 @@ class _YourData(_TableLab):
     def redraw(self, changed: set[str]) -> None:
         if "explain" in self.found and changed == {"row"}:
             self._explain()
-        elif self.fitted and changed <= _AT_ONCE:
+        elif self.has_run and changed == {"n_clusters"}:
             self._run()
         else:
-            self.fitted = None
+            self.has_run = False
             self.clear()
             self.show(None, _preview_html(self.loaded.cells) if self.loaded else "")
 
@@ -261,15 +256,12 @@ class _YourData(_TableLab):
         if self.loaded is None:
             raise ValueError("Upload a table or choose an example first.")
         job = chosen_job(self.settings)
-        if not (self.fitted and self.fitted[0] is self.loaded and self.fitted[1] == job):
-            self.clear()
-            self.message.value = paragraph("Working… The first run also compiles code, once.")
-            self.fitted = self.loaded, job, job(self.loaded.cells)
-        n_clusters = job.function is cluster and self.settings["n_clusters"]
-        result = recut(self.fitted[2], n_clusters) if n_clusters else self.fitted[2]
-        self.found, self.link.value = {"result": result}, ""
+        self.clear()
+        self.message.value = paragraph("Working… The first run also compiles code, once.")
+        self.has_run = True
+        self.found["result"] = result = job(self.loaded.cells)
         self.names = _file_names(self.loaded.name, _PRODUCTS[job.function.__name__])
-        self.code = _script(self.loaded, job, n_clusters, self.names)
+        self.code = _script(self.loaded, job, self.names)
         self.listing.value = f"<h2>The same in Python</h2><pre>{escape(self.code)}</pre>"
         self.findings.value = f"<h2>{escape(result.title)}</h2>{findings_html(result)}"
         self.show(*_map_and_sections(result))
