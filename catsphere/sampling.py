@@ -7,8 +7,9 @@ __all__ = ['WEIGHT_TYPES', 'FEW_DISTINCT_ROWS', 'NEGLIGIBLE_SHARE', 'SMALL_RULE'
            'hash_rows', 'digest', 'times_pasted', 'find_copies', 'stratified_folds', 'common_cap',
            'class_capped_sample', 'shares', 'with_class_shares', 'rarest_class', 'design_effect']
 
-# %% ../nbs/sampling.ipynb #c29b1370
+# %% ../nbs/sampling.ipynb #549c70d3
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -84,7 +85,7 @@ def _matches(codes: Ints, labels: Ints, n_classes: int) -> Floats:
 def _all_matches(codes: Ints) -> float:
     return float(_matches(codes, np.zeros(len(codes), int), 1)[0, 0])
 
-# %% ../nbs/sampling.ipynb #6ae4ad71
+# %% ../nbs/sampling.ipynb #c5b58cb9
 FEW_DISTINCT_ROWS = 20
 NEGLIGIBLE_SHARE = 0.01
 SMALL_RULE = 200
@@ -97,7 +98,7 @@ def times_pasted(counts: Array) -> int:
     return int(np.gcd.reduce(counts.astype(np.int64)))
 
 
-def _beyond_chance(groups: Ints, columns: Ints, labels: Ints, their_labels: Ints) -> bool:
+def _beyond_chance(groups: Ints, columns: list[Ints], labels: Ints, their_labels: Ints) -> bool:
     """Whether chance fails to explain the `groups` of equal rows, given a sample of the columns."""
     sizes = np.bincount(labels)
     within, between = _matches(groups, labels, len(sizes))
@@ -111,19 +112,18 @@ def _beyond_chance(groups: Ints, columns: Ints, labels: Ints, their_labels: Ints
         map(_all_matches, columns)
     )
 
-# %% ../nbs/sampling.ipynb #1acdd7d1
-def find_copies(codes: Ints, labels: Ints, columns: Any = ...) -> Ints | None:
+# %% ../nbs/sampling.ipynb #28154395
+def find_copies(hashes: Ints, columns: Iterable[Ints], labels: Ints) -> Ints | None:
     """A group for each row, which equal rows share; or None if each row is an observation.
 
-    `codes` is binnings × rows. If a column has several binnings, `columns` lists one for each.
+    `hashes` tell the rows apart, and `columns` holds the codes of each column.
     """
-    hashes = hash_rows(codes.T)
     n_distinct = np.count_nonzero(np.diff(np.sort(hashes))) + 1
     if not FEW_DISTINCT_ROWS <= n_distinct <= (1 - NEGLIGIBLE_SHARE) * len(hashes):
         return None
     groups = pd.factorize(hashes)[0]
     some = np.random.default_rng(0).permutation(len(labels))[:50_000]
-    too_many = _beyond_chance(groups, codes[:, some][columns], labels, labels[some])
+    too_many = _beyond_chance(groups, [one[some] for one in columns], labels, labels[some])
     return groups if too_many or times_pasted(np.bincount(groups)) > 1 else None
 
 # %% ../nbs/sampling.ipynb #e5ace10f

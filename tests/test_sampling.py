@@ -23,9 +23,9 @@ def test_independent_rows_are_let_be_until_they_are_copied(n_rows, n_columns, n_
     rng = np.random.default_rng(0)
     codes = rng.integers(n_levels, size=(n_columns, n_rows))
     labels = (rng.logistic(size=n_rows) < codes[0] - 3).astype(int)
-    assert find_copies(codes, labels) is None
+    assert find_copies(hashes := hash_rows(codes.T), codes, labels) is None
     twice = np.tile(np.arange(n_rows), 2)
-    groups = find_copies(codes[:, twice], labels[twice])
+    groups = find_copies(hashes[twice], codes[:, twice], labels[twice])
     assert np.array_equal(groups[:n_rows], groups[n_rows:])
 
 

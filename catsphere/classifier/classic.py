@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDensity', 'classic_density', 'classic_findings']
 
-# %% ../../nbs/classifier/04_classic.ipynb #2135ba04
+# %% ../../nbs/classifier/04_classic.ipynb #2bc844ba
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,7 @@ from catsphere.density.kde import (
 )
 from ..density.operator import amplitudes, spectrum
 from ..runtime import Floats
-from ..sampling import class_capped_sample, shares, with_class_shares
+from ..sampling import shares
 from ..schema.targets import Targets
 
 # %% ../../nbs/classifier/04_classic.ipynb #1a56c3cb
@@ -81,7 +81,7 @@ class ClassicDensity:
     def log_posterior(self, scores: Floats, points: Floats) -> Floats:
         return self.kernels.log_sums(points)
 
-# %% ../../nbs/classifier/04_classic.ipynb #1cc3b7ef
+# %% ../../nbs/classifier/04_classic.ipynb #28170bd7
 def classic_density(points: Floats, targets: Targets, options: FitOptions) -> ClassicDensity:
     """Fit the paper's density to the coordinates of the training rows."""
     width, kde = options.bandwidth, options.kde
@@ -93,23 +93,24 @@ def classic_density(points: Floats, targets: Targets, options: FitOptions) -> Cl
         return ClassicDensity(custom)
     kernels = KernelSum(points, masses, width)
     # The first rows usually settle the question, which spares sifting a million points.
-    if kde == "exact" or number_points(points[: 2 * EXACT_POINTS])[1] <= EXACT_POINTS:
+    if kde == "exact" or number_points(points[: 2 * EXACT_POINTS]).max() < EXACT_POINTS:
         kernels = over_distinct_points(kernels)
     if kde == "exact" or (kde == "auto" and len(kernels.points) <= EXACT_POINTS):
         return ClassicDensity(kernels)
     grid = on_grid(kernels, 0.5) or on_grid(kernels, 0.7 if kde == "auto" else 1)
     return ClassicDensity(grid or kernels)
 
-# %% ../../nbs/classifier/04_classic.ipynb #b8329d6e
+# %% ../../nbs/classifier/04_classic.ipynb #c31554a9
 def classic_findings(embedding: ClassicEmbedding, training: Training) -> Findings:
-    totals, order = training.totals, np.random.default_rng(0).permutation(len(training.rows))
-    chosen = class_capped_sample(training.targets.labels, order[:100_000], 10_000)
-    held = HeldBack(training.rows.take(chosen), training.targets.take(chosen).renumbered())
-    weights = shares(with_class_shares(held.targets, totals).weights)
-    average = weights @ embedding.coordinates(held.rows)
+    rows, totals = training.rows, training.totals
+    masses = np.concatenate([[0], *(table.counts.sum(axis=1) for table in embedding.tables)])
+    average = masses @ embedding.cell_scores / totals.sum()
+    if rows.words is not None:
+        average += shares(training.targets.weights) @ rows.words @ embedding.word_scores
     n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
     n_levels = len(embedding.cell_scores) + len(embedding.word_scores)
     n_columns = len(embedding.tables)
     edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
     n_contrasts = max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1)
-    return measure_findings(embedding, training, held, average, n_contrasts)
+    held = HeldBack(rows, training.targets)
+    return measure_findings(embedding, training, held, average @ embedding.axes, n_contrasts)

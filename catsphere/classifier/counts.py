@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'number_cells', 'representatives', 'ContingencyTable', 'count_cells', 'check_counts',
-           'count_block', 'count_blocks', 'add_tables', 'add_vectors', 'CellIndex']
+           'count_block', 'count_blocks', 'add_tables', 'widened', 'add_vectors', 'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #55aa9c9f
+# %% ../../nbs/classifier/01_counts.ipynb #920127fb
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,9 +17,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..runtime import Floats, Ints, compiled, map_threads, row_blocks
+from ..runtime import Array, Floats, Ints, compiled, map_threads, row_blocks
 from ..sampling import hash_rows, odd_numbers
-from ..schema.targets import Targets
+from ..schema.targets import Targets, positions_in
 
 # %% ../../nbs/classifier/01_counts.ipynb #daba4f0c
 def number_cells(codes: Sequence[Ints] | Ints) -> tuple[Ints, int]:
@@ -121,6 +121,13 @@ def add_tables(tables: Sequence[ContingencyTable]) -> ContingencyTable:
     kept = _populous(counts.sum(1), counts.shape[1]) if len(levels) > 1 else np.argsort(levels[0])
     return ContingencyTable(tables[0].block, levels[:, kept], counts[kept])
 
+# %% ../../nbs/classifier/01_counts.ipynb #503c8a14
+def widened(found: Array, own: Array, classes: Array) -> Array:
+    """`found`, whose last axis is for its `own` classes, with zeros for the other `classes`."""
+    wide = np.zeros((*found.shape[:-1], len(classes)), found.dtype)
+    wide[..., positions_in(classes, own)] = found
+    return wide
+
 # %% ../../nbs/classifier/01_counts.ipynb #281d34d5
 @compiled()
 def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
@@ -137,7 +144,7 @@ def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
                 for row in range(len(out)):
                     out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
 
-# %% ../../nbs/classifier/01_counts.ipynb #37443449
+# %% ../../nbs/classifier/01_counts.ipynb #a4b081b8
 class CellIndex:
     """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
@@ -163,9 +170,9 @@ class CellIndex:
         self._slots = np.zeros(n_slots, np.int32)
         self._slots[self._keys[slotted]] = slotted
 
-    def find(self, codes: Ints, rows: slice = slice(None)) -> Ints:
+    def find(self, codes: Ints) -> Ints:
         """The cells of some rows, blocks × rows."""
-        keys = self._place_values @ codes[:, rows].astype(np.int64)
+        keys = self._place_values @ codes.astype(np.int64)
         keys += self._origins
         cells = self._slots.take(keys, mode="clip")
         if (wanted := keys[self._hashed]).size:
@@ -173,10 +180,10 @@ class CellIndex:
             cells[self._hashed] = np.maximum(found, 0).reshape(wanted.shape)
         return np.asarray(cells)
 
-    def project(self, codes: Ints, vectors: Floats, n_jobs: int | None = 1) -> Floats:
+    def project(self, codes: Ints, vectors: Floats) -> Floats:
         """For each row, the sum of `vectors` over its cells. `vectors[0]` stands for unseen."""
         vectors = np.ascontiguousarray(vectors)
         out = np.zeros((codes.shape[1], vectors.shape[1]))
-        blocks = row_blocks(len(out), 1 + 100_000 // len(self.starts))
-        map_threads(lambda b: add_vectors(self.find(codes, b), vectors, out[b]), blocks, n_jobs)
+        for rows in row_blocks(len(out), 1 + 100_000 // len(self.starts)):
+            add_vectors(self.find(codes[:, rows]), vectors, out[rows])
         return out

@@ -6,7 +6,7 @@
 __all__ = ['fit_options', 'fit_estimator', 'class_positions', 'is_training_data', 'DensityMatrixEmbedding', 'threshold_class',
            'decisions', 'DensityMatrixClassifier']
 
-# %% ../../nbs/classifier/12_estimators.ipynb #845d6a9f
+# %% ../../nbs/classifier/12_estimators.ipynb #a9ac196a
 from collections.abc import Callable
 from copy import copy
 from dataclasses import KW_ONLY, dataclass
@@ -22,6 +22,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from . import explain
 from .adaptive.fitting import AdaptiveEmbedding
+from .counts import widened
 from .embedding import Embedding, centred
 from .findings import Findings
 from catsphere.classifier.fitting import (
@@ -54,9 +55,9 @@ from catsphere.runtime import (
     map_lazily,
     one_blas_thread,
 )
-from ..sampling import WEIGHT_TYPES, digest, hash_rows, rarest_class, shares
+from ..sampling import WEIGHT_TYPES, digest, rarest_class, shares
 from ..schema.answers import Vocabulary
-from ..schema.binning import category_means
+from ..schema.encoder import describe_columns
 from ..schema.frames import spell
 from ..schema.targets import positions_in, read_filled, read_vector, typed_classes
 
@@ -105,11 +106,7 @@ def fit_options(model: Any) -> FitOptions:
     _check_method(options)
     return options
 
-# %% ../../nbs/classifier/12_estimators.ipynb #387a8377
-def _digest(rows: EncodedRows, labels: Ints) -> int:
-    return digest(hash_rows(rows.columns().T) + labels)
-
-
+# %% ../../nbs/classifier/12_estimators.ipynb #5e87ca71
 def _learnt(model: Any, fit: Fit, options: FitOptions, in_memory: bool = False) -> dict[str, Any]:
     embedding, reader, targets = fit.embedding, fit.embedding.reader, fit.training.targets
     learnt = {
@@ -120,7 +117,7 @@ def _learnt(model: Any, fit: Fit, options: FitOptions, in_memory: bool = False) 
         "n_components_": n_axes(fit, options),
         "n_features_in_": reader.n_features,
         "findings_": fit.findings,
-        "digest_": _digest(fit.training.rows, targets.labels) if in_memory else None,
+        "digest_": digest(fit.training.rows.hashes + targets.labels) if in_memory else None,
     }
     if isinstance(reader, TableReader) and reader.encoder.named:
         learnt["feature_names_in_"] = np.array(reader.encoder.names, dtype=object)
@@ -168,7 +165,7 @@ def _with_reserved(learnt: dict[str, Any], reserved: list[Any]) -> dict[str, Any
         return learnt
     return learnt | {"classes_": classes, "class_values_": np.arange(len(classes)) + 1.0}
 
-# %% ../../nbs/classifier/12_estimators.ipynb #51ce6ff1
+# %% ../../nbs/classifier/12_estimators.ipynb #9b72b9d4
 def class_positions(model: Any, y: Any) -> Ints:
     """The place of each label in `classes_`, or −1."""
     labels = read_vector(y, "y", len(y))
@@ -189,10 +186,9 @@ def is_training_data(model: Any, X: Any, y: Any, sample_weight: Any = None) -> b
     rows = model.embedding_.reader.read(X, model.n_jobs, warn=False)
     weights = check_weights(sample_weight, len(rows))
     times = repeats(weights) if model.weight_type == "frequency" else weights > 0
-    kept = np.arange(len(rows)).repeat(times)
-    return bool(_digest(rows.take(kept), class_positions(model, y)[kept]) == model.digest_)
+    return bool(digest((rows.hashes + class_positions(model, y)).repeat(times)) == model.digest_)
 
-# %% ../../nbs/classifier/12_estimators.ipynb #1ba500cb
+# %% ../../nbs/classifier/12_estimators.ipynb #0bbf6cc0
 def _read(model: Any, X: Any) -> EncodedRows:
     check_is_fitted(model)
     rows: EncodedRows = model.embedding_.reader.read(X, model.n_jobs)
@@ -220,15 +216,13 @@ def _coordinates(model: Any, scores: Floats) -> Floats:
 
 def _for_all_classes(model: Any, found: Array) -> Array:
     """With zeros for the classes that `partial_fit` has reserved but not met."""
-    if found.shape[1] == len(model.classes_):
+    if found.shape[-1] == len(model.classes_):
         return np.ascontiguousarray(found)
-    padded = np.zeros((len(found), len(model.classes_)), found.dtype)
-    padded[:, positions_in(model.classes_, model.embedding_.classes)] = found
-    return padded
+    return widened(found, model.embedding_.classes, model.classes_)
 
 
 def _class_totals(model: Any) -> Floats:
-    return np.asarray(_for_all_classes(model, model.embedding_.totals[None])[0])
+    return _for_all_classes(model, model.embedding_.totals)
 
 # %% ../../nbs/classifier/12_estimators.ipynb #32e6ff21
 @dataclass(repr=False, eq=False)
@@ -246,7 +240,7 @@ class _Parameters:
     weight_type: str = "auto"
     n_jobs: int | None = -1
 
-# %% ../../nbs/classifier/12_estimators.ipynb #e2fae29f
+# %% ../../nbs/classifier/12_estimators.ipynb #0823ffeb
 class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
     embedding_: Embedding
     findings_: Findings
@@ -270,9 +264,9 @@ class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
 
         Notes
         -----
-        The findings behind `importances_`, `drivers` and `effects` are measured when first read,
-        for a table of up to 20,000 rows. Until then the model keeps the rows' codes in memory;
-        `save`, pickle and deepcopy never do.
+        The findings behind `importances_`, `drivers` and `effects` are measured when first read.
+        Until then the model keeps the codes of up to 60,000 rows in memory; `save`, pickle and
+        deepcopy never do.
         """
         options = fit_options(self)
         if is_lazy(X):
@@ -315,7 +309,7 @@ class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
         _adopt(self, _learnt(self, fit, options, in_memory=True))
         return points
 
-# %% ../../nbs/classifier/12_estimators.ipynb #48ea2111
+# %% ../../nbs/classifier/12_estimators.ipynb #e987c079
 class _Placing(_Fitting):
     def transform(self, X: Any) -> Any:
         """The coordinates of rows on the map, rows × `n_components_`. Lazy for a Dask frame."""
@@ -340,9 +334,7 @@ class _Placing(_Fitting):
         changes of rates, in percentage points.
         """
         check_is_fitted(self)
-        if isinstance(self.embedding_.reader, TableReader):
-            return explain.explain_table(self.embedding_, X)
-        return explain.explain_words(self.embedding_, X, feature_names)
+        return explain.contributions(self.embedding_, X, feature_names)
 
     def unseen(self, X: Any) -> pd.DataFrame:
         """The values in `X` that say nothing because they are new: column, value and rows."""
@@ -354,16 +346,14 @@ class _Placing(_Fitting):
         rows = _read(self, X)
         points = self.embedding_.coordinates(rows, self.n_components_, self.n_jobs)
         weights = check_weights(sample_weight, len(rows))
-        firsts = [first for first, *_ in self.embedding_.reader.binnings_by_source()]
-        binnings = [self.embedding_.encoder.binnings[at] for at in firsts]
-        return category_means(binnings, rows.codes[firsts], points, weights)
+        return explain.category_places(self.embedding_.reader, rows)(points, weights)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """The names of the coordinates: `z0`, `z1`, …"""
         check_is_fitted(self)
         return np.array([f"z{axis}" for axis in range(self.n_components_)], dtype=object)
 
-# %% ../../nbs/classifier/12_estimators.ipynb #af3a245f
+# %% ../../nbs/classifier/12_estimators.ipynb #c8685bea
 class _Estimator(_Placing):
     @property
     def eigenvalues_(self) -> Floats:
@@ -379,10 +369,9 @@ class _Estimator(_Placing):
         """How many contrasts between classes beat noise. None for a model of format version 1."""
         found = self.findings_
         # The classic count is a rule of thumb, which stands only if some column passes its test.
-        is_tested = (
-            self.method == "classic" and self.embedding_.tables and found.p_values is not None
-        )
-        return 0 if is_tested and not found.has_drivers else found.n_informative
+        if self.method == "classic" and found.p_values and not (found.passed or found.inseparable):
+            return 0
+        return found.n_informative
 
     @property
     def average_point_(self) -> Floats:
@@ -397,7 +386,9 @@ class _Estimator(_Placing):
     @property
     def columns_(self) -> pd.DataFrame:
         """How each column was read, and its importance."""
-        return explain.describe_columns(self.embedding_, self.findings_)
+        described = describe_columns(self.embedding_.encoder)
+        described.insert(1, "importance", self.feature_importances_)
+        return described
 
     @property
     def feature_importances_(self) -> Floats:

@@ -4,14 +4,14 @@
 
 # %% auto #0
 __all__ = ['SIGNIFICANCE', 'LEAST_SIZE', 'Names', 'ByTerm', 'MAX_ANSWERS', 'LEAST_ROWS', 'MAX_REGRESSORS', 'MAX_CANDIDATES',
-           'MAX_COLUMNS', 'MAX_DEFERRED_ROWS', 'AnswerEffects', 'Findings', 'HeldBack', 'column_names',
-           'tables_by_columns', 'Parts', 'Question', 'Regression', 'measure_findings', 'informative_axes']
+           'MAX_COLUMNS', 'AnswerEffects', 'Findings', 'HeldBack', 'column_names', 'tables_by_columns', 'Parts',
+           'Question', 'Regression', 'measure_findings', 'informative_axes']
 
-# %% ../../nbs/classifier/10_findings.ipynb #09252a07
+# %% ../../nbs/classifier/10_findings.ipynb #36982aa6
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import combinations
 from math import comb
 from typing import Any, TypeAlias
@@ -32,12 +32,12 @@ from catsphere.classifier.anova import (
 )
 from .counts import add_vectors, count_cells, number_cells
 from .embedding import Embedding, centred
-from .rows import EncodedRows, Training
+from .rows import EncodedRows, Training, first_binnings
 from ..runtime import Array, Floats, Ints, one_blas_thread
 from ..sampling import class_capped_sample, shares, with_class_shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/10_findings.ipynb #db9cb551
+# %% ../../nbs/classifier/10_findings.ipynb #b210391c
 SIGNIFICANCE = 0.02
 LEAST_SIZE = 0.05  # of a driver, against the largest
 Names: TypeAlias = tuple[str, ...]
@@ -85,10 +85,6 @@ class Findings:
         """The columns and interactions that beat noise by themselves."""
         return [names for names, p in (self.p_values or {}).items() if p < SIGNIFICANCE]
 
-    @property
-    def has_drivers(self) -> bool:
-        return bool(self.passed or self.inseparable)
-
 # %% ../../nbs/classifier/10_findings.ipynb #baccce06
 @dataclass(frozen=True)
 class HeldBack:
@@ -106,7 +102,7 @@ def _amounts(targets: Targets) -> Floats | None:
         return None
     return targets.class_values[targets.labels] if targets.amounts is None else targets.amounts
 
-# %% ../../nbs/classifier/10_findings.ipynb #704f620b
+# %% ../../nbs/classifier/10_findings.ipynb #b5a057b4
 def column_names(embedding: Embedding, block: tuple[int, ...]) -> Names:
     return tuple(dict.fromkeys(embedding.reader.binnings[at].name for at in block))
 
@@ -123,21 +119,24 @@ class Parts:
     """Some held-back rows, and what each of the model's `terms` adds to their scores."""
 
     def __init__(self, embedding: Embedding, held: HeldBack) -> None:
-        order = np.random.default_rng(0).permutation(len(held.rows))
+        order = np.random.default_rng(0).choice(len(held.rows), min(len(held.rows), 200_000), False)
         n_rows = max(60_000 // held.targets.n_classes, 2_000)
         kept = class_capped_sample(held.targets.labels, order, n_rows)
-        targets = with_class_shares(held.targets.take(kept), embedding.totals)
+        targets = with_class_shares(held.targets.take(kept).renumbered(), embedding.totals)
         self.embedding, self.reader = embedding, embedding.reader
         self.weights = targets.weights.astype(np.float32)
         self.targets = replace(targets, weights=self.weights)
         self.codes = held.rows.codes.take(kept, axis=1)
-        self.cells = embedding.index.find(self.codes)
         self.scores = None if held.scores is None else held.scores[kept].T.astype(np.float32, "C")
         self.words: dict[Names, Any] = {
             (name,): scores[kept] for name, scores in held.word_scores.items()
         }
         names = [*(one.name for one in self.reader.binnings), *held.word_scores]
         self.terms = {(name,): list[int]() for name in names} | tables_by_columns(embedding)
+
+    @cached_property
+    def cells(self) -> Ints:
+        return self.embedding.index.find(self.codes)
 
     def total(self, terms: Collection[Names]) -> Floats:
         """Classes × rows: what some terms add, less its mean over the rows."""
@@ -180,7 +179,7 @@ class Question:
         self.shares = shares(sum_by(codes, parts.weights))[self.shown]
         self.regressors = (codes == self.shown[:, None]) - np.float32(self.shares[:, None])
 
-# %% ../../nbs/classifier/10_findings.ipynb #23170fb6
+# %% ../../nbs/classifier/10_findings.ipynb #d63e96a3
 MAX_REGRESSORS = 200
 
 
@@ -190,9 +189,9 @@ class Regression:
     def __init__(self, parts: Parts, names: Array) -> None:
         self.parts, self.questions = parts, dict[Question, Ints]()
         n_rows, binnings, lines = len(parts.weights), parts.reader.binnings, list[Floats]()
-        sources = parts.reader.binnings_by_source()
+        firsts = first_binnings(parts.reader)
         for name in names:
-            own = [first for first, *_ in sources if binnings[first].name == name]
+            own = [at for at in firsts if binnings[at].name == name]
             for at in own:
                 has_room = len(lines) < min(n_rows / 2, MAX_REGRESSORS)
                 if has_room and binnings[at].kind == binnings[own[0]].kind:
@@ -266,17 +265,20 @@ def _test_column(
         p_values += [cell_p_value(one, left, probabilities, parts.targets) for one in partitions]
     return n_tried * min(p_values, default=1), estimates
 
-# %% ../../nbs/classifier/10_findings.ipynb #6074e8b4
-def _with_plain_rates(training: Training, question: Question, estimates: Floats) -> AnswerEffects:
-    targets, shown = training.targets, question.shown
-    codes, n_levels = training.rows.codes[question.at], training.reader.n_levels[question.at]
-    sums = count_cells(codes, n_levels, targets.labels, targets.weights, targets.n_classes)
-    masses = sums.sum(axis=1)
-    if (amounts := _amounts(targets)) is not None:
-        sums = sum_by(codes, targets.weights * amounts)[:, None]
-        estimates = estimates[..., -1:]
-    plain = np.bincount(codes)[shown], shares(masses)[shown], sums[shown] / masses[shown, None]
-    return AnswerEffects(question.name, question.labels, *plain, *estimates)
+# %% ../../nbs/classifier/10_findings.ipynb #ddb06178
+def _plain_rates(training: Training) -> dict[int, tuple[Array, ...]]:
+    """For each question's binning, the rows, share and outcome rates of its levels."""
+    targets, found = training.representative, {}
+    ones, amounts = np.ones(len(targets)), _amounts(targets)
+    for at in first_binnings(training.reader):
+        codes, n_levels = training.rows.codes[at], training.reader.n_levels[at]
+        count = partial(count_cells, codes, n_levels, targets.labels, n_classes=targets.n_classes)
+        sums = count(targets.weights)
+        masses = sums.sum(axis=1) + 1e-300
+        if amounts is not None:
+            sums = count(targets.weights * amounts).sum(axis=1, keepdims=True)
+        found[at] = count(ones).sum(axis=1).astype(int), shares(masses), sums / masses[:, None]
+    return found
 
 # %% ../../nbs/classifier/10_findings.ipynb #105065b5
 def _inseparable(
@@ -333,15 +335,13 @@ def _contribution_covariance(parts: Parts, regression: Regression, names: Array)
     products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
     return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #eb118eba
+# %% ../../nbs/classifier/10_findings.ipynb #b2c3ecad
 MAX_COLUMNS = 50
 
 
 @one_blas_thread()
-def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[str, Any]:
-    if not training.complete:
-        training = replace(training, targets=with_class_shares(training.targets, training.totals))
-    parts, p_values, answers = Parts(embedding, held), ByTerm(), []
+def _measure(parts: Parts, plain_rates: dict[int, tuple[Array, ...]]) -> dict[str, Any]:
+    p_values, answers = ByTerm(), []
     sizes: ByTerm = {
         one: size_of(parts.total([one]), parts.weights) for one in parts.terms if len(one) == 1
     }
@@ -352,17 +352,17 @@ def _measure(embedding: Embedding, training: Training, held: HeldBack) -> dict[s
     for name, spread in zip(names, spreads.tolist(), strict=True):
         sizes[name,] = max(sizes[name,], spread)
         p_values[name,], estimates = _test_column(regression, name)
-        answers += [_with_plain_rates(training, *one) for one in estimates.items()]
+        for question, found in estimates.items():
+            rows, masses, rates = (one[question.shown] for one in plain_rates[question.at])
+            found = found[..., -rates.shape[1] :]  # of an ordered outcome, only the mean
+            answers.append(AnswerEffects(name, question.labels, rows, masses, rates, *found))
     failed = np.greater([*p_values.values()], SIGNIFICANCE)
     alike = np.abs(covariance) > np.outer(spreads, spreads) / 3
     inseparable = [*_inseparable(regression, names, failed, alike)]
     _add_interactions(regression, sizes, p_values)
     return {"sizes": sizes, "p_values": p_values, "answers": answers, "inseparable": inseparable}
 
-# %% ../../nbs/classifier/10_findings.ipynb #9686e400
-MAX_DEFERRED_ROWS = 20_000
-
-
+# %% ../../nbs/classifier/10_findings.ipynb #4918b181
 def measure_findings(
     embedding: Embedding,
     training: Training,
@@ -370,11 +370,9 @@ def measure_findings(
     average_point: Floats,
     n_informative: int | None = None,
 ) -> Findings:
-    """Size up and test the columns and interactions of a fitted embedding, now or on first use."""
-    if len(training.rows) > MAX_DEFERRED_ROWS:
-        return Findings(average_point, n_informative, **_measure(embedding, training, held))
+    """The sizes and tests of a fitted embedding's columns and interactions, made on first use."""
     findings = object.__new__(Findings)
-    measure = partial(_measure, embedding, training, held)
+    measure = partial(_measure, Parts(embedding, held), _plain_rates(training))
     vars(findings).update(average_point=average_point, n_informative=n_informative, measure=measure)
     return findings
 

@@ -7,7 +7,7 @@ __all__ = ['MOST_POINTS', 'N_RANGES', 'MAX_EXPANDED', 'read_outcome', 'must_find
            'table_training', 'read_training', 'Fit', 'make_plan', 'blocks_to_count', 'fit_counts', 'fit_training',
            'fit_in_memory', 'n_axes', 'training_points', 'fit_density', 'posterior', 'decide', 'predict_fold']
 
-# %% ../../nbs/classifier/05_fitting.ipynb #0ee48f8a
+# %% ../../nbs/classifier/05_fitting.ipynb #a2a8bccf
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -42,7 +42,6 @@ from catsphere.sampling import (
     rarest_class,
     resolve_weight_type,
     shares,
-    with_class_shares,
 )
 from ..schema.answers import similar_spellings
 from ..schema.binning import quantile_cuts
@@ -128,7 +127,7 @@ def read_batch(
     targets = replace(targets, weights=targets.weights / times).take(rows)
     return targets, rows if kept is None else kept[rows]
 
-# %% ../../nbs/classifier/05_fitting.ipynb #8295563a
+# %% ../../nbs/classifier/05_fitting.ipynb #1ce7cae6
 def table_training(
     table: Table, targets: Targets, options: FitOptions, originals: Ints | None = None
 ) -> Training:
@@ -147,7 +146,7 @@ def table_training(
     reader = fit_reader(encoder, table)
     rows = EncodedRows(codes, reader.read_words(table))
     training = with_copies(Training(reader, rows, targets, targets.totals))
-    if training.grouped_copies and originals is None:
+    if units is None and training.targets.groups is not None:
         return table_training(table, targets, options, training.targets.groups)
     return training
 
@@ -207,7 +206,7 @@ def make_plan(training: Training, options: FitOptions) -> Plan | None:
 def blocks_to_count(plan: Plan | None, n_binnings: int) -> list[tuple[int, ...]]:
     return plan.blocks if plan else [(at,) for at in range(n_binnings)]
 
-# %% ../../nbs/classifier/05_fitting.ipynb #dc2c912b
+# %% ../../nbs/classifier/05_fitting.ipynb #98fdc4b9
 def fit_counts(
     plan: Plan | None,
     training: Training,
@@ -221,8 +220,6 @@ def fit_counts(
         return Fit(adaptive, training, plan, plan.findings)
     classic = classic_embedding(training, tables, options)
     findings = classic_findings(classic, training) if options.findings else None
-    if not training.complete:
-        training = replace(training, targets=with_class_shares(training.targets, training.totals))
     return Fit(classic, training, None, findings)
 
 
@@ -238,7 +235,7 @@ def fit_in_memory(X: Any, y: Any, options: FitOptions) -> Fit:
     """Read and fit, for the examples of other chapters."""
     return fit_training(read_training(X, y, options)[0], options)
 
-# %% ../../nbs/classifier/05_fitting.ipynb #b41212b2
+# %% ../../nbs/classifier/05_fitting.ipynb #e58b551f
 def n_axes(fit: Fit, options: FitOptions) -> int:
     usual = max(len(fit.embedding.classes) - 1, 1) if fit.plan else 4
     return int(min(options.n_components or usual, fit.embedding.axes.shape[1]))
@@ -254,7 +251,7 @@ def training_points(fit: Fit, options: FitOptions) -> Floats:
 def fit_density(fit: Fit, options: FitOptions) -> ClassicDensity | None:
     if fit.plan:
         return None
-    return classic_density(training_points(fit, options), fit.training.targets, options)
+    return classic_density(training_points(fit, options), fit.training.representative, options)
 
 # %% ../../nbs/classifier/05_fitting.ipynb #2bba7051
 def posterior(embedding: Embedding, density: Any, scores: Floats, rule: str) -> Floats:

@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['MAX_WORDS', 'Split', 'Reader', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
-           'count_words', 'TableReader', 'fit_reader', 'Training', 'with_copies', 'shuffled', 'FitOptions']
+           'count_words', 'TableReader', 'first_binnings', 'fit_reader', 'Training', 'with_copies', 'shuffled',
+           'FitOptions']
 
-# %% ../../nbs/classifier/02_rows.ipynb #c336d88b
+# %% ../../nbs/classifier/02_rows.ipynb #92a726a5
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,13 +18,13 @@ import numpy as np
 from scipy import sparse
 
 from ..runtime import Floats, Ints, Record, name_rows
-from ..sampling import find_copies, hash_rows
+from ..sampling import find_copies, hash_rows, with_class_shares
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values, as_table
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/02_rows.ipynb #db815c19
+# %% ../../nbs/classifier/02_rows.ipynb #d83a3358
 @dataclass(frozen=True)
 class EncodedRows:
     """Some rows: their `codes` and, if they have words, φ(x). A sparse matrix also has Σx."""
@@ -43,6 +44,10 @@ class EncodedRows:
     def columns(self) -> Ints:
         """The codes, and a hash of the words: all that tells two rows apart."""
         return self.codes if self.words is None else np.vstack([self.codes, hash_rows(self.words)])
+
+    @cached_property
+    def hashes(self) -> Ints:
+        return hash_rows(self.columns().T)
 
 # %% ../../nbs/classifier/02_rows.ipynb #cbb7d57c
 def on_sphere(counts: sparse.csr_array) -> sparse.csr_array:
@@ -115,7 +120,7 @@ def count_words(values: Values, split: Split, numbers: dict[str, int]) -> sparse
     counts.sum_duplicates()
     return counts[values.index]
 
-# %% ../../nbs/classifier/02_rows.ipynb #5c063973
+# %% ../../nbs/classifier/02_rows.ipynb #9162309f
 def _texts(encoder: Encoder, table: Table, position: int, name: str) -> tuple[Values, Split]:
     column: Any = encoder.schema[name]
     return table.values(position).without(encoder.missing), column.split
@@ -178,6 +183,11 @@ class TableReader(Record):
 
 Reader: TypeAlias = TableReader | MatrixReader
 
+
+def first_binnings(reader: Reader) -> list[int]:
+    """The binning by which each question is described."""
+    return [first for first, *_ in reader.binnings_by_source()]
+
 # %% ../../nbs/classifier/02_rows.ipynb #fd74f941
 def fit_reader(encoder: Encoder, table: Table) -> TableReader:
     """The reader for an encoder that was fitted on `table`."""
@@ -188,7 +198,7 @@ def fit_reader(encoder: Encoder, table: Table) -> TableReader:
     }
     return TableReader(encoder, {name: words for name, words in found.items() if words})
 
-# %% ../../nbs/classifier/02_rows.ipynb #3a9e30d9
+# %% ../../nbs/classifier/02_rows.ipynb #fbaeafda
 @dataclass(frozen=True)
 class Training:
     """The rows in memory. If they are not `complete`, they are a class-capped sample."""
@@ -198,7 +208,11 @@ class Training:
     targets: Targets
     totals: Floats  # the weight of each class, over all rows
     complete: bool = True
-    grouped_copies: bool = False  # whether the groups are copied rows, and not the user's
+
+    @property
+    def representative(self) -> Targets:
+        """The targets, weighted to the class shares of all rows."""
+        return self.targets if self.complete else with_class_shares(self.targets, self.totals)
 
 
 def with_copies(training: Training) -> Training:
@@ -206,12 +220,14 @@ def with_copies(training: Training) -> Training:
     targets = training.targets
     if targets.groups is not None:
         return training
-    reader, codes = training.reader, training.rows.columns()
-    finest = [max(same, key=reader.n_levels.item) for same in reader.binnings_by_source()]
-    words = range(len(reader.binnings), len(codes))
-    copies = find_copies(codes, targets.labels, [*finest, *words])
-    targets = replace(targets, groups=copies)
-    return replace(training, targets=targets, grouped_copies=copies is not None)
+    reader, rows = training.reader, training.rows
+    columns = [
+        rows.codes[max(same, key=reader.n_levels.item)] for same in reader.binnings_by_source()
+    ]
+    copies = find_copies(
+        rows.hashes, [*columns, *rows.columns()[len(rows.codes) :]], targets.labels
+    )
+    return replace(training, targets=replace(targets, groups=copies))
 
 # %% ../../nbs/classifier/02_rows.ipynb #4ad11a4e
 def shuffled(training: Training, size: int) -> Ints:

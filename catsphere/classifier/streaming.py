@@ -6,7 +6,7 @@
 __all__ = ['read_part', 'Counted', 'count_part', 'merge_counts', 'Sample', 'sample_capacity', 'sample_of', 'thinned',
            'merge_samples', 'Stream', 'advance', 'check_frame', 'fit_partitions']
 
-# %% ../../nbs/classifier/06_streaming.ipynb #4810f6fd
+# %% ../../nbs/classifier/06_streaming.ipynb #5692444f
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +17,13 @@ import numpy as np
 import pandas as pd
 
 from .adaptive.fitting import Plan
-from .counts import ContingencyTable, add_tables, check_counts, count_blocks
+from catsphere.classifier.counts import (
+    ContingencyTable,
+    add_tables,
+    check_counts,
+    count_blocks,
+    widened,
+)
 from catsphere.classifier.fitting import (
     Fit,
     blocks_to_count,
@@ -71,15 +77,16 @@ def count_part(
     tables = count_blocks(codes, encoder.n_levels, blocks, targets, n_jobs)
     return Counted(encoder, targets.classes, tables)
 
-# %% ../../nbs/classifier/06_streaming.ipynb #f22fee6b
+# %% ../../nbs/classifier/06_streaming.ipynb #e0f6e8cb
 def _translated(part: Counted, codes: list[Ints], classes: Array) -> list[ContingencyTable]:
-    tables = []
-    for table in part.tables:
-        cells = [codes[at][levels] for at, levels in zip(table.block, table.cells, strict=True)]
-        counts = np.zeros((len(table.counts), len(classes)))
-        counts[:, positions_in(classes, part.classes)] = table.counts
-        tables.append(ContingencyTable(table.block, np.array(cells), counts))
-    return tables
+    return [
+        ContingencyTable(
+            table.block,
+            np.array([codes[at][own] for at, own in zip(table.block, table.cells, strict=True)]),
+            widened(table.counts, part.classes, classes),
+        )
+        for table in part.tables
+    ]
 
 
 def merge_counts(classes: Array, parts: Sequence[Counted]) -> Counted:
@@ -136,7 +143,7 @@ def thinned(sample: Sample, capacity: int | None) -> Sample:
     targets = sample.targets.take(kept)
     return replace(sample, table=table, targets=targets, priorities=sample.priorities[kept])
 
-# %% ../../nbs/classifier/06_streaming.ipynb #e6b938ad
+# %% ../../nbs/classifier/06_streaming.ipynb #4ec8a6d6
 def _joined_targets(parts: Sequence[Targets]) -> Targets:
     listed = np.concatenate([part.classes for part in parts], dtype=object)
     classes, firsts = np.unique(typed_classes(listed), return_index=True)
@@ -157,14 +164,14 @@ def _joined_targets(parts: Sequence[Targets]) -> Targets:
 def merge_samples(parts: Sequence[Sample]) -> Sample:
     """All rows of several samples of one table."""
     targets = _joined_targets([part.targets for part in parts])
-    totals = np.zeros(targets.n_classes)
-    for part in parts:
-        totals[positions_in(targets.classes, part.targets.classes)] += part.totals
-    table = join_tables([part.table for part in parts])
-    priorities = np.concatenate([part.priorities for part in parts])
-    n_seen = sum(p.n_seen for p in parts)
-    squares = sum(p.squared_weights for p in parts)
-    return Sample(table, targets, priorities, n_seen, totals, squares)
+    return Sample(
+        join_tables([part.table for part in parts]),
+        targets,
+        np.concatenate([part.priorities for part in parts]),
+        sum(part.n_seen for part in parts),
+        np.sum([widened(part.totals, part.targets.classes, targets.classes) for part in parts], 0),
+        sum(part.squared_weights for part in parts),
+    )
 
 # %% ../../nbs/classifier/06_streaming.ipynb #9322b191
 @dataclass(frozen=True)

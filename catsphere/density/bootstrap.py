@@ -4,17 +4,16 @@
 
 # %% auto #0
 __all__ = ['NOISE_SINE', 'over_resamples', 'check_resampling', 'upper_quantile', 'cells_by_unit', 'corner_sines',
-           'leading_spectrum', 'units_reached', 'hidden_error', 'hidden_rows', 'singular_gaps', 'corrected_sines',
-           'error_meter', 'growth_for_estimate']
+           'leading_spectrum', 'units_reached', 'hidden_gram', 'singular_gaps', 'error_meter', 'growth_for_estimate']
 
-# %% ../../nbs/density/06_bootstrap.ipynb #a3484cda
+# %% ../../nbs/density/06_bootstrap.ipynb #c53234c0
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .davis_kahan import eigenvalue_pair
+from .operator import spectrum
 from ..runtime import Floats, Ints, Result, check_number, map_threads
 
 # %% ../../nbs/density/06_bootstrap.ipynb #398ea49d
@@ -77,70 +76,50 @@ def corner_sines(cosines: Floats, n_axes: int) -> Floats:
         least[r - 1] = np.linalg.svd(cosines[:r, :r], compute_uv=False)[-1]
     return np.sqrt(np.maximum(1 - least**2, 0))
 
-# %% ../../nbs/density/06_bootstrap.ipynb #6c1788e3
-def leading_spectrum(gram: Callable[[Floats], Floats], start: Floats) -> tuple[Floats, Floats]:
-    """The leading eigenvalues and `Spectrum.axes` of the matrix by which `gram` multiplies."""
-    n_classes, width = start.shape
-    basis, images = start, gram(start)
-    while basis.shape[1] < min(n_classes, 3 * width):
-        added = np.linalg.qr(np.hstack([basis, images[:, -width:]]))[0][:, basis.shape[1] :]
-        basis = np.hstack([basis, added])
-        images = np.hstack([images, gram(added)])
-    values, vectors = np.linalg.eigh(basis.T @ images)
-    kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1][:width]
+# %% ../../nbs/density/06_bootstrap.ipynb #079d40de
+def leading_spectrum(gram: Floats, start: Floats) -> tuple[Floats, Floats]:
+    """The leading eigenvalues and `Spectrum.axes` of a Gram matrix, from vectors near them."""
+    images = gram @ start
+    basis = np.linalg.qr(np.hstack([start, images, gram @ images]))[0]
+    values, vectors = np.linalg.eigh(basis.T @ gram @ basis)
+    kept = np.flatnonzero(values > 1e-12 * values[-1])[::-1]
     return values[kept], basis @ vectors[:, kept] / np.sqrt(values[kept])
 
-# %% ../../nbs/density/06_bootstrap.ipynb #f98a2b24
+# %% ../../nbs/density/06_bootstrap.ipynb #5cad70c7
 def units_reached(cells: sparse.csc_array, n_levels: Ints) -> list[Floats]:
     """For each column, how many units have reached each level × class cell."""
     reached = np.bincount(cells.indices, minlength=cells.shape[0]).reshape(n_levels.sum(), -1)
-    return np.split(reached.astype(float), np.cumsum(n_levels)[:-1])
-
-# %% ../../nbs/density/06_bootstrap.ipynb #8fe4450d
-def hidden_error(reached: Floats, psi: Floats) -> tuple[Floats, Floats]:
-    """For each class, the variance and squared bias that resamples of one column leave out."""
-    mean = 2 * (np.sum(reached == 2) + 1) / (np.sum(reached == 1) + 1)
-    lone = np.sum(np.square(psi), axis=0, where=reached == 1)
-    return lone / (1 + mean), lone / (1 + mean) ** 3
-
-# %% ../../nbs/density/06_bootstrap.ipynb #01b62e20
-def hidden_rows(reached: list[Floats], psi: Floats) -> tuple[Floats, Floats]:
-    """The hidden variance of each class, and the hidden bias as columns × classes."""
-    blocks = np.split(psi, np.cumsum([len(table) for table in reached])[:-1])
-    variances, biases = zip(*map(hidden_error, reached, blocks), strict=True)
-    return np.sum(variances, axis=0), np.sqrt(biases)
+    return np.split(reached, np.cumsum(n_levels)[:-1])
 
 
-def _gram_times(psi: Floats, variances: Floats, biases: Floats, block: Floats) -> Floats:
-    return psi.T @ (psi @ block) + variances[:, None] * block + biases.T @ (biases @ block)
+def hidden_gram(psi: Floats, reached: list[Floats]) -> Floats:
+    """The Gram matrix of the error that resamples leave out."""
+    gram: Any = 0
+    for column in reached:
+        own, psi = np.split(psi, [len(column)])
+        mean = 2 * (np.sum(column == 2) + 1) / (np.sum(column == 1) + 1)
+        variance = np.sum(own**2, axis=0, where=column == 1) / (1 + mean)
+        bias = np.sqrt(variance) / (1 + mean)
+        gram += np.diag(variance) + np.outer(bias, bias)
+    return np.asarray(gram)
 
-# %% ../../nbs/density/06_bootstrap.ipynb #56c45032
+# %% ../../nbs/density/06_bootstrap.ipynb #9155244b
 def singular_gaps(eigenvalues: Floats, n_axes: int) -> Floats:
     """σ_r − σ_(r+1) for r = 1, …, `n_axes`."""
-    values = np.append(eigenvalues, np.zeros(n_axes))
-    pairs = np.sqrt([eigenvalue_pair(values, r) for r in range(1, n_axes + 1)])
-    return np.asarray(pairs[:, 0] - pairs[:, 1])
+    return -np.diff(np.sqrt(np.pad(eigenvalues, (0, n_axes))))[:n_axes]
 
-
-def corrected_sines(sines: Floats, gaps: Floats, resampled_gaps: Floats) -> Floats:
-    """A resample's sines, as they would be had its gaps been no wider than the sample's."""
-    scaled = sines * np.maximum(resampled_gaps, gaps)
-    return np.asarray(np.divide(scaled, gaps, out=np.ones(len(gaps)), where=scaled < gaps))
-
-# %% ../../nbs/density/06_bootstrap.ipynb #96b9121d
+# %% ../../nbs/density/06_bootstrap.ipynb #beba8019
 def error_meter(psi: Floats, reached: list[Floats], n_axes: int) -> Callable[[Floats], Floats]:
     """A function from a resample's amplitudes to their distance, then sines for 1…`n_axes` axes."""
-    variances, biases = hidden_rows(reached, psi)
-    hidden = variances.sum() + np.square(biases).sum()
-    start = np.linalg.eigh(psi.T @ psi)[1][:, ::-1][:, : n_axes + 8].copy()
-    values, axes = leading_spectrum(lambda block: psi.T @ (psi @ block), start)
-    basis, gaps = psi @ axes[:, :n_axes], singular_gaps(values, n_axes)
+    hidden, sample = hidden_gram(psi, reached), spectrum(psi)
+    basis, gaps = psi @ sample.axes[:, :n_axes], singular_gaps(sample.eigenvalues, n_axes)
 
     def errors(other: Floats) -> Floats:
-        values, axes = leading_spectrum(partial(_gram_times, other, variances, biases), start)
-        sines = corner_sines(basis.T @ (other @ axes), n_axes)
-        distance = np.sqrt(np.linalg.norm(other - psi) ** 2 + hidden)
-        return np.append(distance, corrected_sines(sines, gaps, singular_gaps(values, n_axes)))
+        values, axes = leading_spectrum(other.T @ other + hidden, sample.axes[:, : n_axes + 8])
+        sines = corner_sines(basis.T @ (other @ axes[:, :n_axes]), n_axes)
+        turned = sines * np.maximum(singular_gaps(values, n_axes), gaps)
+        sines = np.divide(turned, gaps, out=np.ones(n_axes), where=turned < gaps - 1e-9)
+        return np.append(np.sqrt(np.linalg.norm(other - psi) ** 2 + hidden.trace()), sines)
 
     return errors
 

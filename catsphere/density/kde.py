@@ -60,28 +60,27 @@ class KernelSum(Record):
         blocks = row_blocks(len(queries), 2 + 2**17 // len(self.points))
         return np.vstack([self._block(queries[rows]) for rows in blocks])
 
-# %% ../../nbs/density/02_kde.ipynb #84c1b553
+# %% ../../nbs/density/02_kde.ipynb #3f927c5e
 def class_masses(labels: Ints, weights: Floats, n_classes: int) -> sparse.csr_array:
     """Rows × classes, with each row's weight in the column of its class."""
     starts = np.arange(len(labels) + 1, dtype=np.int32)
     return sparse.csr_array((weights, labels, starts), shape=(len(labels), n_classes))
 
 
-def number_points(points: Floats) -> tuple[Ints, int]:
-    """Number the distinct points, by first appearance."""
-    numbers = np.zeros(len(points), np.int64)
-    for axis in points.T:
-        numbers, distinct = pd.factorize(numbers * len(points) + pd.factorize(axis)[0])
-    return numbers, len(distinct)
+def number_points(points: Floats) -> Ints:
+    """Number the distinct points. Only equal ones meet when projected on a random direction."""
+    return pd.factorize(points @ np.random.default_rng(0).normal(size=points.shape[1]))[0]
 
 
 def over_distinct_points(kernels: KernelSum) -> KernelSum:
     """The same sums, with each point listed once."""
-    numbers, count = number_points(kernels.points)
-    distinct = np.empty((count, kernels.n_axes))
-    distinct[numbers] = kernels.points
+    numbers = number_points(kernels.points)
     members = sparse.csr_array((np.ones(len(numbers)), (numbers, np.arange(len(numbers)))))
-    return replace(kernels, points=distinct, masses=members @ kernels.masses)
+    return replace(
+        kernels,
+        points=kernels.points[members.indices[members.indptr[:-1]]],
+        masses=members @ kernels.masses,
+    )
 
 # %% ../../nbs/density/02_kde.ipynb #b84e3c3b
 @dataclass(frozen=True)

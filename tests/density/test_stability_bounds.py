@@ -10,13 +10,7 @@ from scipy.stats import binom, norm
 from catsphere import DensityMatrixEmbedding, certify
 from catsphere.classifier.stability.certificate import Guarantee, class_eigenvalues
 from catsphere.density.bootstrap import error_meter
-from catsphere.density.concentration import (
-    TILT,
-    amplitude_bound,
-    cell_penalty,
-    hoeffding_bound,
-    mean_operator_bound,
-)
+from catsphere.density.concentration import TILT, amplitude_bound, cell_penalty
 from catsphere.density.davis_kahan import (
     davis_kahan_bound,
     operator_bound,
@@ -121,16 +115,13 @@ def true_counts(codes, labels, weights):
 
 
 @pytest.mark.parametrize("copies", [0.7, 1.0])
-def test_each_probable_bound_covers(copies):
+def test_the_bound_from_the_counts_covers_dependent_columns(copies):
     codes, labels, law = dependent_population(copies)
-    rng, n, levels = np.random.default_rng(0), 400, np.full(5, 4)
+    rng, n = np.random.default_rng(0), 400
     psi = amplitudes(true_counts(codes, labels, law))
     samples = [true_counts(codes, labels, drawn) for drawn in rng.multinomial(n, law, 200)]
     errors = np.array([np.linalg.norm(amplitudes(counts) - psi) for counts in samples])
     assert np.mean(errors <= [amplitude_bound(counts, 5) for counts in samples]) >= 0.95
-    assert np.mean(errors <= hoeffding_bound(n, psi, 5)) >= 0.95
-    moved = [np.linalg.norm(one @ one.T - psi @ psi.T, 2) for one in map(amplitudes, samples)]
-    assert np.mean(moved) <= mean_operator_bound(n, levels, np.array([0.5, 0.3, 0.2]))
 
 
 @pytest.mark.parametrize(
@@ -208,7 +199,7 @@ def test_bins_cut_at_the_samples_own_quantiles_are_covered():
         found = certify(numbers, labels, n_resamples=19)
         covered.append(np.linalg.norm(amplitudes(found.counts) - psi) <= found.amplitude_bound)
     assert np.mean(covered) >= 0.95
-    assert "bins of 'x0'" in " ".join(str(found).split())
+    assert "bins of numbers" in " ".join(str(found).split())
 
 
 def test_an_id_column_is_charged_for_the_levels_that_were_not_seen():

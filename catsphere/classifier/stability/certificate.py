@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Guarantee', 'class_eigenvalues', 'guarantee_for', 'reason_to_withhold', 'Certificate', 'growth_for_bound', 'certify']
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #c3eecf3d
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #e4f6a872
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +15,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import bisect
 
+from ..estimators import DensityMatrixEmbedding, fit_options
 from ..fitting import read_training
-from ..rows import FitOptions
-from .wording import certificate_page, page_html, page_text
+from .wording import Page, certificate_page
 from ...density import davis_kahan
 from catsphere.density.bootstrap import (
     NOISE_SINE,
@@ -32,16 +31,9 @@ from catsphere.density.bootstrap import (
 )
 from ...density.concentration import amplitude_bound, normalized_bound
 from ...density.davis_kahan import count_contrasts, eigenvalue_intervals
-from ...density.operator import OPERATORS, amplitudes, spectrum
-from catsphere.runtime import (
-    Floats,
-    check_choice,
-    check_n_jobs,
-    check_number,
-    one_blas_thread,
-)
-from ...schema.encoder import Encoder
-from ...schema.targets import Targets
+from ...density.operator import amplitudes, spectrum
+from ...runtime import Floats, check_number, one_blas_thread
+from ...sampling import shares
 
 # %% ../../../nbs/classifier/stability/04_certificate.ipynb #fa74d717
 @dataclass(frozen=True)
@@ -77,7 +69,7 @@ class Guarantee:
             return bound
         return min(bound, davis_kahan.wedin_bound(self.count_eigenvalues, r, self.epsilon))
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #e52f9378
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #46adec57
 def class_eigenvalues(counts: Floats, operator: str) -> Floats:
     """The operator's eigenvalues, filled up with zeros to one for each class."""
     values = spectrum(amplitudes(counts, operator)).eigenvalues
@@ -86,23 +78,22 @@ def class_eigenvalues(counts: Floats, operator: str) -> Floats:
 
 def guarantee_for(counts: Floats, n_columns: int, operator: str, confidence: float) -> Guarantee:
     """What the levels × classes `counts` of independent rows guarantee."""
-    spectra = {name: class_eigenvalues(counts, name) for name in {operator, "count"}}
     epsilon = amplitude_bound(counts, n_columns, confidence)
-    shares = counts.sum(axis=0) / counts.sum()
-    return Guarantee(epsilon, operator, shares, spectra[operator], spectra["count"])
+    spectra = class_eigenvalues(counts, operator), class_eigenvalues(counts, "count")
+    return Guarantee(epsilon, operator, shares(counts.sum(axis=0)), *spectra)
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #ce0294bf
-def reason_to_withhold(rows: Targets) -> str | None:
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #eae283ba
+def reason_to_withhold(weights: Floats, n_units: int) -> str | None:
     """Why the guarantees do not apply to these rows, if they do not."""
-    if rows.groups is not None and rows.groups.max() + 1 < len(rows):
+    if n_units < len(weights):
         return "the proof needs independent rows, and rows of one group are not independent"
-    if np.ptp(rows.weights) > 0:
+    if np.ptp(weights) > 0:
         return "the proof needs independent rows of equal weight, and these rows are weighted"
     return None
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #0a38b290
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #bebfe05f
 @dataclass(frozen=True, repr=False, eq=False)
-class Certificate:
+class Certificate(Page):
     """What `certify` found. Print it, or show it in a notebook, to read it in plain words.
 
     Errors of the map are sines of the largest angle between its subspace and the population's.
@@ -141,65 +132,28 @@ class Certificate:
     operator: str
     counts: Floats
     eigenvalues: Floats
-    distances: Floats  # of each resample's amplitudes from the sample's
+    gaps: Floats
     sines: Floats  # resamples × numbers of axes
-    guarantee: Guarantee | None
+    bootstrap: float
+    n_estimated_contrasts: int
+    stable_components: int
+    components: pd.DataFrame
+    unrepeated: "pd.Series[float]"  # by column, the share of units that are alone in their cell
     withheld: str | None
-    binned: list[str]  # columns read in bins
-    unrepeated: dict[str, float]  # for each column, the share of units that are alone in their cell
+    guarantee: Guarantee | None = None
+    wedin: float | None = None
+    davis_kahan: float | None = None
+    operator_bound: float | None = None
+    amplitude_bound: float | None = None
+    eigenvalue_intervals: Floats | None = None
+    n_contrasts: int = 0
+    trusted_components: int = 0
 
-    @property
-    def gaps(self) -> Floats:
-        return np.asarray(self.eigenvalues - np.append(self.eigenvalues[1:], 0))
-
-    @property
-    def eigenvalue_intervals(self) -> Floats | None:
-        return self.guarantee.intervals() if self.guarantee else None
-
-    @property
-    def n_contrasts(self) -> int:
-        return count_contrasts(self.guarantee.intervals()) if self.guarantee else 0
-
-    @property
-    def n_estimated_contrasts(self) -> int:
-        epsilon = float(upper_quantile(self.distances, self.confidence))
-        return count_contrasts(eigenvalue_intervals(self.eigenvalues, epsilon))
-
-    @property
-    def amplitude_bound(self) -> float | None:
-        return self.guarantee.amplitudes() if self.guarantee else None
-
-    @property
-    def operator_bound(self) -> float | None:
-        return self.guarantee.operator_error() if self.guarantee else None
-
-    @property
-    def davis_kahan(self) -> float | None:
-        return self.guarantee.davis_kahan(self.n_components) if self.guarantee else None
-
-    @property
-    def wedin(self) -> float | None:
-        return self.guarantee.wedin(self.n_components) if self.guarantee else None
-
-    @property
-    def bootstrap(self) -> float:
-        return float(upper_quantile(self.sines, self.confidence)[self.n_components - 1])
-
-    @property
-    def components(self) -> pd.DataFrame:
-        return _by_axes(self)
-
-    @property
-    def trusted_components(self) -> int:
-        return _most_within(self.components["wedin"], self.tolerance) if self.guarantee else 0
-
-    @property
-    def stable_components(self) -> int:
-        return _most_within(self.components["bootstrap"], self.tolerance)
+    contents = certificate_page
 
     @property
     def identifiers(self) -> list[str]:
-        return [name for name, share in self.unrepeated.items() if share > 0.95]
+        return [*self.unrepeated.index[self.unrepeated > 0.95]]
 
     def rows_needed(self, target: float, guaranteed: bool | None = None) -> float:
         """How many rows in all would bring the sine down to `target`, if they are like these.
@@ -212,45 +166,45 @@ class Certificate:
             raise ValueError(f"There is no guarantee to forecast: {self.withheld}.")
         return _rows_needed(self, target, None if guaranteed is False else self.guarantee)
 
-    def __repr__(self) -> str:
-        return page_text(*certificate_page(self))
-
-    def _repr_html_(self) -> str:
-        return page_html(*certificate_page(self))
-
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #72ce4df3
-def _by_axes(found: Certificate) -> pd.DataFrame:
-    n_axes = found.sines.shape[1]
-    numbers = range(1, n_axes + 1)
-    columns: dict[str, Any] = {"eigenvalue": found.eigenvalues[:n_axes], "gap": found.gaps[:n_axes]}
-    if found.guarantee:
-        columns["davis_kahan"] = [found.guarantee.davis_kahan(r) for r in numbers]
-        columns["wedin"] = [found.guarantee.wedin(r) for r in numbers]
-    columns["bootstrap"] = upper_quantile(found.sines, found.confidence)
-    if found.guarantee:
-        columns["low"], columns["high"] = found.guarantee.intervals()[:n_axes].T
-    return pd.DataFrame(columns, pd.Index(numbers, name="axes"))
-
-
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #e3192c17
 def _most_within(sines: "pd.Series[float]", tolerance: float) -> int:
     return int(max(sines.index[sines <= tolerance], default=0))
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #ded147f2
-def growth_for_bound(
-    excess: Callable[[float], float], counts: Floats, n_columns: int, confidence: float
-) -> float:
-    """The multiple of `counts` at which `excess`, a rising function of ε, comes down to 0."""
-    epsilon = amplitude_bound(counts, n_columns, confidence)
-    if excess(epsilon) > 0:
-        return float(2 ** bisect(lambda p: excess(epsilon / 2 ** (p / 2)), 0, 200, xtol=1e-9))
 
-    def excess_with_fewer(power: float) -> float:
-        return excess(amplitude_bound(counts * 2**power, n_columns, confidence))
+def _with_guarantee(found: Certificate) -> Certificate:
+    proved = guarantee_for(found.counts, len(found.unrepeated), found.operator, found.confidence)
+    table, intervals = found.components, proved.intervals()
+    table = table.assign(
+        davis_kahan=table.index.map(proved.davis_kahan), wedin=table.index.map(proved.wedin)
+    )
+    table[["low", "high"]] = intervals[: len(table)]
+    return replace(
+        found,
+        components=table,
+        guarantee=proved,
+        wedin=proved.wedin(found.n_components),
+        davis_kahan=proved.davis_kahan(found.n_components),
+        operator_bound=proved.operator_error(),
+        amplitude_bound=proved.amplitudes(),
+        eigenvalue_intervals=intervals,
+        n_contrasts=count_contrasts(intervals),
+        trusted_components=_most_within(table["wedin"], found.tolerance),
+    )
 
-    one_row = -math.log2(counts.sum() / n_columns)
-    return float(2 ** bisect(excess_with_fewer, one_row, 0, xtol=0.005))
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #5573a098
+def growth_for_bound(found: Certificate, proved: Guarantee, target: float) -> float:
+    """The multiple of the rows at which the Wedin bound falls to `target`."""
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #e87967a2
+    def excess(power: float) -> float:
+        epsilon = proved.epsilon / 2 ** (power / 2)
+        if power < 0:
+            fewer = found.counts * 2**power
+            epsilon = amplitude_bound(fewer, len(found.unrepeated), found.confidence)
+        return replace(proved, epsilon=epsilon).wedin(found.n_components) - target
+
+    return float(2 ** bisect(excess, -math.log2(found.n_rows), 200, xtol=1e-4))
+
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #2809eed7
 def _rows_needed(found: Certificate, target: float, guarantee: Guarantee | None) -> float:
     r = found.n_components
     met = (guarantee.wedin(r) if guarantee else found.bootstrap) <= target
@@ -258,18 +212,13 @@ def _rows_needed(found: Certificate, target: float, guarantee: Guarantee | None)
         return found.n_rows if met else math.inf
     if guarantee:
         typical = min(float(np.median(found.sines[:, r - 1])), found.bootstrap)
-        growth = growth_for_bound(
-            lambda epsilon: replace(guarantee, epsilon=epsilon).wedin(r) - target,
-            found.counts,
-            len(found.unrepeated),
-            found.confidence,
-        ) / (1 - typical**2)
+        growth = growth_for_bound(found, guarantee, target) / (1 - typical**2)
     else:
         growth = growth_for_estimate(found.bootstrap, target)
     needed = max(math.ceil(found.n_rows * growth), 2)
     return min(needed, found.n_rows) if met else needed
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #c6d29583
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #5884346f
 def _check_table(X: Any) -> None:
     if callable(getattr(X, "fit", None)):
         raise TypeError("certify takes a table and its labels. For a model, use bootstrap_model.")
@@ -279,18 +228,8 @@ def _check_table(X: Any) -> None:
             "bootstrap_model gives estimates for a model of one."
         )
 
-
-def _cut_at_quantiles(encoder: Encoder) -> list[str]:
-    """The columns in bins, except ordered answers that have one bin each."""
-    answers = {name: getattr(column, "answers", ()) for name, column in encoder.schema.items()}
-    return [one.name for one in encoder.binnings if one.n_bins not in (0, len(answers[one.name]))]
-
-
-def _unrepeated(encoder: Encoder, reached: list[Floats]) -> dict[str, float]:
-    tables = zip(encoder.binnings, reached, strict=True)
-    return {column.name: float(np.sum(table == 1) / table.sum()) for column, table in tables}
-
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #c54016cf
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #c7fc8f14
+@one_blas_thread()
 def certify(
     X: Any,
     y: Any,
@@ -330,49 +269,55 @@ def certify(
         The seed of the bootstrap.
     """
     n_resamples = check_resampling(confidence, n_resamples, random_state)
-    check_choice("operator", operator, OPERATORS)
     check_number("tolerance", tolerance, 1e-9, 1, strict=True)
-    check_n_jobs(n_jobs)
-    if n_components is not None:
-        check_number("n_components", n_components, 1, integer=True)
     _check_table(X)
-    options = FitOptions("classic", operator, categorical, n_jobs, weight_type)
-    training = read_training(X, y, options, sample_weight, groups)[0]
-    encoder, codes, rows = training.reader.encoder, training.rows.codes, training.targets
-    if getattr(
-        training, "grouped_copies", 0
-    ):  # the promise is about independent rows, as the caller vouches
-        rows = replace(rows, groups=None)
-    units = np.arange(len(rows)) if rows.groups is None else rows.groups
-    cells = cells_by_unit(codes, encoder.n_levels, rows.labels, rows.weights, units)
-    counts = cells.sum(axis=1).reshape(-1, rows.n_classes)
-    reached = units_reached(cells, encoder.n_levels)
-    withheld = reason_to_withhold(rows)
-    r = int(min(n_components or 4, *counts.shape))
+    model = DensityMatrixEmbedding(
+        n_components,
+        method="classic",
+        operator=operator,
+        categorical=categorical,
+        weight_type=weight_type,
+        n_jobs=n_jobs,
+    )
+    training = read_training(X, y, fit_options(model), sample_weight, groups)[0]
+    reader, rows = training.reader, training.targets
+    # Equal rows that came without groups are independent, as the caller vouches.
+    units = np.arange(len(rows)) if groups is None else rows.groups
+    cells = cells_by_unit(training.rows.codes, reader.n_levels, rows.labels, rows.weights, units)
+    counts, n_units = cells.sum(axis=1).reshape(-1, rows.n_classes), cells.shape[1]
+    reached = units_reached(cells, reader.n_levels)
+    r = min(n_components or 4, *counts.shape)
+    meter = error_meter(amplitudes(counts, operator), reached, min(max(r, 32), *counts.shape))
 
     def resampled(draws: Any) -> Floats:
         return meter(amplitudes((cells @ draws).reshape(counts.shape), operator))
 
-    with one_blas_thread():
-        meter = error_meter(amplitudes(counts, operator), reached, min(max(r, 32), *counts.shape))
-        errors = np.array(
-            over_resamples(resampled, cells.shape[1], n_resamples, random_state, n_jobs)
-        )
-        guarantee = None if withheld else guarantee_for(counts, len(codes), operator, confidence)
-        values = guarantee.eigenvalues if guarantee else class_eigenvalues(counts, operator)
-    return Certificate(
+    errors = np.array(over_resamples(resampled, n_units, n_resamples, random_state, n_jobs))
+    epsilon, *sines = upper_quantile(errors, confidence).tolist()
+    values = class_eigenvalues(counts, operator)
+    gaps = values - np.append(values[1:], 0)
+    table = pd.DataFrame(
+        zip(values, gaps, sines, strict=False),
+        pd.RangeIndex(1, len(sines) + 1, name="axes"),
+        ["eigenvalue", "gap", "bootstrap"],
+    )
+    alone = [np.sum(column == 1) / column.sum() for column in reached]
+    found = Certificate(
         n_rows=len(rows),
-        n_units=cells.shape[1],
+        n_units=n_units,
         n_components=r,
         confidence=confidence,
         tolerance=tolerance,
         operator=operator,
         counts=counts,
         eigenvalues=values,
-        distances=errors[:, 0],
+        gaps=gaps,
         sines=errors[:, 1:],
-        guarantee=guarantee,
-        withheld=withheld,
-        binned=_cut_at_quantiles(encoder),
-        unrepeated=_unrepeated(encoder, reached),
+        bootstrap=sines[r - 1],
+        n_estimated_contrasts=count_contrasts(eigenvalue_intervals(values, epsilon)),
+        stable_components=_most_within(table["bootstrap"], tolerance),
+        components=table,
+        unrepeated=pd.Series(alone, [binning.name for binning in reader.binnings]),
+        withheld=reason_to_withhold(rows.weights, n_units),
     )
+    return found if found.withheld else _with_guarantee(found)

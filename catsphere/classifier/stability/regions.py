@@ -6,17 +6,17 @@
 __all__ = ['FEWEST_UNITS', 'MAX_SHIFTS', 'aligned', 'widening', 'ellipse_shapes', 'top_tenth', 'sampling_units',
            'resampled_weights', 'ModelBootstrap', 'bootstrap_model']
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #b60b29b8
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #17b66bf1
 from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import orthogonal_procrustes
 from scipy.special import chdtri, fdtri
+from scipy.stats import rankdata
 from sklearn.base import clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -25,11 +25,11 @@ from catsphere.classifier.estimators import (
     DensityMatrixEmbedding,
     is_training_data,
 )
-from .wording import page_html, page_text
+from ..explain import category_places
+from .wording import Contents, Page
 from ...density.bootstrap import check_resampling, upper_quantile
 from ...runtime import Array, Floats, Ints, check_weights, collect_cautions, progress
-from ...sampling import rarest_class, resolve_weight_type
-from ...schema.binning import category_means
+from ...sampling import rarest_class
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #b17767b3
 def aligned(points: Floats, reference: Floats) -> Floats:
@@ -37,24 +37,22 @@ def aligned(points: Floats, reference: Floats) -> Floats:
     points = np.pad(points, ((0, 0), (0, reference.shape[1])))[:, : reference.shape[1]]
     return np.asarray(points @ orthogonal_procrustes(points, reference)[0])
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #bbd9ff4c
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #9fd66b1c
 FEWEST_UNITS = 5
 
 
 def _category_meter(model: Any, X: Any) -> Callable[[Floats, Floats], pd.DataFrame]:
     """A function from the rows' points and weights to the mean of each category."""
     reader = model.embedding_.reader
-    firsts = [first for first, *_ in reader.binnings_by_source()]
-    if not firsts:  # a model of words has no categories
+    if not reader.binnings:  # a model of words has no categories
         return lambda points, _: pd.DataFrame(points[:0]).add_prefix("z").assign(rows=0)
-    codes = reader.read(X, warn=False).codes[firsts]
-    return partial(category_means, [reader.binnings[at] for at in firsts], codes)
+    return category_places(reader, reader.read(X, warn=False))
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #04a3b252
-def widening(units: Ints, n_axes: int, confidence: float) -> Floats:
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #5d234f2f
+def widening(units: Any, n_axes: int, confidence: float) -> Any:
     """The factor by which a region in `n_axes` dimensions grows for a mean of few `units`."""
     hotelling = n_axes * units / (units - n_axes) * fdtri(n_axes, units - n_axes, confidence)
-    return np.asarray(np.sqrt(hotelling / chdtri(n_axes, 1 - confidence)))
+    return np.sqrt(hotelling / chdtri(n_axes, 1 - confidence))
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #98c43dd2
 def ellipse_shapes(shifts: Floats, confidence: float) -> tuple[Floats, Floats]:
@@ -75,12 +73,10 @@ def _plane(axes: Any, n_axes: int) -> Floats:
         )
     return np.eye(n_axes)[:, list(axes)]
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #9978a287
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #cd408401
 def top_tenth(risks: Floats) -> Array:
     """A mask of the tenth of the rows with the highest risks. Ties go to the earlier row."""
-    mask = np.zeros(len(risks), bool)
-    mask[np.argsort(-risks, kind="stable")[: -(-len(risks) // 10)]] = True
-    return mask
+    return np.asarray(rankdata(-risks, "ordinal") - 1 < len(risks) / 10)
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #c46e632b
 def sampling_units(weights: Floats, groups: Any, are_counts: bool) -> tuple[Ints, Floats]:
@@ -101,9 +97,9 @@ def resampled_weights(
         draws = rng.multinomial(int(sizes.sum()), sizes / sizes.sum())
         yield weights / np.maximum(sizes, 1)[units] * draws[units]
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #7a0cfe7b
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #e3d9e987
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelBootstrap:
+class ModelBootstrap(Page):
     """What `bootstrap_model` found. Print it, or show it in a notebook, for a summary.
 
     Attributes
@@ -120,20 +116,15 @@ class ModelBootstrap:
 
     method: str
     confidence: float
-    places: pd.DataFrame  # by category: its coordinates, rows and units
-    shifts: Floats  # resamples × categories with enough units × axes
+    categories: pd.DataFrame
+    units: "pd.Series[float]"  # of the categories that have a region
+    shifts: Floats  # resamples × those categories × axes
     rarest: Any
     changes: Floats | None = None
     turnover: float | None = None
 
-    @property
-    def categories(self) -> pd.DataFrame:
-        units = self.places["units"].to_numpy()
-        radius = np.full(len(self.places), np.inf)
-        limit = upper_quantile(np.linalg.norm(self.shifts, axis=2), self.confidence)
-        enough = units >= FEWEST_UNITS
-        radius[enough] = limit * widening(units[enough], 1, self.confidence)
-        return self.places.drop(columns="units").assign(radius=radius)
+    def contents(self) -> Contents:
+        return _page(self)
 
     def ellipses(self, axes: Any = (0, 1)) -> pd.DataFrame:
         """Confidence regions in a plane: x, y, width, height and angle, as matplotlib has them.
@@ -141,22 +132,15 @@ class ModelBootstrap:
         `axes` is the numbers of two axes, or a matrix whose two columns span the plane.
         """
         plane = _plane(axes, self.shifts.shape[2])
-        places = self.places[self.places["units"] >= FEWEST_UNITS]
         halves, directions = ellipse_shapes(self.shifts @ plane, self.confidence)
-        height, width = 2 * halves.T * widening(places["units"].to_numpy(), 2, self.confidence)
+        centres = self.categories.loc[self.units.index].filter(like="z")
+        found = pd.DataFrame(centres.to_numpy() @ plane, centres.index, ["x", "y"])
+        height, width = 2 * halves.T * widening(self.units.to_numpy(), 2, self.confidence)
         angle = np.degrees(np.arctan2(directions[:, 1, 1], directions[:, 0, 1])) % 180
-        x, y = (places.to_numpy()[:, : len(plane)] @ plane).T
-        shapes = {"x": x, "y": y, "width": width, "height": height, "angle": angle}
-        return pd.DataFrame(shapes, places.index)
+        return found.assign(width=width, height=height, angle=angle)
 
-    def __repr__(self) -> str:
-        return page_text(*_page(self))
-
-    def _repr_html_(self) -> str:
-        return page_html(*_page(self))
-
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #5e0cf02e
-def _page(found: ModelBootstrap) -> tuple[str, dict[str, str], pd.DataFrame]:
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #00481d8f
+def _page(found: ModelBootstrap) -> Contents:
     sections = {"Estimated": "These are estimates from fresh fits to resamples, not guarantees."}
     if (changes := found.changes) is not None:
         sections["Ranking"] = (
@@ -169,14 +153,14 @@ def _page(found: ModelBootstrap) -> tuple[str, dict[str, str], pd.DataFrame]:
             f"{np.sum(changes == 0):,} never do. A class that is seldom predicted seldom shows "
             "here: go by the ranking, or give a threshold."
         )
-    placed = found.categories[found.places["units"] >= FEWEST_UNITS]
+    placed = found.categories.loc[found.units.index, ["rows", "radius"]]
     sections["Categories"] = (
-        f"{len(placed):,} of {len(found.places):,} have a {100 * found.confidence:g}% "
+        f"{len(placed):,} of {len(found.categories):,} have a {100 * found.confidence:g}% "
         f"region, each taken alone; a region needs {FEWEST_UNITS} rows, or groups if there "
         "are any. The widest are listed."
     )
     title = f"Bootstrap of the {found.method} model, {len(found.shifts):,} resamples"
-    return title, sections, placed.nlargest(5, "radius")[["rows", "radius"]].reset_index()
+    return title, sections, placed.nlargest(5, "radius").reset_index()
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #010a086b
 MAX_SHIFTS = 250_000_000
@@ -200,7 +184,7 @@ def _verdicts(model: Any, rows: Any, rarest: Any) -> tuple[Array, Array]:
     """Each row's prediction, and whether it is in the tenth likeliest to be `rarest`."""
     return model.predict(rows), top_tenth(model.predict_proba(rows) @ (model.classes_ == rarest))
 
-# %% ../../../nbs/classifier/stability/05_regions.ipynb #66088f82
+# %% ../../../nbs/classifier/stability/05_regions.ipynb #068d5bcc
 def bootstrap_model(
     model: DensityMatrixClassifier | DensityMatrixEmbedding,
     X: Any,
@@ -237,14 +221,12 @@ def bootstrap_model(
         model = copy(model).set_params(threshold=threshold)
     means, reference = _category_meter(model, X), np.asarray(model.transform(X))
     weights = check_weights(sample_weight, len(reference))
-    weight_type = "sampling"
-    if sample_weight is not None:
-        weight_type = resolve_weight_type(weights, model.weight_type)
+    weight_type = "frequency" if model.weight_type == "frequency" else "sampling"
     units, sizes = sampling_units(weights, groups, weight_type == "frequency")
-    places = means(reference, weights)
-    unit_shares = (sizes / np.bincount(units))[units]
-    places["units"] = (means(unit_shares[:, None], weights)["z0"] * places["rows"]).round(6)
-    centres = places[places["units"] >= FEWEST_UNITS].filter(like="z")
+    places, unit_shares = means(reference, weights), (sizes / np.bincount(units))[units, None]
+    n_units = (means(unit_shares, weights)["z0"] * places["rows"]).round(6)
+    n_units = n_units[n_units >= FEWEST_UNITS]
+    centres = places.loc[n_units.index].filter(like="z")
     if (size := n_resamples * centres.size) > MAX_SHIFTS:
         raise ValueError(
             f"The regions would hold {size:,} numbers; the limit is {MAX_SHIFTS:,}. "
@@ -254,7 +236,7 @@ def bootstrap_model(
     watched, predicts = X if new is None else new, hasattr(model, "predict")
     if predicts:
         predictions, top = _verdicts(model, watched, rarest)
-    shifts, n_changes, turnovers = [], np.zeros(1), []
+    shifts, n_changes, turnovers = [], 0, []
     with collect_cautions():  # the model itself has given these
         for drawn in resampled_weights(weights, units, sizes, n_resamples, random_state):
             other = clone(model).set_params(weight_type=weight_type).fit(X, y, drawn, groups)
@@ -264,7 +246,12 @@ def bootstrap_model(
             shifts.append(moved.reindex_like(centres) - centres)
             if predicts:
                 other_predictions, other_top = _verdicts(other, watched, rarest)
-                n_changes = n_changes + (other_predictions != predictions)
+                n_changes += other_predictions != predictions
                 turnovers.append(np.mean(~other_top[top]))
+    radius = upper_quantile(np.linalg.norm(shifts, axis=2), confidence)
+    radius = (radius * widening(n_units, 1, confidence)).reindex(places.index, fill_value=np.inf)
     decisions: Any = (n_changes / n_resamples, float(np.mean(turnovers))) if predicts else ()
-    return ModelBootstrap(model.method, confidence, places, np.array(shifts), rarest, *decisions)
+    categories = places.assign(radius=radius)
+    return ModelBootstrap(
+        model.method, confidence, categories, n_units, np.array(shifts), rarest, *decisions
+    )
