@@ -160,7 +160,7 @@ def test_stability_lab(session):
     tab = Tab(session, "Stability lab")
     expect(tab.row("Davis–Kahan")).to_contain_text("vacuous")
     tab.slide("Rows", 1)
-    expect(tab.row("Davis–Kahan")).to_contain_text("°")
+    expect(tab.row("Davis–Kahan").locator("td").nth(1)).to_have_text(re.compile(r"0\.\d+"))
     tab.shoot("stability")
 
 

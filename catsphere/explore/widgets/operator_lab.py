@@ -153,7 +153,7 @@ def _figure(model: Any, rows: Any, truth: Ints) -> Figure:
         ax.set_title("Map of the test rows (× predicted wrongly)", y=1)
     return figure
 
-# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #fba746d5
+# %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #d714b350
 class _OperatorLab(Lab):
     def follow(self, name: str) -> None:
         if name == "preset":
@@ -165,13 +165,15 @@ class _OperatorLab(Lab):
     def redraw(self, changed: set[str]) -> None:
         chosen = self.settings
         table = tuple(chosen[name] for name in ("preset", *USUAL))
-        _, (rows, truth), best, priors = _tables(*table)
+        (known, _), (rows, truth), best, priors = _tables(*table)
         model = copy(_fitted(table, chosen["method"], *(chosen[name] for name in CLASSIC)))
         self.model = model.set_params(rule=chosen["rule"])
         self.scores = _scores(model, rows, truth, best, priors)
-        facts = "The adaptive method does not use the greyed controls."
+        facts = f"{len(known):,} training rows, {known.shape[1]} columns"
         if chosen["method"] == "classic":
-            facts = f"The bandwidth is {model.bandwidth_:.3g}."
+            facts += f"; bandwidth {model.bandwidth_:.3g}."
+        else:
+            facts += ". The adaptive method does not use the greyed controls."
         self.show(_figure(model, rows, truth), table_html(self.scores) + paragraph(facts))
 
 # %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #514fae99
