@@ -6,10 +6,11 @@
 __all__ = ['YOUTH_SCALES', 'load_car', 'load_vote', 'load_soybean', 'load_jfk_wind', 'load_youth_risk', 'load_banking_messages',
            'BlockModel', 'block_model', 'make_vmf_mixture']
 
-# %% ../nbs/datasets.ipynb #af4ae247
+# %% ../nbs/datasets.ipynb #c445a3f7
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.resources import as_file, files
+from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,12 @@ from scipy.stats import uniform_direction, vonmises_fisher
 
 from .runtime import Floats, Ints, check_number
 
-# %% ../nbs/datasets.ipynb #44131a24
-def _read(name: str, **options: Any) -> pd.DataFrame:
-    with as_file(files("catsphere") / "data" / name) as path:
-        frame: pd.DataFrame = pd.read_csv(path, keep_default_na=False, na_values=[""], **options)
-    return frame
+# %% ../nbs/datasets.ipynb #309af90e
+_DATA = Path(str(files("catsphere")), "data")
+
+
+def _read(name: str, dtype: Any = None) -> pd.DataFrame:
+    return pd.read_csv(_DATA / name, keep_default_na=False, na_values=[""], dtype=dtype)
 
 
 def _labelled(name: str) -> tuple[pd.DataFrame, "pd.Series[str]"]:
@@ -76,14 +78,13 @@ def load_youth_risk() -> pd.DataFrame:
     }
     return _read("youth_risk.csv.gz", dtype=scales)
 
-# %% ../nbs/datasets.ipynb #e6b15987
+# %% ../nbs/datasets.ipynb #ac8aaa10
 def load_banking_messages() -> tuple[pd.DataFrame, Floats]:
     """1,200 questions to a bank, with the columns `text` and `intent`, and their embeddings.
 
     The embeddings are unit vectors in 384 dimensions, one row for each message.
     """
-    with as_file(files("catsphere") / "data" / "banking_sample.npy") as path:
-        vectors = np.load(path).astype(np.float64)
+    vectors = np.load(_DATA / "banking_sample.npy").astype(np.float64)
     messages = _read("banking_sample.csv.gz").rename(columns={"category": "intent"})
     return messages, vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 

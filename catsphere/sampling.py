@@ -136,7 +136,7 @@ def stratified_folds(targets: Targets, n_folds: int) -> Ints:
     folds[np.argsort(labels, kind="stable")] = np.arange(len(labels)) % n_folds
     return folds[groups]
 
-# %% ../nbs/sampling.ipynb #33c03307
+# %% ../nbs/sampling.ipynb #b2365420
 def common_cap(counts: Array, total: float) -> float:
     """The cap at which the capped `counts` add up to `total`. If they fit, it cuts none."""
     rising = np.sort(counts)
@@ -149,7 +149,7 @@ def class_capped_sample(labels: Ints, order: Ints, size: int) -> Ints:
         return order
     classes = pd.Series(labels[order])
     ranks = classes.groupby(classes).cumcount()
-    return np.asarray(order[ranks < common_cap(np.bincount(classes), size)])
+    return order[ranks < common_cap(np.bincount(classes), size)]
 
 # %% ../nbs/sampling.ipynb #4f6e5e65
 def shares(totals: Floats) -> Floats:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RIDGE', 'MAX_GROUPS', 'Design', 'sum_by', 'sandwich', 'form_p_value', 'cell_means', 'cell_p_value', 'size_of']
 
-# %% ../../nbs/classifier/09_anova.ipynb #f2a577b3
+# %% ../../nbs/classifier/09_anova.ipynb #0b213e41
 import numpy as np
 from scipy.special import chdtrc, fdtrc
 
@@ -14,7 +14,7 @@ from ..runtime import Array, Floats, Ints
 from ..sampling import shares
 from ..schema.targets import Targets
 
-# %% ../../nbs/classifier/09_anova.ipynb #4933d0e8
+# %% ../../nbs/classifier/09_anova.ipynb #f68bb1f7
 RIDGE = 1e-5
 
 
@@ -36,7 +36,7 @@ class Design:
 
     def combine(self, coefficients: Floats) -> Floats:
         """βᵀZ."""
-        return np.asarray(coefficients.astype(np.float32) @ self.regressors)
+        return coefficients.astype(np.float32) @ self.regressors
 
     def residuals(self, lines: Floats) -> Floats:
         return lines - self.combine(self.coefficients(lines))
@@ -44,7 +44,7 @@ class Design:
     def inverse_without(self, own: Array, dropped: Array) -> Floats:
         """The `own` rows of H⁻¹, as they would be had the `dropped` regressors been left out."""
         rows, others = self.inverse[own], self.inverse[dropped]
-        return np.asarray(rows - rows[:, dropped] @ np.linalg.solve(others[:, dropped], others))
+        return rows - rows[:, dropped] @ np.linalg.solve(others[:, dropped], others)
 
 # %% ../../nbs/classifier/09_anova.ipynb #70e2aace
 MAX_GROUPS = 500
@@ -92,11 +92,11 @@ def form_p_value(form: Floats, estimates: Floats, covariance: Floats, freedom: F
     ratio = np.mean((estimates @ form * estimates).sum(axis=1) / means)
     return float(fdtrc(count * max(len(means) - 1, 1), freedom.mean(), ratio))
 
-# %% ../../nbs/classifier/09_anova.ipynb #b69020cc
+# %% ../../nbs/classifier/09_anova.ipynb #91d9111f
 def cell_means(cells: Ints, lines: Floats, weights: Floats) -> Floats:
     """For each row, the weighted mean of each line in the row's cell."""
     means = sum_by(cells, lines * weights) / (np.bincount(cells, weights) + 1e-30)
-    return np.asarray(means.take(cells, axis=-1))
+    return means.take(cells, axis=-1)
 
 
 def cell_p_value(cells: Ints, residuals: Floats, probabilities: Floats, targets: Targets) -> float:

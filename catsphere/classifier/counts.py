@@ -6,12 +6,10 @@
 __all__ = ['MAX_COUNTS', 'MAX_TUPLE_COUNTS', 'number_cells', 'representatives', 'ContingencyTable', 'count_cells', 'check_counts',
            'count_block', 'count_blocks', 'add_tables', 'widened', 'add_vectors', 'CellIndex']
 
-# %% ../../nbs/classifier/01_counts.ipynb #920127fb
+# %% ../../nbs/classifier/01_counts.ipynb #d57836fe
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
-from operator import mul
 
 import numpy as np
 import pandas as pd
@@ -144,26 +142,20 @@ def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
                 for row in range(len(out)):
                     out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
 
-# %% ../../nbs/classifier/01_counts.ipynb #a4b081b8
+# %% ../../nbs/classifier/01_counts.ipynb #8df33484
 class CellIndex:
     """Finds rows' cells in some tables. Cells are numbered on from 1 across them; 0 is unseen."""
 
     def __init__(self, tables: Sequence[ContingencyTable], n_levels: Ints) -> None:
         self.starts = np.cumsum([1] + [len(table.counts) for table in tables])
         place_values = np.zeros((len(tables), len(n_levels)), np.int64)
-        factors, origins = np.split(
-            odd_numbers(len(n_levels) + len(tables)).copy(), [len(n_levels)]
-        )
-        keys, n_slots = [np.full(1, -1)], 1
-        radices = (n_levels + 1).tolist()
+        keys, origins, n_slots = [np.full(1, -1)], odd_numbers(len(tables)).copy(), 1
         for at, table in enumerate(tables):
-            *places, span = accumulate((radices[own] for own in table.block), mul, initial=1)
-            if span <= max(4096, 16 * len(table.counts)):
-                origins[at], n_slots = n_slots + sum(places), n_slots + span  # a digit is code + 1
-            else:
-                places = factors.take(table.block).tolist()
-            place_values[at, table.block] = places
-            keys.append(np.dot(places, table.cells) + origins[at])
+            radices = [int(n_levels[own]) + 1 | 1 for own in table.block]
+            place_values[at, table.block] = places = np.cumprod([1, *radices[:-1]])
+            if (span := math.prod(radices)) <= max(4096, 16 * len(table.counts)):
+                origins[at], n_slots = n_slots + places.sum(), n_slots + span  # a digit is code + 1
+            keys.append(places @ table.cells + origins[at])
         self._place_values, self._keys = sparse.csr_array(place_values), pd.Index(np.hstack(keys))
         self._origins, self._hashed = origins[:, None], origins > n_slots
         (slotted,) = np.nonzero((self._keys > 0) & (self._keys < n_slots))

@@ -6,10 +6,10 @@
 __all__ = ['fit_options', 'fit_estimator', 'class_positions', 'is_training_data', 'DensityMatrixEmbedding', 'threshold_class',
            'decisions', 'DensityMatrixClassifier']
 
-# %% ../../nbs/classifier/12_estimators.ipynb #a9ac196a
+# %% ../../nbs/classifier/12_estimators.ipynb #070aa230
 from collections.abc import Callable
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
@@ -37,7 +37,7 @@ from catsphere.classifier.fitting import (
     repeats,
     training_points,
 )
-from .rows import EncodedRows, FitOptions, TableReader, Training
+from .rows import EncodedRows, FitOptions, Parameters, TableReader, Training
 from .streaming import Stream, advance, check_frame, fit_partitions, read_part
 from .uncertainty import probability_intervals
 from ..density.kde import RULES
@@ -165,7 +165,7 @@ def _with_reserved(learnt: dict[str, Any], reserved: list[Any]) -> dict[str, Any
         return learnt
     return learnt | {"classes_": classes, "class_values_": np.arange(len(classes)) + 1.0}
 
-# %% ../../nbs/classifier/12_estimators.ipynb #9b72b9d4
+# %% ../../nbs/classifier/12_estimators.ipynb #2e26ec1c
 def class_positions(model: Any, y: Any) -> Ints:
     """The place of each label in `classes_`, or −1."""
     labels = read_vector(y, "y", len(y))
@@ -176,7 +176,7 @@ def class_positions(model: Any, y: Any) -> Ints:
         return np.where((places >= 0) | np.isnan(amounts), places, ranges)[labels.index]
     spellings = Vocabulary(list(map(spell, model.classes_)))
     places[places < 0] = [spellings.find(text) for text in labels.texts[places < 0]]
-    return np.asarray(places[labels.index])
+    return places[labels.index]
 
 
 def is_training_data(model: Any, X: Any, y: Any, sample_weight: Any = None) -> bool | None:
@@ -224,24 +224,8 @@ def _for_all_classes(model: Any, found: Array) -> Array:
 def _class_totals(model: Any) -> Floats:
     return _for_all_classes(model, model.embedding_.totals)
 
-# %% ../../nbs/classifier/12_estimators.ipynb #32e6ff21
-@dataclass(repr=False, eq=False)
-class _Parameters:
-    n_components: int | None = None
-    _: KW_ONLY
-    method: str = "adaptive"
-    operator: str = "count"
-    monotone: dict[Any, int] | None = None
-    interactions: bool = True
-    ordered: bool = False
-    amplitude: Any = None
-    categorical: Any = None
-    missing: Any = None
-    weight_type: str = "auto"
-    n_jobs: int | None = -1
-
-# %% ../../nbs/classifier/12_estimators.ipynb #0823ffeb
-class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
+# %% ../../nbs/classifier/12_estimators.ipynb #c31cc1d0
+class _Fitting(TransformerMixin, BaseEstimator, Parameters):
     embedding_: Embedding
     findings_: Findings
     n_components_: int
@@ -265,7 +249,7 @@ class _Fitting(TransformerMixin, BaseEstimator, _Parameters):
         Notes
         -----
         The findings behind `importances_`, `drivers` and `effects` are measured when first read.
-        Until then the model keeps the codes of up to 60,000 rows in memory; `save`, pickle and
+        Until then the model keeps the codes of a sample of the rows in memory; `save`, pickle and
         deepcopy never do.
         """
         options = fit_options(self)

@@ -102,7 +102,7 @@ def _amounts(targets: Targets) -> Floats | None:
         return None
     return targets.class_values[targets.labels] if targets.amounts is None else targets.amounts
 
-# %% ../../nbs/classifier/10_findings.ipynb #b5a057b4
+# %% ../../nbs/classifier/10_findings.ipynb #eaaaa90f
 def column_names(embedding: Embedding, block: tuple[int, ...]) -> Names:
     return tuple(dict.fromkeys(embedding.reader.binnings[at].name for at in block))
 
@@ -145,7 +145,7 @@ class Parts:
         add_vectors(self.cells[tables], self.embedding.cell_scores, total)
         total += sum(self.words.get(names, 0) for names in terms)
         lines = total.T.astype(np.float32, "C")
-        return np.asarray(lines - (lines @ shares(self.weights))[:, None])
+        return lines - (lines @ shares(self.weights))[:, None]
 
     def residuals(self, without: Floats) -> tuple[Floats, Floats]:
         """What scores `without` a part leave of each outcome, and the classes' probabilities."""
@@ -233,7 +233,7 @@ def _test_question(
     ]
     return p_values, estimates.swapaxes(1, 2)
 
-# %% ../../nbs/classifier/10_findings.ipynb #62357252
+# %% ../../nbs/classifier/10_findings.ipynb #2474da5f
 def _unexpressed(parts: Parts, name: str, kinds: list[str]) -> list[Ints]:
     """The ways to put the rows in cells by one column, beyond its questions of those `kinds`."""
     if (name,) in parts.words:
@@ -261,12 +261,12 @@ def _test_column(
     partitions = _unexpressed(parts, name, [question.kind for question in estimates])
     n_tried = parts.reader.n_features * max(len(p_values) + len(partitions), 1)
     if partitions and n_tried * min(p_values, default=1) >= SIGNIFICANCE:
-        left = regression.design.residuals(residuals)
+        left = residuals if parts.scores is None else regression.design.residuals(residuals)
         p_values += [cell_p_value(one, left, probabilities, parts.targets) for one in partitions]
     return n_tried * min(p_values, default=1), estimates
 
-# %% ../../nbs/classifier/10_findings.ipynb #ddb06178
-def _plain_rates(training: Training) -> dict[int, tuple[Array, ...]]:
+# %% ../../nbs/classifier/10_findings.ipynb #cd3927e2
+def _plain_rates(training: Training) -> dict[int, Any]:
     """For each question's binning, the rows, share and outcome rates of its levels."""
     targets, found = training.representative, {}
     ones, amounts = np.ones(len(targets)), _amounts(targets)
@@ -335,12 +335,12 @@ def _contribution_covariance(parts: Parts, regression: Regression, names: Array)
     products = owned @ (regression.design.gram * (coefficients @ coefficients.T)) @ owned.T
     return np.asarray(products / parts.targets.n_classes / parts.weights.sum())
 
-# %% ../../nbs/classifier/10_findings.ipynb #b2c3ecad
+# %% ../../nbs/classifier/10_findings.ipynb #8461a8d2
 MAX_COLUMNS = 50
 
 
 @one_blas_thread()
-def _measure(parts: Parts, plain_rates: dict[int, tuple[Array, ...]]) -> dict[str, Any]:
+def _measure(parts: Parts, plain_rates: dict[int, Any]) -> dict[str, Any]:
     p_values, answers = ByTerm(), []
     sizes: ByTerm = {
         one: size_of(parts.total([one]), parts.weights) for one in parts.terms if len(one) == 1

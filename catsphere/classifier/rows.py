@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['MAX_WORDS', 'Split', 'Reader', 'EncodedRows', 'on_sphere', 'read_counts', 'MatrixReader', 'common_words',
            'count_words', 'TableReader', 'first_binnings', 'fit_reader', 'Training', 'with_copies', 'shuffled',
-           'FitOptions']
+           'Parameters', 'FitOptions']
 
-# %% ../../nbs/classifier/02_rows.ipynb #92a726a5
+# %% ../../nbs/classifier/02_rows.ipynb #7b866d19
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -229,7 +229,7 @@ def with_copies(training: Training) -> Training:
     )
     return replace(training, targets=replace(targets, groups=copies))
 
-# %% ../../nbs/classifier/02_rows.ipynb #4ad11a4e
+# %% ../../nbs/classifier/02_rows.ipynb #38b98d3b
 def shuffled(training: Training, size: int) -> Ints:
     """The rows in a fixed random order. Up to `size` rows, it depends only on their content."""
     targets = training.targets
@@ -241,27 +241,34 @@ def shuffled(training: Training, size: int) -> Ints:
     keys = np.square(columns, dtype=np.int64) @ (targets.labels + 1)
     by_content = np.lexsort([columns.sum(axis=1), keys, keys == 0])
     hashes = hash_rows(columns[by_content].T)
-    return np.asarray(np.lexsort([targets.weights, targets.labels, hashes])[order])
+    return np.lexsort([targets.weights, targets.labels, hashes])[order]
 
-# %% ../../nbs/classifier/02_rows.ipynb #86e9e7d2
-@dataclass(frozen=True)
-class FitOptions:
-    """The parameters of `DensityMatrixClassifier`."""
+# %% ../../nbs/classifier/02_rows.ipynb #85713f4f
+@dataclass(repr=False, eq=False)
+class Parameters:
+    """See `DensityMatrixEmbedding`."""
 
+    n_components: int | None = None
+    _: KW_ONLY
     method: Literal["adaptive", "classic"] = "adaptive"
     operator: str = "count"
-    categorical: Any = None
-    n_jobs: int | None = -1
-    weight_type: str = "auto"
-    n_components: int | None = None
-    rule: str = "map"
-    bandwidth: float | str = "auto"
-    kde: str = "auto"
-    threshold: float | None = None
     monotone: dict[Any, int] | None = None
     interactions: bool = True
     ordered: bool = False
-    missing: Any = None
     amplitude: Any = None
+    categorical: Any = None
+    missing: Any = None
+    weight_type: str = "auto"
+    n_jobs: int | None = -1
+
+
+@dataclass(kw_only=True)
+class FitOptions(Parameters):
+    """See `DensityMatrixClassifier`."""
+
+    rule: str = "map"
+    bandwidth: float | str = "auto"
+    kde: str = "auto"
     kernel: Any = None
+    threshold: float | None = None
     findings: bool = True  # a fold of a cross-validation needs none

@@ -68,13 +68,12 @@ def cells_by_unit(
     entries = weights.repeat(n_columns), (cells.ravel(), units.repeat(n_columns))
     return sparse.csc_array(entries, (n_levels.sum() * n_classes, units.max() + 1))
 
-# %% ../../nbs/density/06_bootstrap.ipynb #87b2b078
+# %% ../../nbs/density/06_bootstrap.ipynb #606ab95e
 def corner_sines(cosines: Floats, n_axes: int) -> Floats:
     """The largest sine for r = 1, …, `n_axes`, from the inner products of two sets of axes."""
-    least = np.zeros(n_axes)
-    for r in range(1, min(n_axes, *cosines.shape) + 1):
-        least[r - 1] = np.linalg.svd(cosines[:r, :r], compute_uv=False)[-1]
-    return np.sqrt(np.maximum(1 - least**2, 0))
+    padded = np.pad(cosines, (0, n_axes))
+    least = [np.linalg.norm(padded[:r, :r], -2) for r in range(1, n_axes + 1)]
+    return np.asarray(np.sqrt(np.maximum(1 - np.square(least), 0)))
 
 # %% ../../nbs/density/06_bootstrap.ipynb #079d40de
 def leading_spectrum(gram: Floats, start: Floats) -> tuple[Floats, Floats]:

@@ -75,7 +75,7 @@ def _neighbourhood(shape: Ints) -> Ints:
         offsets = np.add.outer(np.arange(-1, 2) * shape[axis + 1 :].prod(), offsets).ravel()
     return offsets
 
-# %% ../../nbs/density/03_grid.ipynb #e8240c2f
+# %% ../../nbs/density/03_grid.ipynb #6801ac44
 @dataclass(frozen=True)
 class GridSum(Record):
     """Kernel sums whose `masses` (sums × nodes on each axis) lie at `origin + step * node`."""
@@ -111,7 +111,7 @@ class GridSum(Record):
         """Each sum at each query, as sums × queries, with 0 beyond the grid."""
         shape = np.array(self.masses.shape[1:])
         places = (queries - self.origin) / self.step
-        return np.asarray(_interpolate(places, shape, _neighbourhood(shape), self._smoothed))
+        return _interpolate(places, shape, _neighbourhood(shape), self._smoothed)
 
     def log_sums(self, queries: Floats) -> Floats:
         """The logarithm of each sum at each query."""
@@ -120,7 +120,7 @@ class GridSum(Record):
             logs = np.log(sums).T
         if (far := sums.sum(axis=0) < 0.01).any():  # three bandwidths from a row of weight 1
             logs[far] = self._nodes.log_sums(queries[far])
-        return np.asarray(logs)
+        return logs
 
 # %% ../../nbs/density/03_grid.ipynb #1af6ac9c
 MOST_NODES = 2**24  # over all sums

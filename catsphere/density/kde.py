@@ -19,7 +19,7 @@ from scipy.spatial.distance import cdist
 
 from ..runtime import Floats, Ints, Record, row_blocks
 
-# %% ../../nbs/density/02_kde.ipynb #681a7559
+# %% ../../nbs/density/02_kde.ipynb #5b55c6f1
 @dataclass(frozen=True)
 class KernelSum(Record):
     """Sums of Gaussian kernels of height 1 at `points`: one sum for each column of `masses`."""
@@ -53,7 +53,7 @@ class KernelSum(Record):
 
     def sums(self, queries: Floats) -> Floats:
         """Each sum at each query, as sums × queries."""
-        return np.asarray(np.exp(self.log_sums(queries)).T)
+        return np.exp(self.log_sums(queries)).T
 
     def log_sums(self, queries: Floats) -> Floats:
         """The logarithm of each sum at each query."""

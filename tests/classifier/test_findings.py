@@ -230,6 +230,18 @@ def test_findings_are_the_same_whenever_they_are_read_and_copies_hold_no_rows(rn
     assert "measure" not in vars(shared.findings_)
 
 
+def test_a_long_table_leaves_only_a_sample_in_memory_and_has_exact_plain_rates(rng):
+    table = coins(rng, 150_000, "a", "b")
+    labels = pd.Series(draw(rng, table["a"] - 1.0))
+    model = fit(table, labels, method="classic")
+    parts, _ = vars(model.findings_)["measure"].args
+    assert parts.codes.shape[1] <= 30_000
+    found = effects(model).loc["a"]
+    assert_allclose(found["plain"], 100 * labels.groupby(table["a"]).mean())
+    assert found["rows"].sum() == 150_000
+    assert_allclose(model.average_point_, model.transform(table).mean(axis=0))
+
+
 def test_effects_do_not_list_what_one_person_said_many_times(rng):
     people = np.arange(200).repeat(6)
     job = np.where(people == 0, "astronaut", np.where(people % 2, "cook", "clerk"))

@@ -88,3 +88,11 @@ def test_the_classic_method_is_the_dense_one(operator, rng):
     sums = np.exp(-cdist(expected, expected, "sqeuclidean") / 0.08) @ members
     chances = model.fit(table, rows.labels).predict_proba(table)
     assert_allclose(chances, sums / sums.sum(axis=1, keepdims=True), atol=1e-6)
+
+
+def test_cells_are_found_where_their_keys_overflow():
+    codes = np.zeros((8, 3), np.int32)
+    codes[7], n_levels = [0, 1, 2], np.full(8, 4095)
+    rows = Targets(np.arange(1), np.zeros(3, np.int32), np.ones(3))
+    index = CellIndex(count_blocks(codes, n_levels, [tuple(range(8))], rows, 1), n_levels)
+    assert index.find(codes).tolist() == [[1, 2, 3]] and not index.find(codes + 1).any()

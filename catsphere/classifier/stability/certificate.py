@@ -228,7 +228,7 @@ def _check_table(X: Any) -> None:
             "bootstrap_model gives estimates for a model of one."
         )
 
-# %% ../../../nbs/classifier/stability/04_certificate.ipynb #c7fc8f14
+# %% ../../../nbs/classifier/stability/04_certificate.ipynb #3ce176d1
 @one_blas_thread()
 def certify(
     X: Any,
@@ -282,7 +282,7 @@ def certify(
     training = read_training(X, y, fit_options(model), sample_weight, groups)[0]
     reader, rows = training.reader, training.targets
     # Equal rows that came without groups are independent, as the caller vouches.
-    units = np.arange(len(rows)) if groups is None else rows.groups
+    units: Any = np.arange(len(rows)) if groups is None else rows.groups
     cells = cells_by_unit(training.rows.codes, reader.n_levels, rows.labels, rows.weights, units)
     counts, n_units = cells.sum(axis=1).reshape(-1, rows.n_classes), cells.shape[1]
     reached = units_reached(cells, reader.n_levels)
