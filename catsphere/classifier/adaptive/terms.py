@@ -17,7 +17,7 @@ from ..counts import ContingencyTable, count_cells, number_cells
 from ...runtime import Floats, Ints, compiled, map_threads, row_blocks
 from ...schema.targets import Targets
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #81e933a8
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #1ec5f87b
 SMOOTHING = 2.0  # pseudo-counts that pull a cell towards the class shares
 PARENT_SMOOTHING = 6.0  # and those that pull it towards its parent cell
 
@@ -27,7 +27,7 @@ class Term:
     """One function of the counts in a block's cells."""
 
     block: tuple[int, ...]  # sorted
-    added: int = -1  # the binning whose addition to the others is measured, or −1 for the whole
+    added: int = -1  # the binning that is added to the parent, or −1 if there is no parent
 
     @cached_property
     def parent(self) -> tuple[int, ...]:
@@ -135,7 +135,7 @@ def _count_without(
             for row in rows:
                 counts[labels[row], cells[row]] += weights[row]
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #1912782f
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #7411ab46
 MAX_ORDER = 6
 CHUNK = 200_000  # numbers to work on at a time, so that they stay in the processor's cache
 
@@ -171,23 +171,29 @@ class LeaveOneOutCounts:
         return out
 
     def features(self, terms: Sequence[Term]) -> Floats:
-        """Terms × contrasts × rows, for `terms` that are all whole or all added."""
+        """Terms × contrasts × rows, for `terms` that all have a parent or all have none."""
         parents = None if terms[0].added < 0 else self.counts([term.parent for term in terms])
         ratios = unscaled_ratios(self.counts([term.block for term in terms]), parents, self.priors)
         return np.asarray(np.log(ratios[:, 1:] / ratios[:, :1]) / 2)
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #60148ac7
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #497a2889
 @compiled(fastmath=True, error_model="numpy")
 def _gains(
-    counts: Floats, parents: Floats, owners: Ints, state: Floats, work: Floats, out: Floats
+    counts: Floats,
+    parents: Floats,
+    owners: Ints,
+    priors: Floats,
+    state: Floats,
+    work: Floats,
+    out: Floats,
 ) -> None:
-    """Fill `out` with g, h and the covariance with the present score, for each block of `counts`.
+    """Fill `out` with g and h for each block of `counts`.
 
     The block's parent has the amplitudes `parents[owners[block]]`.
     """
     n_blocks, n_classes, n_rows = counts.shape
     smoothing = np.float32(PARENT_SMOOTHING)
-    probabilities, errors, present, scales = state[0], state[1], state[2], state[3]
+    probabilities, errors = state[0], state[1]
     weights, totals, means = work[0], work[1], work[2]
     for block in range(n_blocks):
         owner = owners[block]
@@ -196,22 +202,21 @@ def _gains(
         for label in range(n_classes):
             for row in range(n_rows):
                 totals[row] += counts[block, label, row]
-        slope = variance = covariance = np.float32(0)
+        slope = variance = np.float32(0)
         for label in range(n_classes):
-            scale = scales[label, 0]
+            prior = priors[label]
             for row in range(n_rows):
                 parent = parents[owner, label, row]
-                shrunk = counts[block, label, row] * scale + smoothing * parent * parent
+                shrunk = counts[block, label, row] / prior + smoothing * parent * parent
                 feature = np.sqrt(shrunk / totals[row]) - parent
                 slope += feature * errors[label, row]
-                covariance += feature * present[label, row]
                 variance += weights[row] * probabilities[label, row] * feature * feature
                 means[row] += probabilities[label, row] * feature
         for row in range(n_rows):
             variance -= weights[row] * means[row] * means[row]
-        out[block, 0], out[block, 1], out[block, 2] = slope, variance, covariance
+        out[block, 0], out[block, 1] = slope, variance
 
-# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #a4c944de
+# %% ../../../nbs/classifier/adaptive/01_terms.ipynb #1db89187
 def score_test(
     rows: LeaveOneOutCounts,
     probabilities: Floats,
@@ -223,11 +228,7 @@ def score_test(
     if not candidates:
         return np.zeros(0)
     weights, priors = rows.targets.weights.astype(np.float32), rows.priors.astype(np.float32)
-    expected, present = probabilities * weights, np.log(probabilities / priors[:, None])
-    present -= (probabilities * present).sum(axis=0)
-    present /= np.sqrt(np.vdot(expected, present * present) + 1e-6)
-    errors, scales = class_weights(rows.targets) - expected, 1 / priors[:, None]
-    state = np.array(np.broadcast_arrays(probabilities, errors, expected * present, scales))
+    state = np.array([probabilities, class_weights(rows.targets) - probabilities * weights])
 
     def test(part: slice) -> Floats:
         places: dict[tuple[int, ...], int] = {}
@@ -235,11 +236,10 @@ def score_test(
         ratios = unscaled_ratios(rows.counts(list(places)), None, priors)
         amplitudes = np.sqrt(ratios / (priors @ ratios)[:, None])
         counts = rows.counts([(*parent, new) for parent, new in candidates[part]])
-        sums = np.empty((len(counts), 3))
-        _gains(counts, amplitudes, owners, state, np.array([weights] * 3), sums)
+        sums = np.empty((len(counts), 2))
+        _gains(counts, amplitudes, owners, priors, state, np.array([weights] * 3), sums)
         return sums
 
     parts = row_blocks(len(candidates), max(16, CHUNK // probabilities.size))
-    slope, variance, covariance = np.vstack(map_threads(test, parts, n_jobs)).T
-    curvature = np.maximum(variance - 0.9 * covariance**2, 0) + ridge
-    return np.asarray(slope * np.abs(slope) / (2 * curvature))
+    slope, variance = np.vstack(map_threads(test, parts, n_jobs)).T
+    return np.asarray(slope * np.abs(slope) / (2 * (variance + ridge)))

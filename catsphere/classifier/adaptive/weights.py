@@ -72,7 +72,7 @@ def bounded_step(hessian: Floats, slope: Floats, floor: Floats, step: Floats) ->
         if gained < 1e-4:
             break
 
-# %% ../../../nbs/classifier/adaptive/02_weights.ipynb #e3c2e4d3
+# %% ../../../nbs/classifier/adaptive/02_weights.ipynb #29c56968
 @dataclass(frozen=True)
 class Solution:
     """A `point`, and the training `probabilities` and penalised loss that it gives."""
@@ -90,15 +90,14 @@ class LogisticProblem:
         features: Floats,
         targets: Targets,
         priors: Floats,
-        penalty: Floats,
+        ridge: float,
         centre: Floats | float = 0.0,
     ) -> None:
         self.features, self.targets, self.n_terms = features, targets, len(features)
         self.by_contrast = features[..., : len(targets)].swapaxes(0, 1)
         self.observed = class_weights(targets)[1:]
         self.offset = np.log(priors[1:] / priors[0])
-        self.ridge = 0.05 * np.eye(self.n_terms + len(self.offset))
-        self.ridge[: self.n_terms, : self.n_terms] = penalty
+        self.ridge = np.repeat([ridge, 0.05], [self.n_terms, len(self.offset)])
         self.centre = np.zeros(len(self.ridge))
         self.centre[: self.n_terms] = centre
 
@@ -106,12 +105,11 @@ class LogisticProblem:
         scores = point[: self.n_terms].astype(np.float32) @ self.by_contrast
         scores += (self.offset + point[self.n_terms :]).astype(np.float32)[:, None]
         probabilities, loss = softmax_loss(with_first_class(scores), self.targets)
-        gap = point - self.centre
-        return Solution(point, probabilities, loss + float(gap @ self.ridge @ gap) / 2)
+        return Solution(point, probabilities, loss + self.ridge @ (point - self.centre) ** 2 / 2)
 
     def newton_step(self, now: Solution) -> Floats:
         errors = self.observed - now.probabilities[1:] * self.targets.weights.astype(np.float32)
-        gradient = self.ridge @ (now.point - self.centre)
+        gradient = self.ridge * (now.point - self.centre)
         gradient -= np.append(
             (self.by_contrast @ errors[..., None]).sum(axis=0), errors.sum(axis=1)
         )
@@ -121,7 +119,7 @@ class LogisticProblem:
         hessian = _hessian(
             self.features, moving[: -len(errors)], now.probabilities, self.targets.weights
         )
-        hessian += self.ridge[moving].take(moving, 1)
+        hessian += np.diag(self.ridge[moving])
         step, moves = np.zeros(len(floor)), np.zeros(len(moving))
         bounded_step(hessian, gradient[moving], floor[moving], moves)
         step[moving] = moves

@@ -69,13 +69,11 @@ def test_the_score_test_is_its_formula(rng, grouped):
     p = rng.dirichlet(np.full(rows.n_classes, 3), len(rows))
     parent = plain_ratios(codes[:1], rows, priors)
     f = np.sqrt(plain_ratios(codes[:2], rows, priors, parent, 6)) - np.sqrt(parent)
-    e = np.log(p / priors)
-    f, e = (one - (p * one).sum(axis=1, keepdims=True) for one in (f, e))
-    g = w @ f[np.arange(len(rows)), rows.labels]
-    ff, fe, ee = (w @ (p * one).sum(axis=1) for one in (f * f, f * e, e * e))
+    f -= (p * f).sum(axis=1, keepdims=True)
+    g, h = w @ f[np.arange(len(rows)), rows.labels], w @ (p * f * f).sum(axis=1)
     left_out = LeaveOneOutCounts(codes, n_levels, rows, priors)
     gains = score_test(left_out, p.T.astype(np.float32, order="C"), [((2,), 1), ((0,), 1)], 1.0)
-    assert_allclose(gains[1], g * abs(g) / (2 * (ff - 0.9 * fe**2 / ee + 1)), rtol=1e-3, atol=1e-4)
+    assert_allclose(gains[1], g * abs(g) / (2 * (h + 1)), rtol=1e-3, atol=1e-4)
 
 
 @given(seeds)
@@ -93,7 +91,7 @@ def test_newton_reaches_the_minimum(rng):
     start = np.zeros(n_terms + k - 1)
     best = minimize(objective, start, bounds=[(0, None)] * n_terms + [(None, None)] * (k - 1))
     contrasts = (features[:, 1:] - features[:, :1]).astype(np.float32)
-    found = weigh(LogisticProblem(contrasts, rows, np.full(k, 1 / k), np.eye(n_terms)), start)
+    found = weigh(LogisticProblem(contrasts, rows, np.full(k, 1 / k), 1.0), start)
     assert objective(found.point) < best.fun + 0.02
 
 
