@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GRID', 'Rule', 'Binning', 'quantile_cuts', 'grid_cuts', 'bin_column', 'category_means']
 
-# %% ../../nbs/schema/04_binning.ipynb #1ff3a58d
+# %% ../../nbs/schema/04_binning.ipynb #b19afdc7
 import datetime as dt
 import math
 from collections.abc import Sequence
@@ -19,10 +19,10 @@ import pandas as pd
 
 from ..runtime import Array, Floats, Ints, Record
 from .answers import UNSEEN, Vocabulary, hashed, shown
-from .kinds import FEW_VALUES, Ignored, Parsed, Tokens
+from .kinds import FEW_VALUES, Ignored, Parsed, Tokens, as_moments
 from .parsing import DAY, HOUR, MINUTE, MONTHS, SIGNS, spell
 
-# %% ../../nbs/schema/04_binning.ipynb #0f79c42f
+# %% ../../nbs/schema/04_binning.ipynb #edec4800
 _CYCLES = {
     "month": MONTHS,
     "weekday": ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"],
@@ -38,8 +38,7 @@ def _positions(values: Parsed, binning: "Binning") -> Array:
         return np.minimum(places, binning.n_bins - 1)
     if kind not in _CYCLES:
         return values.magnitudes
-    moments = pd.DatetimeIndex(np.floor(values.magnitudes).astype("datetime64[s]"))
-    part = getattr(moments, "day_of_week" if kind == "weekday" else kind)
+    part = getattr(as_moments(values.magnitudes), "day_of_week" if kind == "weekday" else kind)
     return np.asarray(part, dtype=np.float64) - (kind == "month")
 
 

@@ -20,14 +20,13 @@ from .encoder import Encoder
 from .frames import Table, Values
 from .kinds import EXACT
 
-# %% ../../nbs/schema/07_merging.ipynb #47295def
+# %% ../../nbs/schema/07_merging.ipynb #2b8afb34
 def _plain_cells(values: Values) -> Array:
     numbers = values.numbers[:-1]
     return np.where(np.abs(numbers) < EXACT, numbers.astype(object), values.texts[:-1])
 
 
 def _joined(parts: Sequence[Values]) -> Values:
-    parts = [part.in_use() for part in parts]
     alike = len({(part.distinct.dtype, part.zone) for part in parts}) == 1
     typed = alike and parts[0].is_typed
     cells = [part.distinct if typed else _plain_cells(part) for part in parts]

@@ -8,7 +8,7 @@ __all__ = ['SIGNS', 'MULTIPLES', 'remembered', 'Readings', 'MINUTE', 'HOUR', 'DA
            'is_ambiguous', 'day_of', 'parse_moment', 'shown_notation', 'shown_mark', 'shown_order', 'in_notation',
            'parse_numbers', 'in_seconds', 'parse_moments']
 
-# %% ../../nbs/schema/00_parsing.ipynb #0332a4ed
+# %% ../../nbs/schema/00_parsing.ipynb #6d7e0c4b
 import datetime as dt
 import re
 import unicodedata
@@ -22,7 +22,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from dateutil.parser import parse as parse_named_month
+from dateutil.parser import parserinfo
 
 from ..runtime import Array, Floats
 
@@ -41,26 +41,23 @@ def spell(value: Any) -> str:
         return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
     return spell(value.decode(errors="replace") if isinstance(value, bytes) else str(value))
 
-# %% ../../nbs/schema/00_parsing.ipynb #dfaedd7f
-def _grammar(mark: str, group: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?:,\d\d)*(?:[{group}'’ ]\d{{3}})+"  # India groups by twos
-    number = rf"(?:0|[1-9]\d*|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
-    return re.compile(rf"(?:{number})(?:[eE][+-]?\d+)?|inf", re.ASCII)
-
-
+# %% ../../nbs/schema/00_parsing.ipynb #c8ecec3b
 SIGNS = ("$", "€", "£", "¥", "₹", "%")
 MULTIPLES = dict.fromkeys("kK", 1e3) | {"M": 1e6}
-_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _AMOUNT = re.compile(
     r"([(+−-]?)([A-Z]{0,2}\$|[€£¥₹%]|USD|EUR|GBP|CHF|kr|)\s?([(−-]?)"  # signs and a currency
     r"(inf|[.,]?\d(?:[\d.,'’ ]*\d)?\.?(?:[eE][+-]?\d+)?) ?"
     r"((?:[%‰°$€£¥₹]|[^\W\d_])(?:[^\W\d_]|[./°]){0,11}[23]?|)(\)?)"  # a unit, such as m/s2
 )
-_UNGROUPED = {mark: str.maketrans(dict.fromkeys(".,'’ ") | {mark: "."}) for mark in _GRAMMARS}
+_DIGITS = re.compile(
+    r"(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d\d)*(?:[,'’ ]\d{3})+)"  # India groups by twos
+    r"(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?|inf",
+    re.ASCII,
+)
 remembered = lru_cache(100_000)  # cells recur, in a column and from batch to batch
 Readings: TypeAlias = dict[str, float]  # by decimal mark, or by the order of day and month
 
-# %% ../../nbs/schema/00_parsing.ipynb #8edacbc9
+# %% ../../nbs/schema/00_parsing.ipynb #ea8d6281
 @remembered
 def number_readings(text: str) -> tuple[Readings, str]:
     """A cell's number under each decimal mark that fits it, and its unit."""
@@ -70,10 +67,11 @@ def number_readings(text: str) -> tuple[Readings, str]:
     if (sign + late_sign).count("(") != len(closed):
         return {}, ""
     factor = -1 if sign.strip("+") or late_sign else 1
+    with_point = {".": digits, ",": digits.replace(".", " ").replace(",", ".")}
     readings = {
-        mark: factor * float(digits.translate(_UNGROUPED[mark]))
-        for mark, grammar in _GRAMMARS.items()
-        if grammar.fullmatch(digits)
+        mark: factor * float(re.sub("[,'’ ]", "", form))
+        for mark, form in with_point.items()
+        if _DIGITS.fullmatch(form)
     }
     if before in ("$", "£") and "," in digits and "." in readings:
         readings.pop(",", None)
@@ -127,35 +125,25 @@ def parse_duration(text: str) -> float:
         rest = rest[found.end() :]
     return total + parse_clock(rest) if rest or not text else total
 
-# %% ../../nbs/schema/00_parsing.ipynb #b7d6c1af
-_YEAR_FIRST = re.compile(r"(\d{4})(?:[./-](\d\d?)[./-](\d\d?)|-(\d\d))")
-_YEAR_LAST = re.compile(r"(?!\d\.\d\d?\.\d\d$)(\d\d?)[./-](\d\d?)[./-](\d{4}|\d\d)")  # not 1.2.10
-MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split()  # noqa: SIM905
-_MONTH = f"(?:{'|'.join(MONTHS)})[a-z]*"
-_NAMED = re.compile(
-    rf"((?:\w+, )?(?:\d\w*[ /-]{_MONTH}|{_MONTH}\.?[ /]\d\w*)|{_MONTH}(?=.\d\d\d\d))"
-    r",?[ /-](\d{4}|\d\d)",
-    re.IGNORECASE,
-)
+# %% ../../nbs/schema/00_parsing.ipynb #8979becb
+MONTHS = [short for short, *_ in parserinfo.MONTHS]
 ORDERS = ("dmy", "mdy")
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_DAY_FORMS = {  # each way to write a day, and the orders that it fits
+    # 2021-03-25, 2021/3/25 and 2021-03
+    r"(?P<year>\d{4})(?:[./-](?=\d+\D)|-(?=\d\d$))(?P<month>\d\d?)(?:[./-](?P<day>\d\d?))?": ORDERS,
+    # 25/03/21 and 25/Mar/21, but not the version 1.2.10
+    r"(?!\d\.\d\d?\.\d\d$)(?P<day>\d\d?)[./-](?P<month>\d\d?|(?<=/)[a-z]+)[./-]" + _YEAR: ["dmy"],
+    r"(?!\d\.\d\d?\.\d\d$)(?P<month>\d\d?|[a-z]+(?=/))[./-](?P<day>\d\d?)[./-]" + _YEAR: ["mdy"],
+    # Thu, 25th March 2021
+    r"(?:\w+, )?(?P<day>\d\d?)(?:st|nd|rd|th)?[ -](?P<month>[a-z]+),?[ /-]" + _YEAR: ORDERS,
+    # Mar. 25, 2021 and Mar-2021
+    r"(?:\w+, )?(?P<month>[a-z]+)(?:\.? (?P<day>\d\d?)(?:st|nd|rd|th)?|(?=.\d{4})),?[ /-]"
+    + _YEAR: ORDERS,
+}
+_month_number = parserinfo().month
 
-
-def _day_parts(text: str, order: str) -> tuple[Any, ...]:
-    """The year, month and day, or a ValueError if the text does not fit the `order`."""
-    if found := _YEAR_FIRST.fullmatch(text):
-        year, month, day, month_alone = found.groups()
-        return year, month or month_alone, day or 1
-    if found := _YEAR_LAST.fullmatch(text):
-        first, second, year = found.groups()
-        return (year, second, first) if order == "dmy" else (year, first, second)
-    in_other_order = "/" in text and text[0].isdigit() != (order == "dmy")
-    if in_other_order or not (found := _NAMED.fullmatch(text)):
-        raise ValueError(text)
-    leap_year = dt.datetime(2000, 1, 1)
-    named = parse_named_month(f"{found[1]} {leap_year.year}", default=leap_year, ignoretz=True)
-    return found[2], named.month, named.day
-
-# %% ../../nbs/schema/00_parsing.ipynb #4bf2ea10
+# %% ../../nbs/schema/00_parsing.ipynb #110c68ea
 CENTURY = 100
 FIRST_YEAR = 1969  # as in POSIX
 
@@ -164,11 +152,13 @@ FIRST_YEAR = 1969  # as in POSIX
 def day_readings(text: str, first_year: int = FIRST_YEAR) -> Readings:
     """A day's seconds since 1970 under each order of day and month that fits it."""
     readings = {}
-    for order in ORDERS:
-        with suppress(ValueError, OverflowError):
-            year, month, day = map(int, _day_parts(text, order))
-            year = first_year + (year - first_year) % CENTURY if year < CENTURY else year
-            readings[order] = (dt.date(year, month, day) - dt.date(1970, 1, 1)).total_seconds()
+    for form, orders in _DAY_FORMS.items():
+        if found := re.fullmatch(form, text, re.IGNORECASE):
+            with suppress(ValueError):
+                year, month = int(found["year"]), _month_number(found["month"]) or found["month"]
+                year = first_year + (year - first_year) % CENTURY if year < CENTURY else year
+                day = dt.datetime(year, int(month), int(found["day"] or 1), tzinfo=dt.UTC)
+                readings |= dict.fromkeys(orders, day.timestamp())
     return readings
 
 
@@ -197,13 +187,13 @@ def parse_moment(text: str, order: str = "", first_year: int = FIRST_YEAR) -> tu
     seconds = readings.get(order or "dmy" * ("." in day), only) + parse_clock(clock or "0:00")
     return seconds, parse_clock(f"{hours or 0}:{minutes or '00'}") if zone else nan
 
-# %% ../../nbs/schema/00_parsing.ipynb #24a318dc
+# %% ../../nbs/schema/00_parsing.ipynb #9b0afbdd
 def shown_notation(
     texts: Iterable[str], readings_of: Callable[[str], Readings]
 ) -> tuple[str, list[str]]:
     """The notation that some cells show, or nothing; and those cells that depend on it."""
     votes, ambiguous = Counter({"": 0}), []
-    for text in texts:
+    for text in map(spell, texts):
         if len(readings := readings_of(text)) == 1:
             votes[min(readings)] += 1
         elif is_ambiguous(readings):
@@ -214,11 +204,11 @@ def shown_notation(
 
 
 def shown_mark(texts: Iterable[str]) -> tuple[str, list[str]]:
-    return shown_notation(texts, lambda text: number_readings(spell(text))[0])
+    return shown_notation(texts, lambda text: number_readings(text)[0])
 
 
 def shown_order(texts: Iterable[str]) -> tuple[str, list[str]]:
-    return shown_notation(texts, lambda text: day_readings(day_of(spell(text))))
+    return shown_notation(texts, lambda text: day_readings(day_of(text)))
 
 # %% ../../nbs/schema/00_parsing.ipynb #c9a19350
 @remembered
@@ -232,43 +222,48 @@ def in_notation(text: str, decimal: str | None, dates: str | None) -> str:
         return text.replace(day, "/".join(parts))
     return text
 
-# %% ../../nbs/schema/00_parsing.ipynb #0bb0dee6
-def _matching(texts: Array, pattern: str) -> Array:
-    """Which texts to convert in bulk. For a few, setting pandas to work takes longer."""
-    if len(texts) < 500:
-        return np.zeros(len(texts), bool)
-    return pd.Series(texts, dtype="string").str.fullmatch(pattern).to_numpy(bool)
+# %% ../../nbs/schema/00_parsing.ipynb #791d2a7c
+def _parse_all(
+    cells: Array,
+    plain: str,
+    convert: Callable[["pd.Series[str]"], Any],
+    parse: Callable[[str], tuple[float, Any]],
+    notes: Array,
+) -> tuple[Floats, Array]:
+    """Each cell's magnitude and note, such as its unit. A `plain` cell keeps the note given."""
+    magnitudes = np.full(len(cells), nan)
+    if len(cells) >= 500:  # for fewer, setting pandas to work takes longer
+        texts = pd.Series(cells, dtype="string")
+        texts = texts[texts.str.fullmatch(plain, na=False)]
+        magnitudes[texts.index] = convert(texts)
+    for at in np.flatnonzero(np.isnan(magnitudes)).tolist():
+        magnitudes[at], notes[at] = parse(spell(cells[at]))
+    return magnitudes, notes
+
+# %% ../../nbs/schema/00_parsing.ipynb #e5fae8b7
+def parse_numbers(cells: Array, mark: str = ".") -> tuple[Floats, Array]:
+    """`parse_number` for an array of cells."""
+    return _parse_all(
+        cells,
+        rf"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?",
+        lambda texts: texts.str.replace(",", ".").astype("float64[pyarrow]"),
+        lambda text: parse_number(text, mark),
+        np.full(len(cells), "", object),
+    )
 
 
-def _fill(
-    texts: Array, done: Array, parse: Callable[[str], tuple[object, ...]], *out: Array
-) -> None:
-    parts = zip(*(parse(spell(text)) for text in texts[~done]), strict=True)
-    for array, part in zip(out, parts, strict=False):
-        array[~done] = part
-
-# %% ../../nbs/schema/00_parsing.ipynb #edc93442
-def parse_numbers(texts: Array, mark: str = ".") -> tuple[Floats, Array]:
-    """`parse_number` for an array of texts."""
-    numbers, units = np.empty(len(texts)), np.full(len(texts), "", object)
-    plain = _matching(texts, rf"-?(?:0|[1-9][0-9]{{0,14}})(?:[{mark}][0-9]+)?")
-    numbers[plain] = texts[plain] if mark == "." else [t.replace(",", ".") for t in texts[plain]]
-    _fill(texts, plain, lambda text: parse_number(text, mark), numbers, units)
-    return numbers, units
-
-
-def in_seconds(times: Array) -> Floats:
+def in_seconds(times: Any) -> Floats:
     """NumPy's moments (since 1970) or durations, in seconds."""
     spans = times - np.datetime64(0, "s") if times.dtype.kind == "M" else times
-    return np.asarray(spans / np.timedelta64(1, "s"), np.float64)
+    return np.asarray(spans / np.timedelta64(1, "s"))
 
 
-def parse_moments(texts: Array, order: str, first_year: int) -> tuple[Floats, Floats]:
-    """`parse_moment` for an array of texts."""
-    seconds, offsets = np.full((2, len(texts)), nan)
-    iso = r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}(?::[0-9]{2}){1,2})?"
-    if (plain := _matching(texts, iso)).any():
-        moments = pd.to_datetime(texts[plain], format="ISO8601", errors="coerce")
-        seconds[plain] = in_seconds(moments.to_numpy())
-    _fill(texts, plain, lambda text: parse_moment(text, order, first_year), seconds, offsets)
-    return seconds, offsets
+def parse_moments(cells: Array, order: str, first_year: int) -> tuple[Floats, Floats]:
+    """`parse_moment` for an array of cells."""
+    return _parse_all(
+        cells,
+        r"(?:19|20)[0-9]{2}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}(?::[0-9]{2}){1,2})?",
+        lambda texts: in_seconds(pd.to_datetime(texts, format="ISO8601", errors="coerce")),
+        lambda text: parse_moment(text, order, first_year),
+        np.full(len(cells), nan),
+    )

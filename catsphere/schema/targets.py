@@ -6,7 +6,7 @@
 __all__ = ['MAX_CLASSES', 'MANY_NUMBERS', 'kish_scaled', 'Targets', 'positions_in', 'in_order', 'read_vector', 'unlabelled',
            'read_filled', 'typed_classes', 'check_classes', 'read_targets']
 
-# %% ../../nbs/schema/06_targets.ipynb #16103575
+# %% ../../nbs/schema/06_targets.ipynb #af6432c4
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.utils import column_or_1d
 
 from ..runtime import Array, Floats, Ints, check_weights, name_rows
-from .frames import BLANK_WORDS, Values, read_values, spell
+from .frames import BLANK_WORDS, Values, as_array, read_values, spell
 
 # %% ../../nbs/schema/06_targets.ipynb #08f96b5c
 def kish_scaled(weights: Floats) -> Floats:
@@ -79,7 +79,7 @@ def in_order(targets: Targets, class_values: Floats) -> Targets:
         targets, classes=targets.classes[order], labels=labels, class_values=class_values[order]
     )
 
-# %% ../../nbs/schema/06_targets.ipynb #f6a7b194
+# %% ../../nbs/schema/06_targets.ipynb #b0fedb8b
 def read_vector(data: Any, name: str, n_rows: int) -> Values:
     """Read one value a row, such as the labels, from any library."""
     if isinstance(data, str):
@@ -87,7 +87,7 @@ def read_vector(data: Any, name: str, n_rows: int) -> Values:
     if not isinstance(data, pd.Series | pd.Categorical):
         data = nw.from_native(data, allow_series=True, pass_through=True)
     if not isinstance(data, pd.Series | pd.Categorical | nw.Series):
-        data = np.asanyarray(data, dtype=object if isinstance(data, list | tuple) else None)
+        data = as_array(data)
         if data.shape[1:] == (1,):
             data = column_or_1d(data, warn=True)
         if data.ndim != 1:
@@ -96,30 +96,23 @@ def read_vector(data: Any, name: str, n_rows: int) -> Values:
         raise ValueError(f"X has {n_rows} rows but {name} has {len(data)}: inconsistent lengths.")
     return read_values(data, name)
 
-# %% ../../nbs/schema/06_targets.ipynb #ddd4e10a
-def _blank(values: Values, words: Any) -> Array:
-    if values.distinct.dtype.kind not in "OU":
-        return np.asarray(values.index < 0)
-    return np.array([text in words for text in values.texts])[values.index]
-
-
+# %% ../../nbs/schema/06_targets.ipynb #0431eca1
 def unlabelled(y: Any) -> Array:
     """Which rows have a blank for a label, or a mark of one such as `NA`."""
-    return _blank(read_vector(y, "y", len(y)), BLANK_WORDS)
+    return read_vector(y, "y", len(y)).without(BLANK_WORDS).index < 0
 
 
 def read_filled(data: Any, name: str, used: Array) -> Values:
     """Read labels or groups, of which every `used` row needs one."""
     values = read_vector(data, name, len(used))
-    if (faulty := _blank(values, {""}) & used).any():
-        raise ValueError(f"{name} is missing (NaN or blank) in {name_rows(faulty)}.")
     declared = name != "y" or isinstance(getattr(data, "dtype", None), pd.CategoricalDtype)
-    if not declared and (faulty := _blank(values, BLANK_WORDS) & used).any():
-        raise ValueError(
-            f"y is {values.texts[values.index[faulty.argmax()]]!r} in {name_rows(faulty)}, "
-            "which usually means no label. Leave those rows out or, if it is a class, "
-            "give y as a pandas category."
-        )
+    if (faulty := (values.without([""] if declared else BLANK_WORDS).index < 0) & used).any():
+        if mark := values.texts[values.index[faulty.argmax()]]:
+            raise ValueError(
+                f"y is {mark!r} in {name_rows(faulty)}, which usually means no label. "
+                "Leave those rows out or, if it is a class, give y as a pandas category."
+            )
+        raise ValueError(f"{name} is missing (NaN or blank) in {name_rows(faulty)}.")
     return values
 
 # %% ../../nbs/schema/06_targets.ipynb #a95ce88c
@@ -152,7 +145,7 @@ def check_classes(classes: Array, n_rows: int = 0) -> None:
     if len(classes) > MAX_CLASSES:
         raise ValueError(f"y has {len(classes):,} classes; the limit is {MAX_CLASSES:,}.")
 
-# %% ../../nbs/schema/06_targets.ipynb #47bd6db8
+# %% ../../nbs/schema/06_targets.ipynb #f91fba1d
 def read_targets(
     y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None, whole: bool = True
 ) -> tuple[Targets, Ints | None]:
@@ -166,19 +159,16 @@ def read_targets(
         raise ValueError("The table has no rows.")
     weights = check_weights(sample_weight, n_rows)
     used = weights > 0
-    kept = None if used.all() else np.flatnonzero(used)
-    rows: Any = slice(None) if kept is None else kept
-    target = read_filled(y, "y", used).take(rows)
-    present, lookup = target.present, np.zeros(len(target.distinct), np.int32)
-    classes, lookup[present] = np.unique(
-        typed_classes(target.distinct[present]), return_inverse=True
-    )
+    target = read_filled(y, "y", used).take(used)
+    classes, lookup = np.unique(typed_classes(target.distinct), return_inverse=True)
     check_classes(classes.astype(object) if target.order else classes, len(target) * whole)
     if groups is not None:
         members = read_filled(groups, "groups", used)
-        groups = pd.util.hash_array(members.texts).view(np.int64)[members.index[rows]]
-    weights = kish_scaled(weights[rows]) if whole else weights[rows]
-    targets = Targets(classes, lookup[target.index], weights, groups)
+        groups = pd.util.hash_array(members.texts).view(np.int64)[members.index[used]]
+    weights = kish_scaled(weights[used]) if whole else weights[used]
+    targets = Targets(classes, lookup.astype(np.int32)[target.index], weights, groups)
     if target.order:
         targets = in_order(targets, positions_in(target.order, list(map(spell, classes))) + 1.0)
-    return (targets.renumbered() if whole else targets), kept
+    return (targets.renumbered() if whole else targets), None if used.all() else np.flatnonzero(
+        used
+    )
