@@ -51,9 +51,7 @@ from catsphere.saving.migrations import (
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values
-from catsphere.schema.kinds import (
-    KINDS,
-)
+from ..schema.kinds import KINDS
 from ..schema.targets import Targets
 from ..segments.estimator import Segmentation, TableSegments
 from ..sphere import KuramotoClustering, SphericalKMeans, TableSphere, VonMisesFisherMixture
@@ -179,18 +177,19 @@ def _take_apart(value: Any) -> tuple[str, Any]:
 FORMAT_VERSION = 3
 
 # %% ../../nbs/saving/01_format.ipynb #269dce8f
-def _build(name: str | None, state: dict[str, Any], version: int) -> Any:
+def _build(name: str, state: dict[str, Any], version: int) -> Any:
     for step in range(version, FORMAT_VERSION):
         if name in MIGRATIONS[step]:
             name, state = MIGRATIONS[step][name](state)
-    if name is None:  # a type that no longer exists: its parent's migration reads the fields
-        return state
     if name in RECORDS:
-        if differing := state.keys() ^ {field.name for field in fields(RECORDS[name])}:
+        known = {field.name for field in fields(RECORDS[name])}
+        if version == FORMAT_VERSION and (differing := known ^ set(state)):
             raise ValueError(f"{name!r} has the wrong fields: {sorted(differing)}")
-        return RECORDS[name](**state)
+        return RECORDS[name](**{key: state[key] for key in state if key in known})
     if name not in ESTIMATORS:
-        raise ValueError(f"it names the unknown type {name!r}")
+        if version == FORMAT_VERSION:
+            raise ValueError(f"it names the unknown type {name!r}")
+        return state  # the type is gone, and its parent's migration reads the fields
     fitted = {key: state.pop(key) for key in list(state) if _is_fitted_name(key)}
     model = ESTIMATORS[name](**state)
     vars(model).update(fitted)
@@ -210,8 +209,6 @@ def _put_together(kind: str, parts: Any) -> Any:
         generator = np.random.RandomState()
         generator.set_state(tuple(parts))
         return generator
-    if kind not in _SPELLED:
-        raise ValueError(f"it names the unknown type {kind!r}")
     return _SPELLED[kind][2](parts)
 
 # %% ../../nbs/saving/01_format.ipynb #66aa21b6
@@ -285,12 +282,10 @@ _NONSENSE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError
 
 
 def _read_header(archive: zipfile.ZipFile) -> dict[str, Any]:
-    if "model.json" not in archive.namelist():
-        raise ValueError("it is not a catsphere model (the archive has no model.json)")
     _check_size(archive)
-    document = json.loads(archive.read("model.json"))
+    document = "model.json" in archive.namelist() and json.loads(archive.read("model.json"))
     if not isinstance(document, dict) or document.get("format") != "catsphere":
-        raise ValueError("it is not a catsphere model (its model.json is another program's)")
+        raise ValueError("it is not a catsphere model, but another kind of archive")
     if document["version"] > FORMAT_VERSION:
         raise ValueError(
             f"it has the newer format {document['version']}, from catsphere "

@@ -189,6 +189,7 @@ class Quantity(Column):
     decimal: str = ""  # empty if training did not need or show one
     proportion: bool = False  # percentages or fractions, which must not be taken for each other
     kind, scale = "quantity", "number"
+    multiples = MULTIPLES
 
     @classmethod
     def guess(cls, sample: Values) -> Column | None:
@@ -227,7 +228,7 @@ class Quantity(Column):
         if values.is_typed:
             return values.numbers
         numbers, units = _numbers_of(values, self.decimal)
-        multiples = MULTIPLES if self.unit in ("", *SIGNS) else {}
+        multiples = self.multiples if self.unit in ("", *SIGNS) else {}
         own = [_unit_key(self.unit)] if self.unit else SIGNS
         for unit in filter(None, set(units)):
             if _unit_key(unit) not in own:
