@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['KINDS', 'NARROW', 'FEW_ROWS', 'EARTH_RADIUS', 'check_range', 'unpack_vectors', 'check_request', 'find_directions',
-           'as_names', 'to_directions', 'angle_unit', 'describe_clusters']
+           'to_directions', 'angle_unit', 'describe_clusters']
 
-# %% ../../nbs/jobs/03_directions.ipynb #4055f44e
+# %% ../../nbs/jobs/03_directions.ipynb #f5314f04
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ..files import Cells
-from .selection import Selection, check_columns, read_numbers
+from .selection import Selection, as_names, check_columns, read_numbers
 from catsphere.runtime import (
     Array,
     Floats,
@@ -63,7 +63,7 @@ def check_range(angles: Floats, name: str, turn: float, stated: bool) -> None:
             f"which is {turn:.7g} if it is as you said."
         )
 
-# %% ../../nbs/jobs/03_directions.ipynb #4c76ff8d
+# %% ../../nbs/jobs/03_directions.ipynb #a7b3a362
 _WINDS = COMPASS | dict.fromkeys(["VRB", "VAR", "VARIABLE", "CALM"], math.nan)
 
 
@@ -73,7 +73,7 @@ def _compass(turn: float) -> Callable[[str], float]:
 
 def _leave_out_calms(selection: Selection, bearings: Floats, name: str, speed: str | None) -> None:
     if speed is not None:
-        speeds, _ = read_numbers(selection.cells.table, speed, _compass(0))
+        speeds, _ = read_numbers(selection.table, speed, _compass(0))
         if (faulty := speeds < 0).any():
             raise ValueError(
                 f"The speed {speed!r} is negative in {name_rows(faulty)}. "
@@ -86,7 +86,7 @@ def _leave_out_calms(selection: Selection, bearings: Floats, name: str, speed: s
             "If they are calms, set `speed` to leave them out."
         )
 
-# %% ../../nbs/jobs/03_directions.ipynb #2adf77e3
+# %% ../../nbs/jobs/03_directions.ipynb #7d27f831
 def _circle(
     selection: Selection,
     kind: str,
@@ -97,7 +97,7 @@ def _circle(
 ) -> Floats:
     turn = full_turn(kind != "radians", period)
     compass = kind == "bearings"
-    angles, held = read_numbers(selection.cells.table, name, _compass(turn) if compass else None)
+    angles, held = read_numbers(selection.table, name, _compass(turn) if compass else None)
     if held in ("time", "duration", "date"):
         if period != 24:
             raise ValueError(
@@ -144,13 +144,13 @@ def unpack_vectors(column: "pd.Series[Any]") -> Floats:
         raise ValueError(f"Column {column.name!r} lacks its {size} numbers in {name_rows(faulty)}.")
     return np.array([np.resize(vector, size) for vector in vectors])  # an empty one becomes zeros
 
-# %% ../../nbs/jobs/03_directions.ipynb #bc992172
+# %% ../../nbs/jobs/03_directions.ipynb #cc5853fd
 def _coordinates(
     selection: Selection,
     columns: Sequence[str],
     read: Callable[[pd.DataFrame, str], tuple[Floats, str]] = read_numbers,
 ) -> Any:
-    table = selection.cells.table
+    table = selection.table
     if len(columns) == 1:
         values = unpack_vectors(table[columns[0]])
     else:
@@ -158,7 +158,7 @@ def _coordinates(
     selection.leave_out(np.isnan(values).any(axis=1), "a blank coordinate")
     return np.where(selection.kept[:, None], values, 0)
 
-# %% ../../nbs/jobs/03_directions.ipynb #6c4c09e6
+# %% ../../nbs/jobs/03_directions.ipynb #68173ea0
 FEW_ROWS = 10
 
 
@@ -176,16 +176,15 @@ def check_request(kind: str, n_columns: int, speed: str | None, period: float | 
 def find_directions(
     selection: Selection,
     kind: str,
-    columns: Sequence[str],
-    speed: str | None = None,
-    period: float | None = None,
+    columns: list[str],
+    speed: str | None,
+    period: float | None,
     fitted: bool = False,
 ) -> Any:
     """A vector for every row. Those that have no direction are left out of the `selection`."""
-    check_columns(selection.cells.table, [*columns, speed])
-    check_decimal_mark(selection.cells.table[list(columns)], selection.cells.delimiter)
+    check_decimal_mark(selection.table[columns], selection.cells.delimiter)
     if kind == "table":
-        return from_table(selection.cells.table[list(columns)])
+        return from_table(selection.table[columns])
     if kind == "latlon":
         return from_latlon(*_coordinates(selection, columns, _signed_degrees).T)
     if kind != "vectors":
@@ -200,12 +199,7 @@ def find_directions(
     selection.leave_out(~vectors.any(axis=1), "a vector that is blank or all zeros")
     return vectors
 
-# %% ../../nbs/jobs/03_directions.ipynb #93266b8f
-def as_names(names: Sequence[Any]) -> list[str]:
-    """One column's name or several, as a list."""
-    return list(map(str, np.atleast_1d(np.array(names, object))))
-
-
+# %% ../../nbs/jobs/03_directions.ipynb #9aa06742
 def to_directions(
     table: pd.DataFrame | Cells,
     kind: str,
@@ -239,6 +233,7 @@ def to_directions(
     selection, names = Selection.of(table), as_names(columns)
     check_choice("kind", kind, KINDS)
     check_request(kind, len(names), speed, period)
+    check_columns(selection.table, [*names, speed])
     return find_directions(selection, kind, names, speed, period)[selection.kept], selection.kept
 
 # %% ../../nbs/jobs/03_directions.ipynb #3f05bb32

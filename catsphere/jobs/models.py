@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['split_target', 'classify', 'evaluate', 'apply_model', 'describe_model']
 
-# %% ../../nbs/jobs/07_models.ipynb #a643402a
+# %% ../../nbs/jobs/07_models.ipynb #4eb084a6
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -25,34 +25,31 @@ from catsphere.classifier.estimators import (
 from ..classifier.fitting import read_batch
 from ..classifier.rows import FitOptions
 from ..files import Cells
-from ..files.reading import blank_out
 from .clustering import describe_clustering, predict_clusters
 from .evaluating import describe_check, describe_fit, describe_predictions
-from .results import Result, job
+from .results import Result, job, quoted
 from .segmenting import describe_segmentation, predict_segments
-from .selection import Selection, as_cells, check_columns, read_weights, set_aside
+from .selection import Selection, check_columns, choose_columns, weigh_rows
 from .validation import cross_validate, tabulate, with_parameters, with_units
-from ..runtime import caution, check_weights, collect_cautions, is_lazy, listed, name_rows
+from ..runtime import caution, check_weights, collect_cautions, is_lazy, listed
 from ..schema.kinds import check_decimal_mark, parse_column, type_columns
-from ..schema.targets import read_vector, unlabelled
+from ..schema.targets import read_filled, unlabelled
 from ..sphere import KuramotoClustering, TableSegments
 
-# %% ../../nbs/jobs/07_models.ipynb #f08d7f2d
+# %% ../../nbs/jobs/07_models.ipynb #2a8d16bf
 def _select_labelled(
-    table: pd.DataFrame | Cells,
+    chosen: Selection,
     target: str,
     drop: Sequence[str] = (),
     groups: str | None = None,
     weights: str | None = None,
 ) -> Selection:
-    chosen = Selection.of(table)
-    cells = chosen.cells.table
-    columns = set_aside(chosen, drop, target=target, groups=groups, weights=weights)
-    chosen.leave_out(unlabelled(cells[target]), f"no label in {target!r}, so only predicted")
-    if not chosen.kept.any():
-        raise ValueError(f"Column {target!r} is blank in every row.")
-    chosen.weights = read_weights(chosen, weights)
-    rows = cells[chosen.kept]
+    if target in (groups, weights):
+        raise ValueError("The target, the groups and the weights must be different columns.")
+    columns = choose_columns(chosen, (), drop, target=target, groups=groups, weights=weights)
+    chosen.leave_out(unlabelled(chosen.table[target]), f"no label in {target!r}, so only predicted")
+    weigh_rows(chosen, weights)
+    rows = chosen.table[chosen.kept]
     chosen.X, chosen.y = rows[columns], type_columns(rows[[target]])[target]
     chosen.groups = rows.get(groups)
     return chosen
@@ -70,14 +67,14 @@ def split_target(
     drop : list of str, optional
         Columns to leave out.
     """
-    labelled = table[_select_labelled(table, target, drop).kept]
+    labelled = table[_select_labelled(Selection.of(table), target, drop).kept]
     return labelled.drop(columns=[target, *drop]), labelled[target]
 
 
 def _subgroups(chosen: Selection, by: Any) -> "pd.Series[Any] | None":
     if isinstance(by, str):
-        check_columns(chosen.cells.table, [by])
-        return chosen.cells.table[by][chosen.kept]
+        check_columns(chosen.table, [by])
+        return chosen.table[by][chosen.kept]
     check_consistent_length(chosen.kept, by)
     return None if by is None else pd.Series(by, name=getattr(by, "name", "subgroup"))
 
@@ -92,7 +89,7 @@ def _in_order(y: "pd.Series[Any]", classes: Sequence[Any]) -> "pd.Series[Any]":
 def _probabilities(model: DensityMatrixClassifier, X: Any) -> pd.DataFrame:
     return pd.DataFrame(model.predict_proba(X), columns=model.classes_)
 
-# %% ../../nbs/jobs/07_models.ipynb #87f04a0e
+# %% ../../nbs/jobs/07_models.ipynb #18f0d250
 @job
 def classify(
     table: pd.DataFrame | Cells,
@@ -136,9 +133,9 @@ def classify(
     Result
         Its model is fitted on every labelled row. Its `results` for those rows are out-of-fold.
     """
-    chosen = _select_labelled(table, target, drop, groups, weights)
-    cells, subgroups = chosen.cells, _subgroups(chosen, by)
-    check_decimal_mark(chosen.X, cells.delimiter)
+    chosen = _select_labelled(Selection.of(table), target, drop, groups, weights)
+    subgroups = _subgroups(chosen, by)
+    check_decimal_mark(chosen.X, chosen.cells.delimiter)
     if ordered and ordered is not True:
         chosen.y = _in_order(chosen.y, ordered)
     kind = parse_column(chosen.y.to_frame(), target).column.kind
@@ -152,21 +149,21 @@ def classify(
         ordered=ordered is not False,
         monotone=dict(monotone) if monotone else None,
         interactions=interactions,
-        missing=cells.missing or None,
+        missing=chosen.cells.missing or None,
     )
     lines, held_out, training = cross_validate(
         model, chosen.X, chosen.y, chosen.weights, chosen.groups, folds
     )
     fit_estimator(model, training)
-    probabilities = held_out.set_axis(chosen.X.index).reindex(cells.table.index)
+    probabilities = held_out.set_axis(chosen.X.index).reindex(chosen.table.index)
     if not chosen.kept.all():
         with collect_cautions() as cautions:
-            probabilities[~chosen.kept] = model.predict_proba(cells.table[~chosen.kept])
+            probabilities[~chosen.kept] = model.predict_proba(chosen.table[~chosen.kept])
         for message in cautions:
             caution(f"About the rows that were left out, and only predicted: {message}")
     return describe_fit(model, chosen, probabilities, lines, subgroups)
 
-# %% ../../nbs/jobs/07_models.ipynb #2c62b61d
+# %% ../../nbs/jobs/07_models.ipynb #c3472f19
 def _score_as_it_stands(
     model: DensityMatrixClassifier, chosen: Selection, X: Any, by: Any
 ) -> Result:
@@ -175,10 +172,10 @@ def _score_as_it_stands(
     if model.digest_ is None:
         caution("The model does not record its training rows. Any among these flatter its scores.")
     if (labels < 0).any():
-        unknown = np.unique(np.asarray(chosen.y, str)[labels < 0]).tolist()
+        unknown = np.unique(np.asarray(chosen.y, str)[labels < 0])
         caution(
-            f"The model has no class {listed([*map(repr, unknown)])}, so it gets those rows wrong. "
-            f"Its classes are {listed(model.classes_)}."
+            f"The model has no class {listed([*map(quoted, unknown)])}, so it gets those rows "
+            f"wrong. Its classes are {listed(model.classes_)}."
         )
     targets, kept = read_batch(
         labels,
@@ -203,12 +200,12 @@ def _every_row(X: Any, sample_weight: Any) -> Selection:
     chosen = Selection.of(
         frame.to_pandas() if is_frame else pd.DataFrame(index=range(np.shape(X)[0]))
     )
-    chosen.X = X
+    chosen.X, chosen.notes = X, {}
     if sample_weight is not None:
         chosen.weights = check_weights(sample_weight, len(chosen.kept))
     return chosen
 
-# %% ../../nbs/jobs/07_models.ipynb #a346a2d0
+# %% ../../nbs/jobs/07_models.ipynb #cb6f3716
 @job
 def evaluate(
     model: DensityMatrixClassifier,
@@ -247,14 +244,13 @@ def evaluate(
     check_is_fitted(model)
     chosen = _every_row(X, sample_weight)
     chosen.y, chosen.groups = y, groups
-    if (blank := read_vector(y, "y", len(chosen.kept)).index < 0).any():
-        raise ValueError(f"y is blank in {name_rows(blank)}. Leave those rows out.")
+    read_filled(y, "y", chosen.kept)
     if not (is_training_data(model, X, y, sample_weight) and model.class_prior_.all()):
         return _score_as_it_stands(model, chosen, X, by)
     lines, held_out, _ = cross_validate(model, X, y, sample_weight, groups, folds)
     return describe_fit(model, chosen, held_out, lines, _subgroups(chosen, by))
 
-# %% ../../nbs/jobs/07_models.ipynb #387e6f45
+# %% ../../nbs/jobs/07_models.ipynb #88820f26
 @job
 def apply_model(
     model: Any,
@@ -289,34 +285,26 @@ def apply_model(
         raise ValueError("`by`, `groups` and `weights` are for scores, so they need a `target`.")
     if isinstance(model, DensityMatrixClassifier) and hasattr(model, "feature_names_in_"):
         model = with_parameters(model, weight_type=weight_type, threshold=threshold)
-        cells = blank_out(as_cells(table), model.embedding_.encoder.missing)
-        return _apply_classifier(model, cells, target, by, groups, weights)
+        chosen = Selection.of(table, model.embedding_.encoder.missing)
+        if not target:
+            chosen.X = chosen.table
+            return describe_predictions(model, chosen, _probabilities(model, chosen.X))
+        _select_labelled(chosen, target, (), groups, weights)
+        if is_training_data(model, chosen.X, chosen.y, chosen.weights):
+            caution("The model was fitted on these very rows, so their scores flatter it.")
+        return _score_as_it_stands(model, chosen, chosen.table, by)
     if target or threshold:
         raise ValueError("`target` and `threshold` go only with a classifier of named columns.")
     if isinstance(model, TableSegments):
-        return predict_segments(model, table)
-    if "kind" in (getattr(model, "source", None) or {}):
-        return predict_clusters(model, table)
+        return predict_segments(model, Selection.of(table, model.missing or ()))
+    if "kind" in (source := getattr(model, "source", None) or {}):
+        return predict_clusters(model, Selection.of(table, source["missing"]))
     raise ValueError(
         f"This {type(model).__name__} was not fitted on a table's named columns, so it cannot "
         "find them in a new one. Fit it with a command, or with a job of catsphere.jobs."
     )
 
-
-def _apply_classifier(
-    model: DensityMatrixClassifier, cells: Cells, target: str | None, by: Any, *roles: Any
-) -> Result:
-    chosen = _select_labelled(cells, target, (), *roles) if target else Selection.of(cells)
-    extra = cells.table.columns.difference(model.feature_names_in_, sort=False)
-    chosen.unused = dict.fromkeys(extra, "not in the model") | chosen.unused
-    if not target:
-        chosen.X = cells.table
-        return describe_predictions(model, chosen, _probabilities(model, chosen.X))
-    if is_training_data(model, chosen.X, chosen.y, chosen.weights):
-        caution("The model was fitted on these very rows, so their scores flatter it.")
-    return _score_as_it_stands(model, chosen, cells.table, by)
-
-# %% ../../nbs/jobs/07_models.ipynb #eed9c1f4
+# %% ../../nbs/jobs/07_models.ipynb #6ee2fa0a
 @job
 def describe_model(
     model: Any, X: Any, y: Any = None, *, sample_weight: Any = None, **options: Any
@@ -332,10 +320,16 @@ def describe_model(
     if isinstance(model, DensityMatrixClassifier) and y is not None:
         return evaluate(model, X, y, sample_weight=sample_weight, **options)
     if isinstance(model, KuramotoClustering | TableSegments) and X is not None and y is None:
+        chosen = _every_row(X, sample_weight)
+        if len(chosen.kept) != len(model.labels_):
+            raise ValueError(
+                f"Give the {len(model.labels_):,} rows that the model was fitted on, "
+                "or use apply_model for new ones."
+            )
         describe = (
             describe_segmentation if isinstance(model, TableSegments) else describe_clustering
         )
-        return describe(model, _every_row(X, sample_weight), **options)
+        return describe(model, chosen, **options)
     raise ValueError(
         "Give a DensityMatrixClassifier with X and y, or a KuramotoClustering or TableSegments "
         "with X alone."

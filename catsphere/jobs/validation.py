@@ -4,11 +4,10 @@
 
 # %% auto #0
 __all__ = ['CONFIDENCE', 'BEYOND_NOISE', 'tabulate', 'with_units', 'mean_and_margin', 'rate', 'rate_of', 'share_of',
-           'recall_in_top', 'score_table', 'score_chances', 'calibration', 'calibration_table', 'class_table',
-           'subgroup_table', 'evidence', 'cross_validate', 'with_parameters', 'held_out_predictions', 'held_out_scores']
+           'recall_in_top', 'score_table', 'score_chances', 'table_by', 'calibration', 'class_table', 'subgroup_scores',
+           'evidence', 'cross_validate', 'with_parameters', 'held_out_predictions', 'held_out_scores']
 
-# %% ../../nbs/jobs/01_validation.ipynb #c34476b2
-from collections.abc import Iterator
+# %% ../../nbs/jobs/01_validation.ipynb #008f7e77
 from copy import copy
 from dataclasses import replace
 from typing import Any
@@ -16,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import entr, stdtrit
-from sklearn.model_selection import check_cv
+from sklearn.model_selection import PredefinedSplit, check_cv
 
 from ..classifier.estimators import DensityMatrixClassifier, fit_options
 from ..classifier.fitting import decide, predict_fold, read_training
@@ -25,7 +24,7 @@ from ..runtime import Floats, Ints, check_number, progress
 from ..sampling import rarest_class, shares, stratified_folds
 from ..schema.targets import Targets
 
-# %% ../../nbs/jobs/01_validation.ipynb #9a3369cf
+# %% ../../nbs/jobs/01_validation.ipynb #60733296
 def tabulate(
     targets: Targets, rows: Ints, probabilities: Floats, totals: Floats, threshold: float | None
 ) -> pd.DataFrame:
@@ -36,7 +35,8 @@ def tabulate(
     labels, weights, rarest = targets.labels, shares(targets.weights), rarest_class(totals)
     predicted = decide(probabilities, totals, threshold)
     truth = labels[:, None] == np.arange(len(totals))
-    lines = pd.DataFrame(
+    checked = rarest if len(totals) == 2 else probabilities.argmax(axis=1)
+    return pd.DataFrame(
         {
             "row": rows,
             "weight": weights,
@@ -51,12 +51,9 @@ def tabulate(
             "member": labels == rarest,
             "flagged": predicted == rarest,
             "score": probabilities[:, rarest],
+            "stated": probabilities[np.arange(len(rows)), checked],
+            "happened": labels == checked,
         }
-    )
-    if len(totals) == 2:
-        return lines.assign(stated=lines["score"], happened=lines["member"])
-    return lines.assign(
-        stated=probabilities.max(axis=1), happened=probabilities.argmax(axis=1) == labels
     )
 
 
@@ -169,11 +166,12 @@ def score_chances(labels: Ints, chances: Floats, weights: Floats) -> dict[str, f
     scores = score_table(tabulate(targets, rows, chances, targets.totals, None))
     return dict(scores["model"][:"log-loss"])
 
-# %% ../../nbs/jobs/01_validation.ipynb #151b312f
-def _by(lines: pd.DataFrame, keys: Any, summary: Any) -> pd.DataFrame:
+# %% ../../nbs/jobs/01_validation.ipynb #fe7e2792
+def table_by(lines: pd.DataFrame, keys: Any, summary: Any) -> pd.DataFrame:
+    """The `summary` of each part of the lines, each of which stands for its `rows`."""
     parts = lines.groupby(keys, observed=True)
     table = pd.DataFrame({key: summary(part) for key, part in parts}).T
-    table.insert(0, "rows", parts["row"].nunique())
+    table.insert(0, "rows", parts["rows"].sum().round().astype(int))
     return table
 
 
@@ -181,11 +179,6 @@ def calibration(lines: pd.DataFrame) -> dict[str, float]:
     """The mean stated probability, and how often the event happened, with its interval."""
     observed, low, high = rate_of(lines, "happened")
     return {"expected": share_of(lines, "stated"), "observed": observed, "low": low, "high": high}
-
-
-def calibration_table(lines: pd.DataFrame) -> pd.DataFrame:
-    """The calibration in each fifth of the stated probabilities."""
-    return _by(lines, np.ceil(5 * lines["stated"].rank(pct=True)), calibration)
 
 
 def class_table(lines: pd.DataFrame) -> pd.DataFrame:
@@ -202,22 +195,18 @@ def class_table(lines: pd.DataFrame) -> pd.DataFrame:
             "precision": share_of(predicted, "right"),
         }
 
-    return _by(lines, "label", summary)
+    return table_by(lines, "label", summary)
 
 
-def subgroup_table(lines: pd.DataFrame, subgroups: Any) -> pd.DataFrame:
-    """The main scores in each of the `subgroups`, of which there is one for each row."""
-
-    def summary(part: pd.DataFrame) -> dict[str, float]:
-        scores = score_table(part)
-        return {
-            **scores.loc["accuracy"].rename({"model": "accuracy"}),
-            **scores["model"]["AUC":],
-            "expected": share_of(part, "stated"),
-            "observed": share_of(part, "happened"),
-        }
-
-    return _by(lines, subgroups[lines["row"]], summary)
+def subgroup_scores(lines: pd.DataFrame) -> dict[str, float]:
+    """The main scores, and how often the event was expected and observed."""
+    scores = score_table(lines)
+    return {
+        **scores.loc["accuracy"].rename({"model": "accuracy"}),
+        **scores["model"]["AUC":],
+        "expected": share_of(lines, "stated"),
+        "observed": share_of(lines, "happened"),
+    }
 
 # %% ../../nbs/jobs/01_validation.ipynb #a5d326d1
 def evidence(lines: pd.DataFrame) -> float:
@@ -229,24 +218,21 @@ def evidence(lines: pd.DataFrame) -> float:
 # Folds learn from each other's labels, which widens the null distribution of the evidence.
 BEYOND_NOISE = 2
 
-# %% ../../nbs/jobs/01_validation.ipynb #0bcd793f
-def _splits(targets: Targets, rows: Ints, folds: Any, *data: Any) -> Iterator[tuple[Any, Any]]:
+# %% ../../nbs/jobs/01_validation.ipynb #686d19b2
+def _splits(targets: Targets, rows: Ints, folds: Any, *data: Any) -> list[Any]:
     """The observations to fit on and to hold out. `rows` has the row of the table behind each."""
-    if np.isscalar(folds):
-        check_number("`folds`", folds, 2, integer=True)
-        # Shuffled, or the folds could fall in step with a pattern in the order of the rows.
-        order = np.random.default_rng(0).permutation(len(rows))
-        assigned = stratified_folds(targets.take(order), folds)[np.argsort(order)]  # type: ignore[arg-type]
-        masks = [(assigned != fold, assigned == fold) for fold in np.unique(assigned)]
-    else:
+    if not np.isscalar(folds):
         splits = check_cv(folds).split(*data)
-        masks = [(np.isin(rows, known), np.isin(rows, held)) for known, held in splits]
-    for known, held in progress(masks, "Cross-validating"):
-        if not known.any():
-            raise ValueError("There are too few rows, or groups, to hold any out.")
-        yield np.flatnonzero(known), np.flatnonzero(held)
+        return [[np.flatnonzero(np.isin(rows, part)) for part in split] for split in splits]
+    check_number("`folds`", folds, 2, integer=True)
+    # Shuffled, or the folds could fall in step with a pattern in the order of the rows.
+    order = np.random.default_rng(0).permutation(len(rows))
+    assigned = stratified_folds(targets.take(order), folds)[np.argsort(order)]  # type: ignore[arg-type]
+    if not assigned.any():
+        raise ValueError("There are too few rows, or groups, to hold any out.")
+    return list(PredefinedSplit(assigned).split())
 
-# %% ../../nbs/jobs/01_validation.ipynb #7b0aaac8
+# %% ../../nbs/jobs/01_validation.ipynb #80c20c70
 def cross_validate(
     model: DensityMatrixClassifier,
     X: Any,
@@ -269,7 +255,9 @@ def cross_validate(
     if given is None or len(rows) > len(given):
         probabilities = pd.concat(
             pd.DataFrame(predict_fold(training, known, training.rows.take(held), options), held)
-            for known, held in _splits(targets, rows, folds, X, y, groups)
+            for known, held in progress(
+                _splits(targets, rows, folds, X, y, groups), "Cross-validating"
+            )
         )
     else:
         probabilities = given.iloc[rows].reset_index(drop=True).dropna()

@@ -43,15 +43,18 @@ def picture_bytes(panels: Sequence[Any], size: tuple[float, float], suffix: str 
     figure.savefig(file := io.BytesIO(), format=suffix[1:], dpi=170)
     return file.getvalue()
 
-# %% ../../nbs/output/02_reports.ipynb #5725517d
+# %% ../../nbs/output/02_reports.ipynb #d0096035
 _SECTION = """\
+{% macro align(name) %}
+ data-name="{{ name }}" style="text-align: {{ "right" if numeric[name] else "left" }}"
+{%- endmacro %}
 {% macro grid(rows) %}
 <div class="scroll"><table>
 <thead><tr>
-{% for name in names %}<th{{ cells[loop.index0] | xmlattr }}>{{ name }}</th>{% endfor %}
+{% for name in numeric %}<th{{ align(name) }}>{{ name }}</th>{% endfor %}
 </tr></thead>
 {% for row in rows %}
-<tr>{% for cell in row %}<td{{ cells[loop.index0] | xmlattr }}>{{ cell }}</td>{% endfor %}</tr>
+<tr>{% for name, cell in row.items() %}<td{{ align(name) }}>{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
 </table></div>
 {% endmacro %}
@@ -129,7 +132,7 @@ th { border-bottom-color: #505a64 }
 </html>
 """
 
-# %% ../../nbs/output/02_reports.ipynb #3eb199b0
+# %% ../../nbs/output/02_reports.ipynb #1f67fdaf
 _SHOWN_ROWS = 30
 
 
@@ -152,15 +155,8 @@ def section_html(section: Section, pictures: bool = True) -> str:
     table, image, cut = section.formatted(), "", _SHOWN_ROWS
     if pictures and section.draw:
         image, cut = base64.b64encode(picture_bytes([section.draw], section.size)).decode(), 0
-    cells = [
-        {
-            "data-name": name,
-            "style": "text-align: right" if is_numeric(column) else "text-align: left",
-        }
-        for name, column in table.items()
-    ]
-    rows = table.to_numpy().tolist()
-    values = {"names": table.columns, "cells": cells, "shown": rows[:cut], "folded": rows[cut:]}
+    rows, numeric = table.to_dict("records"), {name: is_numeric(table[name]) for name in table}
+    values = {"numeric": numeric, "shown": rows[:cut], "folded": rows[cut:]}
     return str(_template(_SECTION).render(values, section=section, image=image))
 
 

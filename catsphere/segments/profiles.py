@@ -32,13 +32,11 @@ def independence_p_values(cells: Floats, squares: Floats) -> Floats:
     statistic = 2 * rel_entr(cells, expected).sum(axis=(0, 1)) / (design_effect + 1e-300)
     return np.asarray(chdtrc(1, statistic.clip(0)))
 
-# %% ../../nbs/segments/04_profiles.ipynb #283e5e5d
-def candidates(binning: Binning) -> tuple[Ints, Ints]:
-    """The first and the last code of each answer that could describe a group."""
-    first, last = np.triu_indices(binning.n_bins)
-    rare = set(binning.rare)
-    words = binning.n_bins + np.flatnonzero([word not in rare for word in binning.words])
-    return np.append(first, words), np.append(last, words)
+# %% ../../nbs/segments/04_profiles.ipynb #febd2c02
+def candidates(binning: Binning) -> Ints:
+    """The first and the last code of each answer that could describe a group, 2 × answers."""
+    words = binning.n_bins + np.flatnonzero(~pd.Index(binning.words).isin(binning.rare))
+    return np.hstack([np.triu_indices(binning.n_bins), [words, words]])
 
 
 def _sums(groups: Ints, codes: Ints, weights: Floats, binning: Binning) -> Floats:
@@ -50,28 +48,21 @@ def _sums(groups: Ints, codes: Ints, weights: Floats, binning: Binning) -> Float
     inside = np.array([both, running[:, -1:] - both])
     return np.array([inside, inside.sum(axis=1, keepdims=True) - inside]).clip(0)
 
-# %% ../../nbs/segments/04_profiles.ipynb #0aec341d
+# %% ../../nbs/segments/04_profiles.ipynb #7495172e
 def _best_answers(
-    binning: Binning, codes: Ints, groups: Ints, weights: Floats, squares: Floats
+    binning: Binning, codes: Ints, groups: Ints, weights: Floats, squares: Floats, level: float
 ) -> Iterator[tuple[Any, ...]]:
-    """For each group: the column's best answer, its two shares, and its p-value."""
+    """For each group that the column sets apart: its best answer, and that answer's two shares."""
     cells, squared = (_sums(groups, codes, each, binning) for each in (weights, squares))
-    inside, elsewhere = cells[:, 0] / (cells.sum(axis=1) + 1e-300)
-    p_values = independence_p_values(cells, squared)
-    labels, (first, last) = binning.labels(), candidates(binning)
-    for group, at in enumerate((inside - elsewhere).argmax(axis=1)):
-        low, high = first[at], last[at]
+    inside, elsewhere = shares = cells[:, 0] / (cells.sum(axis=1) + 1e-300)
+    beats_chance = independence_p_values(cells, squared) * inside.size < level
+    gaps, labels, ends = (inside - elsewhere) * beats_chance, binning.labels(), candidates(binning)
+    for group in np.flatnonzero((gaps > 0).any(axis=1)):
+        low, high = ends[:, at := gaps[group].argmax()]
         answer = labels[low] if low == high else binning.span_label(low, high)
-        yield (
-            group,
-            binning.name,
-            answer,
-            inside[group, at],
-            elsewhere[group, at],
-            p_values[group, at],
-        )
+        yield group, binning.name, answer, *shares[:, group, at]
 
-# %% ../../nbs/segments/04_profiles.ipynb #e4072b53
+# %% ../../nbs/segments/04_profiles.ipynb #a590de28
 FALSE_ALARMS = 0.05
 
 
@@ -117,17 +108,13 @@ def describe_segments(
     repeats = weights if counted else None
     encoder, codes = fit_encoder(table.take(kept), categorical, missing=missing, repeats=repeats)
     squares = weights if counted else weights**2 / first_copy(np.vstack([codes, groups])).mean()
-    records: list[tuple[Any, ...]] = []
-    n_tests = 0
-    for binning, own in zip(encoder.binnings, codes, strict=True):
-        if n_candidates := len(candidates(binning)[0]):
-            records += _best_answers(binning, own, groups, weights, squares)
-            n_tests += n_candidates * len(segments)
     sizes = np.bincount(groups, None if sample_weight is None else weights)
     found = [
-        (segments[group], sizes[group], column, answer, share, elsewhere)
-        for group, column, answer, share, elsewhere, p_value in records
-        if share > elsewhere and p_value * n_tests < FALSE_ALARMS
+        (segments[group], sizes[group], *trait)
+        for binning, own in zip(encoder.binnings, codes, strict=True)
+        for group, *trait in _best_answers(
+            binning, own, groups, weights, squares, FALSE_ALARMS / len(codes)
+        )
     ]
     found.sort(key=lambda trait: (trait[0], trait[-1] - trait[-2]))
     columns = ["segment", "size", "column", "answer", "share", "elsewhere"]

@@ -110,7 +110,7 @@ def test_own_cells_come_back_untouched(run, suffix):
     }
     table = pd.DataFrame({name: cells * 10 for name, cells in own.items()})
     table.assign(angle=range(100, 120)).to_csv("own.csv", index=False)
-    run(f"cluster --missing n.a. own.csv --angle angle --out o{suffix}")
+    run(f"cluster own.csv --missing n.a. --angle angle --out o{suffix}")
     back = read_cells(f"o{suffix}").own
     pd.testing.assert_frame_equal(back[list(own)].astype(str), table)
     assert back["angle"][0] == (100 if suffix in (".xlsx", ".parquet") else "100")
@@ -209,6 +209,8 @@ def test_cluster_weights_set_the_shares(run):
         ("classify absent.csv --target party", "absent.csv: No such file"),
         ("classify votes.csv --target Party", "nearest are 'party'"),
         ("classify votes.csv", "--target"),
+        ("cluster places.csv", "what to cluster"),
+        ("cluster --missing NA places.csv --table", "Give a FILE, and then"),
         ("classify votes.csv --target party --predict new.csv", "need --out"),
         ("classify votes.csv --target party --save new.csv", "not a catsphere model"),
         ("classify votes.csv --target party --report new.csv", ".html"),
@@ -252,7 +254,7 @@ def test_an_error_is_one_line_and_changes_no_file(run, command, cause):
 
 @pytest.mark.parametrize(
     "command",
-    ["", "cluster places.csv", "cluster --table", "demo --colour", "classify --monotone debt"],
+    ["", "cluster places.csv --header one", "demo --colour", "classify --monotone debt"],
 )
 def test_a_wrong_option_is_one_line(run, command):
     (line,) = run(command, status=2).splitlines()

@@ -59,17 +59,6 @@ def test_results_follow_the_frames_own_index_and_replace_no_column():
     assert (labelled["new prediction"] == labelled["prediction"]).mean() > 0.9
 
 
-def test_every_unused_row_and_column_has_its_reason():
-    votes, _ = load_vote()
-    table = votes.iloc[:100, :5].assign(w=["2.5", "0", "NA", *["1.5"] * 97], note="x")
-    table.iloc[9, :5] = None
-    result = segment(table, weights="w", drop=["note"])
-    *_, columns, rows = (section.table for section in result.sections)
-    assert columns["note"][["note", "w"]].tolist() == ["dropped on request", "used as the weights"]
-    assert rows.iloc[:, 1].tolist() == ["2", "3", "10"] and rows.index.is_unique
-    assert np.flatnonzero(result.results["cluster"].isna()).tolist() == [1, 2, 9]
-
-
 def weak_columns(n_rows, n_columns, lean, seed=0):
     rng = np.random.default_rng(seed)
     labels = rng.integers(2, size=n_rows)
@@ -92,6 +81,22 @@ def test_a_table_of_counts_is_scored_as_its_rows():
     assert shown["model"].iloc[3] == pytest.approx(
         held_out_scores(table, labels)["model"]["AUC"], abs=0.02
     )
+
+
+def test_a_table_of_counts_is_said_to_hold_the_rows_that_it_counts():
+    table, labels = weak_columns(600, 4, 0.6)
+    counts = table.assign(y=labels).value_counts().reset_index()
+    weights = {"weights": "count", "weight_type": "frequency"}
+    fitted = classify(counts, "y", by="q0", **weights)
+    checked = apply_model(fitted.model, counts, target="y", by="q0", **weights)
+    for result in (fitted, checked):
+        assert result.tables["Each outcome"]["rows"].tolist() == np.bincount(labels).tolist()
+        assert result.tables["Scores by subgroup"]["rows"].sum() == 600
+    segments = segment(counts, **weights)
+    assert segments.tables["The segments"]["rows"].sum() == 600
+    for result in (fitted, checked, segments):
+        assert "600 rows" in result.findings[0]
+        assert any(f"{len(counts)} lines" in finding for finding in result.findings)
 
 
 def test_copied_rows_do_not_make_a_column_name_respondents():

@@ -128,7 +128,6 @@ def test_every_unused_row_and_column_has_its_reason():
     *_, columns, rows = segment(table, weights="w", drop=["note"]).tables.values()
     assert columns["note"][["note", "w"]].tolist() == ["dropped on request", "used as the weights"]
     assert rows.iloc[:, 1].to_dict() == {
-        "a weight of 0 in 'w'": "2",
-        "no weight in 'w'": "3",
+        "no weight in 'w'": "2 and 3",
         "no answer that tells segments apart": "10",
     }

@@ -373,10 +373,10 @@ def test_a_pasted_table_has_the_profile_of_one_copy(rng):
     assert describe_segments(pd.concat([table] * 20), np.tile(labels, 20)).empty
 
 
-@pytest.mark.parametrize(("n_rows", "n_steps"), [(300, 5), (1000, 11), (4000, 7)])
+@pytest.mark.parametrize(("n_rows", "n_steps"), [(300, 5), (1000, 11), (4000, 7), (300, 2), (2000, 2)])
 def test_ratings_of_one_normal_trait_are_a_continuum(rng, n_rows, n_steps):
     items = rng.normal(size=(n_rows, 1)) + rng.normal(0, 0.7, (n_rows, 10))
-    model = TableSegments().fit(np.digitize(items, np.linspace(-2, 2, n_steps - 1)))
+    model = TableSegments().fit(np.digitize(items, np.linspace(-2.5, 2.5, n_steps + 1)[1:-1]))
     assert model.n_segments_ > 1 and model.continuum_
 
 
