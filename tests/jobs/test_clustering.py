@@ -10,6 +10,7 @@ from catsphere import cluster_stability, load, save
 from catsphere.cli import main
 from catsphere.datasets import load_banking_messages, load_jfk_wind
 from catsphere.jobs import apply_model, cluster, clustering, recut
+from catsphere.sphere.texts import as_texts
 
 MESSAGES, VECTORS = load_banking_messages()
 INTENTS = MESSAGES["intent"].unique()
@@ -19,7 +20,7 @@ IS_OLD = MESSAGES["intent"].isin(INTENTS[:10]) & (MESSAGES.index % 5 > 0)
 @pytest.fixture(scope="module", autouse=True)
 def embedders():
     """The names of the embedders that were asked for."""
-    rows, asked = dict(zip(MESSAGES["text"], VECTORS, strict=True)), []
+    rows, asked = dict(zip(as_texts(MESSAGES["text"]), VECTORS, strict=True)), []
 
     def look_up(texts, embedder):
         asked.append(embedder)

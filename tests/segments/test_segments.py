@@ -68,8 +68,8 @@ def test_a_tilt_matches_the_moments_of_all_but_the_most_extreme_classes(rng):
         size, rows = rng.integers(4, 17), 10 ** rng.uniform(0, 5)
         overall = rng.dirichlet(np.full(size, 0.7)) * 0.99 + 0.01 / size
         target = (rows * rng.dirichlet(np.full(size, 0.1)) + overall) / (rows + 1)
-        ranks, ratios = np.linspace(-1, 1, size), np.zeros(size)
-        tilt(target, overall, ranks, ratios)
+        ranks = np.linspace(-1, 1, size)
+        ratios = np.log(tilt(target, overall, ranks) / overall)
         powers = ranks ** np.arange(3)[:, None]
         errors.append(abs(powers @ (overall * np.exp(ratios) - target)).max())
         assert np.isclose(overall @ np.exp(ratios), 1) and target @ ratios >= 0
@@ -373,7 +373,9 @@ def test_a_pasted_table_has_the_profile_of_one_copy(rng):
     assert describe_segments(pd.concat([table] * 20), np.tile(labels, 20)).empty
 
 
-@pytest.mark.parametrize(("n_rows", "n_steps"), [(300, 5), (1000, 11), (4000, 7), (300, 2), (2000, 2)])
+@pytest.mark.parametrize(
+    ("n_rows", "n_steps"), [(300, 5), (1000, 11), (4000, 7), (300, 2), (2000, 2)]
+)
 def test_ratings_of_one_normal_trait_are_a_continuum(rng, n_rows, n_steps):
     items = rng.normal(size=(n_rows, 1)) + rng.normal(0, 0.7, (n_rows, 10))
     model = TableSegments().fit(np.digitize(items, np.linspace(-2.5, 2.5, n_steps + 1)[1:-1]))
