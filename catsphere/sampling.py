@@ -12,14 +12,12 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from .runtime import Array, Floats, Ints, check_choice, row_blocks
-from .schema.targets import Targets, kish_scaled
+from .runtime import Array, Floats, Ints, check_choice
+from .schema.targets import Targets
 
 # %% ../nbs/sampling.ipynb #b42b0843
 WEIGHT_TYPES = ("auto", "frequency", "sampling")
@@ -45,24 +43,15 @@ def resolve_weight_type(weights: Floats, weight_type: str) -> str:
     return "sampling"
 
 # %% ../nbs/sampling.ipynb #d86b224c
-def _as_whole(cells: Array) -> Ints:
-    return np.rint(cells * np.float64(1e9)).astype(np.int64) if cells.dtype.kind == "f" else cells
-
-
 @lru_cache
 def odd_numbers(count: int) -> Ints:
     """Random odd numbers of 63 bits, the same in every call."""
     return np.random.default_rng(0).integers(2**63, size=count) | 1
 
 
-def hash_rows(rows: Any) -> Ints:
-    """A 64-bit number for each row of an array or CSR matrix. Floats count to nine decimals."""
-    factors = odd_numbers(rows.shape[1])
-    if sparse.issparse(rows):
-        whole = sparse.csr_array((_as_whole(rows.data), rows.indices, rows.indptr), rows.shape)
-        return np.asarray(whole @ factors)
-    blocks = row_blocks(len(rows), 200_000 // (rows.shape[1] + 1))
-    return np.concatenate([np.einsum("ij,j", _as_whole(rows[at]), factors) for at in blocks])
+def hash_rows(rows: Ints) -> Ints:
+    """A 64-bit number for each row of an array of whole numbers."""
+    return np.asarray(np.einsum("ij,j", rows, odd_numbers(rows.shape[1])))
 
 
 def digest(hashes: Ints) -> int:

@@ -4,17 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
 
 from catsphere.sampling import digest, find_copies, hash_rows, resolve_weight_type
 
 
-@given(st.integers(0, 2**32 - 1), st.sampled_from([np.int32, np.float32, np.float64]))
+@given(st.integers(0, 2**32 - 1), st.sampled_from([np.int32, np.int64]))
 def test_rows_share_a_hash_exactly_if_they_are_equal(seed, dtype):
     rows = np.random.default_rng(seed).integers(-1, 3, (60, 3)).astype(dtype)
     hashes = hash_rows(rows)
     assert np.array_equal(hashes[:, None] == hashes, (rows[:, None] == rows).all(axis=2))
-    assert np.array_equal(hash_rows(sparse.csr_array(rows)), hashes)
     assert digest(hashes) == digest(np.sort(hashes)) != digest(hashes[1:])
 
 
@@ -23,7 +21,8 @@ def test_independent_rows_are_let_be_until_they_are_copied(n_rows, n_columns, n_
     rng = np.random.default_rng(0)
     codes = rng.integers(n_levels, size=(n_columns, n_rows))
     labels = (rng.logistic(size=n_rows) < codes[0] - 3).astype(int)
-    assert find_copies(hashes := hash_rows(codes.T), codes, labels) is None
+    hashes = hash_rows(codes.T)
+    assert find_copies(hashes, codes, labels) is None
     twice = np.tile(np.arange(n_rows), 2)
     groups = find_copies(hashes[twice], codes[:, twice], labels[twice])
     assert np.array_equal(groups[:n_rows], groups[n_rows:])

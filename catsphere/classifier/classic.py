@@ -9,12 +9,11 @@ __all__ = ['EXACT_POINTS', 'ClassicEmbedding', 'classic_embedding', 'ClassicDens
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from .counts import ContingencyTable
 from .embedding import Embedding
 from .findings import Findings, HeldBack, measure_findings
-from .rows import EncodedRows, FitOptions, Training
+from .rows import FitOptions, Training
 from ..density.grid import GridSum, on_grid
 from catsphere.density.kde import (
     CustomKernelSum,
@@ -37,27 +36,21 @@ class ClassicEmbedding(Embedding):
     operator: str
 
 # %% ../../nbs/classifier/04_classic.ipynb #5284c98e
-def _word_counts(rows: EncodedRows, targets: Targets) -> Floats:
-    """Words × classes. A count is φ² times the length of its text."""
-    if rows.words is None:
-        return np.zeros((0, targets.n_classes))
-    counts = sparse.diags_array(rows.lengths) @ rows.words.power(2)
-    masses = class_masses(targets.labels, targets.weights, targets.n_classes)
-    return np.asarray((counts.T @ masses).toarray())
-
-# %% ../../nbs/classifier/04_classic.ipynb #09ea0326
 def classic_embedding(
     training: Training, tables: list[ContingencyTable], options: FitOptions
 ) -> ClassicEmbedding:
     """The paper's embedding, from one contingency table for each column."""
-    words = _word_counts(training.rows, training.targets)
+    targets, words = training.targets, np.zeros((0, training.targets.n_classes))
+    if training.rows.words is not None:
+        masses = class_masses(targets.labels, targets.weights, targets.n_classes)
+        words = (training.rows.words.power(2).T @ masses).toarray()
     counts = np.vstack([*(table.counts for table in tables), words])
     psi = amplitudes(counts, options.operator, options.amplitude)
     of_cells, of_words = np.split(psi, [len(psi) - len(words)])
     found = spectrum(psi)
     return ClassicEmbedding(
         training.reader,
-        training.targets.classes,
+        targets.classes,
         training.totals,
         tables,
         cell_scores=np.pad(of_cells / np.sqrt(max(len(tables), 1)), ((1, 0), (0, 0))),

@@ -158,18 +158,15 @@ class CellIndex:
             keys.append(places @ table.cells + origins[at])
         self._place_values, self._keys = sparse.csr_array(place_values), pd.Index(np.hstack(keys))
         self._origins, self._hashed = origins[:, None], origins > n_slots
-        (slotted,) = np.nonzero((self._keys > 0) & (self._keys < n_slots))
-        self._slots = np.zeros(n_slots, np.int32)
-        self._slots[self._keys[slotted]] = slotted
+        self._slots = self._keys.get_indexer(pd.RangeIndex(n_slots)).clip(0).astype(np.int32)
 
     def find(self, codes: Ints) -> Ints:
         """The cells of some rows, blocks × rows."""
         keys = self._place_values @ codes.astype(np.int64)
         keys += self._origins
         cells = self._slots.take(keys, mode="clip")
-        if (wanted := keys[self._hashed]).size:
-            found = self._keys.get_indexer(wanted.ravel())
-            cells[self._hashed] = np.maximum(found, 0).reshape(wanted.shape)
+        wanted = keys[self._hashed]
+        cells[self._hashed] = self._keys.get_indexer(wanted.ravel()).clip(0).reshape(wanted.shape)
         return np.asarray(cells)
 
     def project(self, codes: Ints, vectors: Floats) -> Floats:

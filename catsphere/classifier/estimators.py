@@ -15,7 +15,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
@@ -142,7 +141,7 @@ def fit_estimator(model: Any, training: Training) -> Any:
     return _adopt(model, _learnt(model, fit_training(training, options), options, in_memory=True))
 
 # %% ../../nbs/classifier/12_estimators.ipynb #8e4d2fea
-def _stream_of(model: Any, X: Any) -> Stream | None:
+def _stream_of(model: Any) -> Stream | None:
     stream = getattr(model, "stream_", None)
     if stream is None and hasattr(model, "embedding_"):
         raise ValueError(
@@ -151,8 +150,6 @@ def _stream_of(model: Any, X: Any) -> Stream | None:
         )
     if stream and (stream.plan is None) != (model.method == "classic"):
         raise ValueError("method cannot change between calls to partial_fit.")
-    if is_lazy(X) or sparse.issparse(X):
-        raise TypeError("partial_fit takes a table in memory; fit takes sparse and Dask input.")
     return stream
 
 
@@ -268,7 +265,7 @@ class _Fitting(TransformerMixin, BaseEstimator, Parameters):
         `predict_proba`. The model keeps a sample of up to 200,000 rows in `stream_`, which can be
         deleted once the stream has ended.
         """
-        options, old = fit_options(self), _stream_of(self, X)
+        options, old = fit_options(self), _stream_of(self)
         stream, fit = advance(old, *read_part(X, y, sample_weight, None, options), options)
         reserved = [*([] if classes is None else classes), *getattr(self, "classes_", [])]
         _adopt(self, _with_reserved(_learnt(self, fit, options), reserved) | {"stream_": stream})
@@ -281,8 +278,6 @@ class _Fitting(TransformerMixin, BaseEstimator, Parameters):
         The adaptive result is cross-fitted, so it differs from `fit(X, y).transform(X)`. The
         classic one is the paper's embedding, in which each row's own label has been counted.
         """
-        if is_lazy(X):
-            raise TypeError("fit_transform needs rows in memory. Fit, then transform other rows.")
         training, kept = read_training(X, y, options := fit_options(self), sample_weight, groups)
         fit = fit_training(training, options)
         points = own = training_points(fit, options)

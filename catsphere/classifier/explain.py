@@ -8,7 +8,7 @@ __all__ = ['BASELINE', 'MAX_EXPLAINED', 'Part', 'EFFECT_COLUMNS', 'contributions
 
 # %% ../../nbs/classifier/08_explain.ipynb #c4c12ba7
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import partial, reduce
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +16,6 @@ import pandas as pd
 from scipy.special import stdtrit
 from sklearn.utils.validation import check_is_fitted
 
-from .counts import number_cells, representatives
 from .embedding import Embedding, centred
 from .findings import LEAST_SIZE, Findings, tables_by_columns
 from .rows import EncodedRows, Reader, TableReader, first_binnings
@@ -38,24 +37,21 @@ def _word_names(reader: Reader, given: Sequence[str] | None) -> list[str]:
         raise ValueError(f"Got {len(given)} feature_names for {reader.n_features} words.")
     return [f"x{at}" if given is None else given[at] for at in reader.words]
 
-# %% ../../nbs/classifier/08_explain.ipynb #9f69a0c6
-def _spelt_terms(columns: dict[str, Values], rows: Ints) -> Array:
-    cells, n_cells = number_cells([values.index[rows] for values in columns.values()])
-    examples = rows[representatives(cells, n_cells)]
-    spelt = [
-        [f"{name} = {text or '(missing)'}" for text in values.texts[values.index[examples]]]
-        for name, values in columns.items()
-    ]
-    return np.array([*map(" & ".join, zip(*spelt, strict=True))], object)[cells]
+# %% ../../nbs/classifier/08_explain.ipynb #8e6a2de4
+def _spelt(name: str, values: Values) -> Array:
+    terms = [f"{name} = {text or '(missing)'}" for text in values.texts]
+    return np.array(terms, object)[values.index]
 
 
 def _cell_parts(embedding: Embedding, table: Table, codes: Ints) -> Iterator[Part]:
     positions, cells = embedding.encoder.locate(table), embedding.index.find(codes)
-    values = {name: table.values(positions[name]) for name in embedding.encoder.by_column}
+    spelt = {
+        name: _spelt(name, table.values(positions[name])) for name in embedding.encoder.by_column
+    }
     for names, tables in tables_by_columns(embedding).items():
         rows = np.flatnonzero(cells[tables].any(axis=0))
-        terms = _spelt_terms({name: values[name] for name in names}, rows)
-        yield rows, terms, embedding.cell_scores[cells[tables][:, rows]].sum(axis=0)
+        terms = reduce(lambda left, right: left + " & " + right, map(spelt.__getitem__, names))
+        yield rows, terms[rows], embedding.cell_scores[cells[tables][:, rows]].sum(axis=0)
 
 # %% ../../nbs/classifier/08_explain.ipynb #8fa5c546
 def contributions(

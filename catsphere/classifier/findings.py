@@ -382,8 +382,7 @@ def informative_axes(held: HeldBack, axes: Floats) -> int:
     assert held.scores is not None
     targets, weights = held.targets, shares(held.targets.weights)
     points, places = held.scores @ axes, axes[targets.labels]
-    points, places = points - weights @ points, places - weights @ places
-    products: Floats = (points * places).T * weights
+    products = ((points - weights @ points) * (places - weights @ places)).T * weights
     products = np.vstack([products, products.sum(axis=0)])
     if targets.groups is not None:
         products = sum_by(targets.groups, products)

@@ -18,7 +18,7 @@ import numpy as np
 from scipy import sparse
 
 from ..runtime import Floats, Ints, Record, name_rows
-from ..sampling import find_copies, hash_rows, with_class_shares
+from ..sampling import find_copies, hash_rows, odd_numbers, with_class_shares
 from ..schema.binning import Binning
 from ..schema.encoder import Encoder
 from ..schema.frames import Table, Values, as_table
@@ -27,23 +27,24 @@ from ..schema.targets import Targets
 # %% ../../nbs/classifier/02_rows.ipynb #d83a3358
 @dataclass(frozen=True)
 class EncodedRows:
-    """Some rows: their `codes` and, if they have words, φ(x). A sparse matrix also has Σx."""
+    """Some rows: their `codes` and, if they have words, φ(x)."""
 
     codes: Ints  # binnings × rows
     words: sparse.csr_array | None = None  # rows × words
-    lengths: Floats | None = None
 
     def __len__(self) -> int:
         return int(self.codes.shape[1])
 
     def take(self, rows: Ints | slice) -> "EncodedRows":
         codes = self.codes[:, rows] if isinstance(rows, slice) else self.codes.take(rows, axis=1)
-        words, lengths = (None if x is None else x[rows] for x in (self.words, self.lengths))
-        return EncodedRows(codes, words, lengths)
+        return EncodedRows(codes, None if self.words is None else self.words[rows])
 
     def columns(self) -> Ints:
         """The codes, and a hash of the words: all that tells two rows apart."""
-        return self.codes if self.words is None else np.vstack([self.codes, hash_rows(self.words)])
+        if self.words is None:
+            return self.codes
+        whole = (self.words * 1e9).rint().astype(np.int64)
+        return np.vstack([self.codes, whole @ odd_numbers(whole.shape[1])])
 
     @cached_property
     def hashes(self) -> Ints:
@@ -96,7 +97,7 @@ class MatrixReader(Record):
                 f"{self.n_features} features as input."
             )
         no_codes = np.empty((0, counts.shape[0]), np.int32)
-        return EncodedRows(no_codes, on_sphere(counts)[:, self.words], counts.sum(axis=1))
+        return EncodedRows(no_codes, on_sphere(counts)[:, self.words])
 
 # %% ../../nbs/classifier/02_rows.ipynb #c29ef155
 MAX_WORDS = 50_000
@@ -106,9 +107,8 @@ Split: TypeAlias = Callable[[str], list[str]]
 def common_words(values: Values, split: Split) -> list[str]:
     """The sorted vocabulary of a column of texts."""
     texts = values.texts[values.counts > 0]
-    counts = Counter(word for text in texts for word in dict.fromkeys(split(text)))
-    ranked = sorted(counts, key=lambda word: (-counts[word], word))[:MAX_WORDS]
-    return sorted(word for word in ranked if counts[word] > 1)
+    counts = Counter(word for text in sorted(texts) for word in dict.fromkeys(split(text)))
+    return sorted(word for word, count in counts.most_common(MAX_WORDS) if count > 1)
 
 # %% ../../nbs/classifier/02_rows.ipynb #966805b5
 def count_words(values: Values, split: Split, numbers: dict[str, int]) -> sparse.csr_array:

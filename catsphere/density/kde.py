@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from scipy.special import softmax
 
 from ..runtime import Floats, Ints, Record, row_blocks
 
@@ -113,7 +114,4 @@ def apply_rule(log_posterior: Floats, priors: Floats, rule: str = "map") -> Floa
     logs = np.array(log_posterior.T, order="C")
     if rule == "ml":
         logs -= np.log(np.where(priors > 0, priors, 1))[:, None]
-    logs -= logs.max(axis=0)
-    np.exp(logs, out=logs)
-    logs /= logs.sum(axis=0)
-    return logs.T
+    return np.asarray(softmax(logs, axis=0).T)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from IPython.core.formatters import DisplayFormatter
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
@@ -45,7 +46,7 @@ def test_no_vacuous_bound_is_printed_as_a_number():
     bounds = found.components[["davis_kahan", "wedin"]]
     assert bounds.max(axis=None) > 100
     assert str(found).split("\n\n")[-1].count("vacuous") == (bounds >= 1).sum().sum()
-    assert "e+" not in str(found) + found._repr_html_()
+    assert "e+" not in str(found)
 
 
 @pytest.mark.parametrize("operator", OPERATORS)
@@ -93,7 +94,7 @@ def test_counts_stand_for_their_rows():
 def test_threads_do_not_change_the_result():
     sample = block_model().sample(3000)
     first, second = (certify(*sample, n_resamples=19, n_jobs=jobs) for jobs in (1, 2))
-    assert np.array_equal(first.sines, second.sines)
+    assert first.components.equals(second.components)
 
 
 def test_more_confidence_costs_more(vote):
@@ -101,14 +102,16 @@ def test_more_confidence_costs_more(vote):
     assert surer.wedin > vote.wedin and surer.bootstrap > vote.bootstrap
 
 
-@pytest.mark.parametrize("target", [0.05, 0.3])
+@pytest.mark.parametrize("fraction", [0.3, 0.8])
 @pytest.mark.parametrize(("operator", "r"), [("count", 2), ("count", 1), ("normalized", 1)])
-def test_the_rows_needed_reach_the_target_without_much_waste(target, operator, r):
+def test_the_rows_needed_reach_the_target_without_much_waste(fraction, operator, r):
     population = block_model((4,) * 5, 5, 0.8, priors=(3, 1))
     options = {"operator": operator, "n_resamples": 19}
-    needed = certify(*population.sample(3000), r, **options).rows_needed(target)
+    pilot = certify(*population.sample(3000), r, **options)
+    needed = pilot.rows_needed(target := fraction * pilot.wedin)
     reached = certify(*population.sample(needed, seed=1), r, **options).wedin
     assert 0.7 * target < reached < 1.3 * target
+    assert pilot.rows_needed(2 * pilot.wedin) == 3000
 
 
 @pytest.mark.parametrize(
@@ -148,7 +151,7 @@ def test_awkward_tables_get_a_truthful_answer(case, operator):
     found = certify({"a": column, "b": column}, labels, r, operator=operator, n_resamples=39)
     assert not found.components.isna().any(axis=None)
     assert found.rows_needed(0.1) >= 2 and 0 <= found.bootstrap <= 1
-    assert "nan" not in (str(found) + found._repr_html_()).lower()
+    assert "nan" not in str(found).lower()
     if case == "one class":
         assert found.wedin < 0.2 and "only one class" in words(found)
     else:
@@ -191,8 +194,8 @@ def test_users_text_stays_text():
     table = pd.DataFrame({name: np.where(labels, "<b>", "<i>"), name * 2: np.arange(200)})
     model = DensityMatrixClassifier(method="classic").fit(table, labels)
     for report in (certify(table, labels), bootstrap_model(model, table, labels, n_resamples=19)):
-        html = report._repr_html_()
-        assert "&lt;img" in html and "<img" not in html and "<i>" not in html
+        shown, _ = DisplayFormatter().format(report)
+        assert list(shown) == ["text/plain"] and "<img" in shown["text/plain"]
 
 
 def test_memory_follows_the_counts_and_not_their_square():

@@ -13,6 +13,7 @@ from catsphere.density.bootstrap import error_meter
 from catsphere.density.concentration import TILT, amplitude_bound, cell_penalty
 from catsphere.density.davis_kahan import (
     davis_kahan_bound,
+    eigenvalue_intervals,
     operator_bound,
     sin_theta,
     wedin_bound,
@@ -43,7 +44,6 @@ def test_no_deterministic_bound_is_violated(seed, n_levels, n_classes, evenness,
         operator,
         counts.sum(axis=0) / counts.sum(),
         values,
-        class_eigenvalues(counts, "count"),
     )
     epsilon = np.linalg.norm(sample - psi)
     error = np.linalg.norm(sample @ sample.T - psi @ psi.T, 2)
@@ -55,7 +55,7 @@ def test_no_deterministic_bound_is_violated(seed, n_levels, n_classes, evenness,
         bounds += [guarantee.wedin(r), guarantee.davis_kahan(r)]
         assert sin_theta(psi, sample, r) <= np.min(bounds) + ROUNDING
     true = class_eigenvalues(law, operator)
-    low, high = guarantee.intervals().T
+    low, high = eigenvalue_intervals(guarantee.eigenvalues, guarantee.amplitudes()).T
     assert np.all((low - ROUNDING <= true) & (true <= high + ROUNDING))
 
 

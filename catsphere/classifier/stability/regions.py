@@ -26,8 +26,8 @@ from catsphere.classifier.estimators import (
     is_training_data,
 )
 from ..explain import category_places
-from .wording import Contents, Page
-from ...density.bootstrap import check_resampling, upper_quantile
+from .wording import page
+from ...density.bootstrap import check_resampling
 from ...runtime import Array, Floats, Ints, check_weights, collect_cautions, progress
 from ...sampling import rarest_class
 
@@ -90,7 +90,7 @@ def resampled_weights(
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #0c3e524f
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelBootstrap(Page):
+class ModelBootstrap:
     """What `bootstrap_model` found. Print it, or show it in a notebook, for a summary.
 
     Attributes
@@ -114,8 +114,8 @@ class ModelBootstrap(Page):
     changes: Floats | None = None
     turnover: float | None = None
 
-    def contents(self) -> Contents:
-        return _page(self)
+    def __repr__(self) -> str:
+        return _summary(self)
 
     def ellipses(self, axes: Any = (0, 1)) -> pd.DataFrame:
         """Confidence regions in a plane: x, y, width, height and angle, as matplotlib has them.
@@ -133,7 +133,7 @@ class ModelBootstrap(Page):
         return found.assign(width=width, height=height, angle=angle)
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #00481d8f
-def _page(found: ModelBootstrap) -> Contents:
+def _summary(found: ModelBootstrap) -> str:
     sections = {"Estimated": "These are estimates from fresh fits to resamples, not guarantees."}
     if (changes := found.changes) is not None:
         sections["Ranking"] = (
@@ -141,10 +141,8 @@ def _page(found: ModelBootstrap) -> Contents:
             f"a resample replaces {found.turnover:.0%}. Chance would replace 90%."
         )
         sections["Predictions"] = (
-            f"A resample changes {changes.mean():.1%} of them on average. Of {len(changes):,} "
-            f"rows, {np.sum(changes > 0.1):,} change in more than a tenth of the resamples, and "
-            f"{np.sum(changes == 0):,} never do. A class that is seldom predicted seldom shows "
-            "here: go by the ranking, or give a threshold."
+            f"A resample changes {changes.mean():.1%} of them on average. A class that is seldom "
+            "predicted seldom shows here: go by the ranking, or give a threshold."
         )
     placed = found.categories.loc[found.units.index, ["rows", "radius"]]
     sections["Categories"] = (
@@ -153,7 +151,7 @@ def _page(found: ModelBootstrap) -> Contents:
         "are any. The widest are listed."
     )
     title = f"Bootstrap of the {found.method} model, {len(found.shifts):,} resamples"
-    return title, sections, placed.nlargest(5, "radius").reset_index()
+    return page(title, sections, placed.nlargest(5, "radius"))
 
 # %% ../../../nbs/classifier/stability/05_regions.ipynb #010a086b
 MAX_SHIFTS = 250_000_000
@@ -241,7 +239,7 @@ def bootstrap_model(
                 other_predictions, other_top = _verdicts(other, watched, rarest)
                 n_changes += other_predictions != predictions
                 turnovers.append(np.mean(~other_top[top]))
-    radius = upper_quantile(np.linalg.norm(shifts, axis=2), confidence)
+    radius = np.quantile(np.linalg.norm(shifts, axis=2), confidence, axis=0, method="weibull")
     radius = radius * hotelling_radius(n_units, 1, confidence) / ndtri((1 + confidence) / 2)
     decisions: Any = (n_changes / n_resamples, float(np.mean(turnovers))) if predicts else ()
     categories = places.assign(radius=radius).fillna(np.inf)
