@@ -18,6 +18,8 @@ from io import TextIOWrapper
 from pathlib import Path
 from typing import Any, NoReturn
 
+import pandas as pd
+
 from .. import DensityMatrixClassifier, __version__, datasets, jobs, load
 from ..files import READING_OPTIONS, check_destination, read_cells, write_files
 from ..jobs.results import Result, Section, is_numeric
@@ -63,17 +65,14 @@ def _one_line(cell: str) -> str:
     return "".join(filter(str.isprintable, cell.partition("\n")[0][:200]))
 
 
+def _aligned(cells: "pd.Series[str]") -> "pd.Series[str]":
+    return cells if is_numeric(cells) else cells.str.ljust(cells.str.len().max())
+
+
 def _print_table(section: Section) -> None:
-    table, columns = section.formatted(), []
-    for name, cells in table[:_MOST_ROWS].items():
-        texts = [*map(_one_line, [str(name), *cells])]
-        pad = str.rjust if is_numeric(cells) else str.ljust
-        columns.append([pad(text, max(map(len, texts))) for text in texts])
-    print(f"\n{section.title}")
-    for row in zip(*columns, strict=True):
-        print("  ".join(["", *row]).rstrip())
-    if len(table) > _MOST_ROWS:
-        print(f"  and {len(table) - _MOST_ROWS:,} more")
+    if len(table := section.formatted().map(_one_line)):
+        text = table.apply(_aligned).to_string(index=False, justify="left", max_rows=_MOST_ROWS)
+        print(f"\n{section.title}", *map(str.rstrip, text.splitlines()), sep="\n  ")
 
 # %% ../../nbs/cli/01_arguments.ipynb #5f0f7151
 _TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
@@ -106,28 +105,22 @@ def _take_outputs(options: dict[str, Any], *inputs: str | None) -> dict[str, str
     return outputs
 
 # %% ../../nbs/cli/01_arguments.ipynb #e0b9a8aa
-def _write(outputs: dict[str, str], model: Any, result: Any, predicted: Any, **sql: Any) -> None:
-    """`predicted` is the result whose rows go to `--out`."""
-    makers = {
+def _hand_on(outputs: dict[str, str], result: Result, predicted: Result, **sql: Any) -> None:
+    """Write the `outputs`, and print the result. The rows of `predicted` go to `--out`."""
+    for sentences in (result.findings, result.advice, result.cautions):
+        sentences[:] = map(in_flags, sentences)
+    makers: dict[str, Any] = {
         "out": partial(labelled_bytes, predicted),
         "report": lambda _: report_html(result).encode(),
         "plot": lambda path: picture_bytes([result.draw], (8, 6), Path(path).suffix),
-        "save": lambda _: model_bytes(model),
-        "scorecard": lambda path: table_bytes(jobs.scorecard(model), path),
-        "sql": lambda path: to_sql(model, sql.pop("sql_table", Path(path).stem), **sql).encode(),
+        "save": lambda _: model_bytes(result.model),
+        "scorecard": lambda path: table_bytes(jobs.scorecard(result.model), path),
+        "sql": lambda path: to_sql(result.model, Path(path).stem, **sql).encode(),
     }
-    write_files({path: makers[name](path) for name, path in outputs.items()})  # type: ignore[operator]
-
-
-def _hand_on(outputs: dict[str, str], result: Result, predicted: Result, **sql: Any) -> None:
-    """Write the `outputs`, and print the result."""
-    for sentences in (result.findings, result.advice, result.cautions):
-        sentences[:] = map(in_flags, sentences)
-    _write(outputs, result.model, result, predicted, **sql)
+    write_files({path: makers[name](path) for name, path in outputs.items()})
     print(*result.findings, sep="\n")
     for section in result.sections:
-        if section.table is not None:
-            _print_table(section)
+        _print_table(section)
     if result.advice:
         print("\nWhat to do next", *result.advice, sep="\n  ")
     for path in outputs.values():
@@ -163,13 +156,11 @@ def _classify(
 ) -> None:
     outputs = _take_outputs(options, file, predict, model)
     read: Any = partial(read_cells, **_take(options, READING_OPTIONS))
-    sql = _take(options, ("sql_table", "dialect")) if "sql" in outputs else {}
+    sql = _take(options, ["dialect"]) if "sql" in outputs else {}
     if model:
-        run = partial(_prepare(jobs.apply_model, options, "`model`"), fitted := _load(model, True))
+        run = partial(_prepare(jobs.apply_model, options, "`model`"), _load(model, True))
         if not file:
             file, predict = predict, None
-        if not file and outputs and outputs.keys() <= {"scorecard", "sql"}:
-            return _write(outputs, fitted, None, None, **sql)
     else:
         run = _prepare(jobs.classify, options, "these options")
     if not (file and (model or "target" in options)):

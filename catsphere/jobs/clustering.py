@@ -18,7 +18,7 @@ from sklearn.base import clone
 
 from ..files import Cells
 from .directions import check_request, describe_clusters, find_directions
-from .results import Result, fill, job, percent, picture
+from .results import Result, job, percent, picture
 from catsphere.jobs.segmenting import (
     MOST_LISTED,
     SENTENCES,
@@ -28,7 +28,7 @@ from catsphere.jobs.segmenting import (
     add_stability,
     describe_groups,
 )
-from .selection import Selection, as_names, choose_columns, weigh_rows
+from .selection import Selection, as_names, check_columns, choose_columns, weigh_rows
 from ..runtime import Ints, check_choice
 from ..sphere import KuramotoClustering
 from ..sphere.directions import COMPASS, full_turn
@@ -37,7 +37,6 @@ from ..sphere.texts import EMBEDDER, as_texts, embed_texts, full_name, name_clus
 # %% ../../nbs/jobs/06_clustering.ipynb #a6b45ada
 _SENTENCES = SENTENCES | {
     "outliers": "Of the rows, {count:# is an outlier|# are outliers}, which no {noun} holds.",
-    "unasked": "Without that request, the method finds {count:,}.",
     "p_value": "The chance that rows with no groups in them would look this clustered is {p:.2g}"
     "{least: or less|} (the p-value).",
     "forced": "The best split that could be forced has {count} parts, which hold {shares:list} of "
@@ -56,10 +55,8 @@ _SENTENCES = SENTENCES | {
     "The true centre lies within the margin with 95% confidence, if the rows are independent and "
     "the cluster overlaps no other. Both are in {unit}.",
     "The topics": "Each is named by the words that set its texts apart, which need not sum it up.",
-    "Broad themes": "Each quotes one text from each of its three largest topics.",
+    "Broad themes": "A theme holds several topics, and its typical texts may show only some.",
     "The map": "Rows that lie together are alike.",
-    "kept": "Of the earlier model's {before:,}, {kept:# keeps its number|# keep their numbers}. "
-    "Any others here are new, and have higher numbers.",
     "novel": "{count:# row is|# rows are} unlike those that the model was fitted on, where about "
     "{expected:rounded} would be by chance.",
     "no_excess": "That is no clear sign of anything new.",
@@ -81,7 +78,7 @@ _READ_AS = {
 def _read_vectors(chosen: Selection, source: dict[str, Any], fitted: bool = False) -> Any:
     """A vector for every row. Those that have none are left out."""
     kind, columns = source["kind"], source["columns"]
-    choose_columns(chosen, columns, (), speed=source["speed"])
+    check_columns(chosen.table, [*columns, source["speed"]])
     if kind != "texts":
         return find_directions(chosen, kind, columns, source["speed"], source["period"], fitted)
     texts = as_texts(chosen.table[columns[0]])
@@ -106,15 +103,14 @@ def _open(model: Any, chosen: Selection, labels: Ints, source: dict[str, Any]) -
 
 def _show_labels(account: GroupAccount, source: dict[str, Any]) -> Any:
     """Add the clusters' names, and return the function that draws their map."""
-    chosen, labels, names = account.chosen, account.labels, source["names"]
+    chosen, names = account.chosen, source["names"]
     if names:
         account.groups["name"] = pd.Series(names)
-        account.results["cluster name"] = pd.Series(labels).map(names)
-    plot = {2: "plot_rose", 3: "plot_globe"}.get(np.shape(chosen.X)[1], "plot_projection")
-    options = {"names": names, "axial": account.model.axial, "sample_weight": chosen.weights}
+        account.results["cluster name"] = account.results["cluster"].map(names)
+    options = {"names": names, "sample_weight": chosen.weights}
     if source["kind"] in ("degrees", "radians"):
         options["period"] = full_turn(source["kind"] == "degrees", source["period"])
-    return picture(plot, chosen.X, labels, **options)
+    return picture("plot_clusters", account.model, chosen.X, **options)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #a873f180
 LEAST_P_VALUE = 0.001
@@ -123,8 +119,6 @@ LEAST_P_VALUE = 0.001
 def _add_evidence(account: GroupAccount) -> None:
     model = account.model
     add_count(account, "n_clusters")
-    if model.n_clusters:
-        account.add("unasked", count=model.at_level(None).n_clusters_)
     if outliers := account.counts @ (account.labels < 0):
         account.add("outliers", count=outliers)
     if not np.isnan(model.p_value_):
@@ -174,8 +168,6 @@ def _add_themes(account: GroupAccount) -> None:
     topics, theme_of = account.groups, np.append(account.model.themes(), -1)  # outliers have none
     topics["theme"], labels = theme_of[topics.index], theme_of[account.labels]
     _add_texts(themes := account.sizes(labels, "theme"), labels, account.chosen.texts)
-    first_texts = topics["typical texts"].str.split("\n").str[0].dropna()
-    themes["typical texts"] = first_texts.groupby(topics["theme"]).agg(lambda t: "\n".join(t[:3]))
     phrases = [account.say("theme", **theme) for _, theme in themes.iterrows()]
     account.add("themes", count=len(themes), themes="; ".join(phrases))
     account.show("Broad themes", themes)
@@ -183,15 +175,17 @@ def _add_themes(account: GroupAccount) -> None:
 
 # %% ../../nbs/jobs/06_clustering.ipynb #1c173e69
 def describe_clustering(
-    model: KuramotoClustering, chosen: Selection, texts: Any = None, **units: Any
+    model: KuramotoClustering,
+    chosen: Selection,
+    texts: Any = None,
+    kind: str = "vectors",
+    period: float | None = None,
 ) -> Result:
     """The result for a model that was fitted on the `chosen` rows.
 
-    `units` are a `kind` and a `period`, for a model whose `source` does not have them.
+    `kind` and `period` are for a model that has no `source` to say them.
     """
-    if unknown := units.keys() - {"kind", "period"}:
-        raise TypeError(f"{min(unknown)}= does not go with a KuramotoClustering.")
-    source = {"kind": "vectors", "columns": [], "period": None, **(model.source or {}), **units}
+    source: Any = {"kind": kind, "columns": [], "period": period, **(model.source or {})}
     source["names"] = None  # they belong to one level of the hierarchy
     chosen.texts = chosen.texts if texts is None else texts
     model = copy.copy(model).set_params(source=model.source and source)
@@ -277,9 +271,7 @@ def cluster(
         if not (columns := columns or as_names(text or ())):
             raise ValueError("Give the column of `text`, or the `kind` of the directions.")
         text = columns[0]
-    columns = choose_columns(
-        chosen, columns, [*drop, *profile], speed=speed, weights=weights, text=text
-    )
+    columns = choose_columns(chosen, columns, [*drop, *profile], speed, weights, text)
     check_request(kind, len(columns), speed, period)
     source = {
         "kind": kind,
@@ -302,11 +294,7 @@ def cluster(
     vectors = _read_vectors(chosen, source)
     weigh_rows(chosen, weights)
     _take_rows(chosen, vectors, text)
-    result = describe_clustering(model.fit(chosen.X, None, chosen.weights, like=like), chosen)
-    if like is not None:
-        kept = len(np.intersect1d(model.oscillator_labels_, like.oscillator_labels_))
-        result.findings.insert(1, fill(_SENTENCES["kept"], kept=kept, before=like.n_clusters_))
-    return result
+    return describe_clustering(model.fit(chosen.X, None, chosen.weights, like=like), chosen)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #a8346663
 def recut(result: Result, n_clusters: int | None) -> Result:

@@ -27,6 +27,7 @@ from catsphere.runtime import (
     check_weights,
     name_rows,
 )
+from ..sampling import shares
 from ..schema.kinds import check_decimal_mark
 from catsphere.sphere import (
     KuramotoClustering,
@@ -74,11 +75,6 @@ def _compass(turn: float) -> Callable[[str], float]:
 def _leave_out_calms(selection: Selection, bearings: Floats, name: str, speed: str | None) -> None:
     if speed is not None:
         speeds, _ = read_numbers(selection.table, speed, _compass(0))
-        if (faulty := speeds < 0).any():
-            raise ValueError(
-                f"The speed {speed!r} is negative in {name_rows(faulty)}. "
-                "If that is a code for no reading, add it to `missing`."
-            )
         selection.leave_out(~(speeds > 0), f"a calm, or no speed in {speed!r}")
     elif 0 in bearings and 360 in bearings:
         caution(
@@ -115,16 +111,15 @@ def _circle(
     return vectors[:, ::-1] if compass else vectors
 
 # %% ../../nbs/jobs/03_directions.ipynb #0a986fce
-def _signed_degrees(table: pd.DataFrame, name: str) -> tuple[Floats, str]:
-    if table[name].dtype.kind in "iuf":
-        return read_numbers(table, name)
-    cells = table[name].astype("string").str.strip()
-    letter = r"(?i)^[NSEW](?=\s*\d)|(?<=[\d°º\s])[NSEW]$"
-    degrees, kind = read_numbers(
-        cells.str.replace(f"{letter}|[°º]", "", regex=True).to_frame(), name
-    )
-    negative = cells.str.contains(letter.replace("NSEW", "SW"), na=False).to_numpy(bool)
-    return np.where(negative, -abs(degrees), degrees), kind
+_HEMISPHERES = {
+    r"(?i)^\s*(?:([\d.,]+)[°º\s]*[SW]|[SW]\s*([\d.,]+)[°º]?)\s*$": r"-\1\2",
+    r"(?i)^\s*[NE](?=\s*\d)|(?<=\d)[°º\s]*[NE]?\s*$": "",
+}
+
+
+def _signed_degrees(table: pd.DataFrame) -> pd.DataFrame:
+    texts = table.select_dtypes(exclude="number").astype("string")
+    return table.assign(**texts.replace(_HEMISPHERES, regex=True))
 
 # %% ../../nbs/jobs/03_directions.ipynb #b2c79378
 def unpack_vectors(column: "pd.Series[Any]") -> Floats:
@@ -145,16 +140,11 @@ def unpack_vectors(column: "pd.Series[Any]") -> Floats:
     return np.array([np.resize(vector, size) for vector in vectors])  # an empty one becomes zeros
 
 # %% ../../nbs/jobs/03_directions.ipynb #cc5853fd
-def _coordinates(
-    selection: Selection,
-    columns: Sequence[str],
-    read: Callable[[pd.DataFrame, str], tuple[Floats, str]] = read_numbers,
-) -> Any:
-    table = selection.table
-    if len(columns) == 1:
-        values = unpack_vectors(table[columns[0]])
+def _coordinates(selection: Selection, table: pd.DataFrame) -> Any:
+    if table.shape[1] == 1:
+        values = unpack_vectors(table.iloc[:, 0])
     else:
-        values = np.column_stack([read(table, name)[0] for name in columns])
+        values = np.column_stack([read_numbers(table, name)[0] for name in table.columns])
     selection.leave_out(np.isnan(values).any(axis=1), "a blank coordinate")
     return np.where(selection.kept[:, None], values, 0)
 
@@ -182,20 +172,19 @@ def find_directions(
     fitted: bool = False,
 ) -> Any:
     """A vector for every row. Those that have no direction are left out of the `selection`."""
-    check_decimal_mark(selection.table[columns], selection.cells.delimiter)
+    check_decimal_mark(table := selection.table[columns], selection.cells.delimiter)
     if kind == "table":
-        return from_table(selection.table[columns])
+        return from_table(table)
     if kind == "latlon":
-        return from_latlon(*_coordinates(selection, columns, _signed_degrees).T)
+        return from_latlon(*_coordinates(selection, _signed_degrees(table)).T)
     if kind != "vectors":
         return _circle(selection, kind, columns[0], speed, period, fitted)
-    vectors = _coordinates(selection, columns)
+    vectors = _coordinates(selection, table)
     rows = np.flatnonzero(selection.kept)
-    offsets = vectors[rows, : len(columns)] - rows[:, None]
-    numbers_the_rows = np.all(offsets == offsets[:1], axis=0)
-    if numbers_the_rows.any() and len(rows) >= FEW_ROWS and not fitted:
-        name = columns[numbers_the_rows.argmax()]
-        raise ValueError(f"Column {name!r} numbers the rows. Leave it out with `drop`.")
+    if len(rows) >= FEW_ROWS and not fitted:
+        for name, values in zip(columns, vectors.T, strict=False):
+            if np.ptp(values[rows] - rows) == 0:
+                raise ValueError(f"Column {name!r} numbers the rows. Leave it out with `drop`.")
     selection.leave_out(~vectors.any(axis=1), "a vector that is blank or all zeros")
     return vectors
 
@@ -244,10 +233,10 @@ def _rows(
     if vectors is None:
         if sample_weight is not None:
             raise ValueError("sample_weight goes with vectors. Without both, the model's are used.")
-        points, masses = model.oscillators_.reference.points, model.oscillators_.masses
-        inliers = np.bincount(model.row_oscillators_[model.labels_ >= 0], minlength=len(masses))
+        points, weights = model.oscillators_.reference.points, model.oscillators_.masses
+        inliers = np.bincount(model.row_oscillators_[model.labels_ >= 0], minlength=len(weights))
         labels = np.where(inliers, model.oscillator_labels_, -1)
-        return points, labels, masses, len(masses) != model.max_samples
+        return points, labels, weights, len(weights) != model.max_samples
     points = unit_rows(vectors, allow_zero=True)
     if points.shape != (fitted := (len(model.labels_), model.n_features_in_)):
         raise ValueError(f"Pass the rows that the model was fitted on, of shape {fitted}.")
@@ -313,18 +302,19 @@ def describe_clusters(
     check_number("confidence", confidence, 0, 1, strict=True)
     points, labels, weights, counted = _rows(model, vectors, sample_weight)
     counts = weights if counted else np.ones(len(weights))
-    centers = np.array(model.cluster_centers_, float)
-    shares, angles = np.zeros(len(centers)), np.full((len(centers), 2), np.nan)
-    for cluster in np.unique(labels[(labels >= 0) & (weights > 0)]):
-        at = np.flatnonzero((labels == cluster) & (weights > 0))
-        centers[cluster], *angles[cluster] = _measure(
-            points[at].astype(float), weights[at], counts[at], model.axial, confidence
-        )
-        shares[cluster] = weights[at].sum() / weights.sum()
-    sizes = np.bincount(model.labels_ + 1, minlength=len(centers) + 1)[1:]
-    if vectors is None and np.ptp(weights) == 0:  # unweighted, and the model may hold only a sample
-        shares = sizes / len(model.labels_)
-    found = pd.DataFrame({"rows": sizes, "share": shares, "firmness": model.firmness_})
+    members = pd.Series(weights).groupby(np.where(weights > 0, labels, -1)).indices
+    members.pop(-1, None)
+    measured = [
+        _measure(points[at].astype(float), weights[at], counts[at], model.axial, confidence)
+        for at in members.values()
+    ]
+    centers, spreads, margins = map(np.array, zip(*measured, strict=True))
+    sizes = {
+        "rows": pd.Series(model.labels_).value_counts(),
+        "share": pd.Series(shares(weights)).groupby(labels).sum(),
+        "firmness": pd.Series(model.firmness_),
+    }
+    found = pd.DataFrame(sizes, pd.Index(members, name="cluster"))
     if kind == "latlon":
         found["latitude"], found["longitude"] = to_latlon(centers)
     elif kind == "bearings":
@@ -332,5 +322,4 @@ def describe_clusters(
     elif kind in ("degrees", "radians"):
         found["angle"] = to_angles(centers, kind == "degrees", period)
     found.attrs["unit"], per_radian = angle_unit(kind, period)
-    found[["spread", "margin"]] = per_radian * angles
-    return found.loc[np.unique(model.oscillator_labels_)].rename_axis("cluster")
+    return found.assign(spread=per_radian * spreads, margin=per_radian * margins)

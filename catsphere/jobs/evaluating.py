@@ -20,7 +20,7 @@ from catsphere.classifier.estimators import (
     threshold_class,
 )
 from ..classifier.explain import drivers, effects
-from .results import Account, Result, picture, quoted, rounded
+from .results import Account, Result, picture, quoted
 from .selection import Selection
 from catsphere.jobs.validation import (
     BEYOND_NOISE,
@@ -28,7 +28,6 @@ from catsphere.jobs.validation import (
     class_table,
     evidence,
     rate_of,
-    recall_in_top,
     score_table,
     share_of,
     subgroup_scores,
@@ -77,16 +76,15 @@ _SENTENCES = {
     "drivers": "{count:The one clear driver is|The strongest drivers are} {names:names}.",
     "together": "The columns beat chance together, but no single one is needed: others say the "
     "same, or each says little. The model leans most on {names:names}.",
-    "rate": "Where {column:name} is {level:name}, {plain:percent} of the rows are {class:name} "
-    "(the plain rate), against {average:percent} overall.",
-    "mean": "Where {column:name} is {level:name}, the plain mean of {target:name} is "
+    "percentage points": "Where {column:name} is {level:name}, {plain:.1f}% of the rows are "
+    "{class:name} (the plain rate), against {average:.1f}% overall.",
+    "outcome units": "Where {column:name} is {level:name}, the plain mean of {target:name} is "
     "{plain:,.2f}, against {average:,.2f} overall.",
-    "rank": "Where {column:name} is {level:name}, the outcome's plain mean is step {plain:.2f} "
-    "of a scale from 1 ({classifier.classes_[0]:name}) to {n_steps} ({highest:name}), against "
-    "{average:.2f} overall.",
-    "adjusted": "Among otherwise similar rows, this answer {direction} the {measure} "
-    "by {size:rounded} {unit} (the adjusted effect; 95% interval {least:rounded} to "
-    "{most:rounded}).",
+    "ranks": "Where {column:name} is {level:name}, the outcome's plain mean rank is {plain:.2f}, "
+    "against {average:.2f} overall. Ranks run from 1 ({classifier.classes_[0]:name}) to "
+    "{classifier.classes_.size}.",
+    "adjusted": "Among otherwise similar rows, this answer {direction} the figure by "
+    "{size:rounded} {unit} (the adjusted effect; 95% interval {least:rounded} to {most:rounded}).",
     "unadjusted": "This difference is not adjusted for the other columns.",
     "words": "In {column:name}, the words {words:names} are typical of {rarest:name}.",
     "respondents": "Rows with the same {column:name} mostly have the same outcome. If it names a "
@@ -95,9 +93,9 @@ _SENTENCES = {
     # What to do next
     "unusable_advice": "Do not act on these predictions: on these rows they are not clearly "
     "better than chance. More rows, or other columns, may help.",
-    "suggestion_advice": "A suggestion, which no figure above uses: a `threshold` of {lower:g} "
-    "would flag {flagged:percent} of the rows as {rarest:name}, and find {recall:percent} of all "
-    "{rarest:name} rows. Choose yours by what a miss and a false alarm each cost.",
+    "suggestion_advice": "A suggestion, which no figure above uses: a `threshold` of {share:.2g} "
+    "would flag each row that is likelier than the average to be {rarest:name}. Choose yours by "
+    "what a miss and a false alarm each cost.",
     "causes_advice": "Treat the drivers as leads. They go with the outcome and need not cause it, "
     "so try any change on a small scale first.",
     "later_advice": "Before you rely on the model, check it on later rows whose outcome is known.",
@@ -178,23 +176,17 @@ _TENTH = 0.1
 def _rarest_class(account: Account, lines: pd.DataFrame, scores: Any, may_suggest: bool) -> None:
     share, flagged = share_of(lines, "member"), share_of(lines, "flagged")
     account.add("flags" if flagged else "never", flagged=flagged, **scores)
-    among = recall_in_top(lines, _TENTH) * share / _TENTH
-    account.add("top", part=_TENTH, among=among, overall=share)
+    cut = np.quantile(lines["score"], 1 - _TENTH, weights=lines["weight"], method="inverted_cdf")
+    top = lines[lines["score"] >= cut]
+    account.add("top", part=top["weight"].sum(), among=share_of(top, "member"), overall=share)
     if may_suggest and scores["recall"] < 0.5:
-        lower = float(rounded(share))
-        lines = lines.assign(flagged=lines["score"] >= lower)
-        flagged, recall = share_of(lines, "flagged"), share_of(lines[lines["member"]], "flagged")
-        account.advise("suggestion", lower=lower, flagged=flagged, recall=recall)
+        account.advise("suggestion", share=share)
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #154e7eba
 def _calibration(account: Account, lines: pd.DataFrame) -> bool:
     """Whether the probabilities are off."""
-    event = account.values["event"]
-    stated = pd.DataFrame({event: lines["stated"], _OTHER: 1 - lines["stated"]})
-    happened = np.where(lines["happened"], event, _OTHER)
-    draw = picture("plot_reliability", stated, happened, of=event, sample_weight=lines["weight"])
     fifths = table_by(lines, np.ceil(5 * lines["stated"].rank(pct=True)), calibration)
-    account.show("Do the probabilities come true?", fifths, draw=draw, numbers=".1%")
+    account.show("Do the probabilities come true?", fifths, numbers=".1%")
     whole = calibration(lines)
     off = abs(whole["expected"] - whole["observed"]) > whole["high"] - whole["low"]
     if off:
@@ -262,16 +254,9 @@ def _headlines(account: Account, found: pd.DataFrame, how: str) -> None:
     weight = (clear["share"] * clear["least"]).sort_values(ascending=False)
     strong = clear.loc[weight.index[weight >= _TENTH * weight.max()]]
     best = strong.drop_duplicates(["column", "direction"]).sort_index()
-    key = measure = "mean"
-    if account.model.class_values_ is None:
-        key = measure = "rate"
-        best[["plain", "average"]] /= 100
-    elif (best["unit"] == "ranks").any():
-        key, best["unit"] = "rank", "steps"
-    classes = account.model.classes_
     for _, answer in best[best.groupby("column", sort=False).ngroup() < _NAMED].iterrows():
-        account.add(key, **answer, highest=classes[-1], n_steps=len(classes))
-        account.findings[-1] += f" {account.say(how, measure=measure, **answer)}"
+        sentences = (account.say(key, **answer) for key in (answer["unit"], how))
+        account.findings.append(" ".join(sentences))
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #353beaad
 def _drivers(account: Account, terms: "pd.Series[float]", headlines: bool) -> None:

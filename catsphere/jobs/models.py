@@ -46,7 +46,7 @@ def _select_labelled(
 ) -> Selection:
     if target in (groups, weights):
         raise ValueError("The target, the groups and the weights must be different columns.")
-    columns = choose_columns(chosen, (), drop, target=target, groups=groups, weights=weights)
+    columns = choose_columns(chosen, (), drop, target, groups, weights)
     chosen.leave_out(unlabelled(chosen.table[target]), f"no label in {target!r}, so only predicted")
     weigh_rows(chosen, weights)
     rows = chosen.table[chosen.kept]
@@ -200,7 +200,7 @@ def _every_row(X: Any, sample_weight: Any) -> Selection:
     chosen = Selection.of(
         frame.to_pandas() if is_frame else pd.DataFrame(index=range(np.shape(X)[0]))
     )
-    chosen.X, chosen.notes = X, {}
+    chosen.X = X
     if sample_weight is not None:
         chosen.weights = check_weights(sample_weight, len(chosen.kept))
     return chosen

@@ -180,6 +180,7 @@ _SHARED = {
     "counted": "The weights are counts, so {lines:# line of the table stands|# lines of the table "
     "stand} for the {rows:# row|# rows} that these figures count.",
 }
+_NOT_GIVEN = "(not given to the model)"
 
 
 def _add_reading(account: "Account", columns: pd.DataFrame) -> None:
@@ -188,8 +189,8 @@ def _add_reading(account: "Account", columns: pd.DataFrame) -> None:
     ignored = columns[columns["read as"].str.endswith("(ignored)")]
     for reason, alike in ignored.groupby("note", sort=False):
         account.add("ignored", columns=alike.index, count=len(alike), reason=reason)
-    others = pd.DataFrame({"note": chosen.notes}, dtype=str).drop(columns.index, errors="ignore")
-    described = pd.concat([columns[["read as", "note"]], others]).rename_axis("column")
+    names = columns.index.union(cells.table.columns, sort=False).rename("column")
+    described = columns[["read as", "note"]].reindex(names).fillna({"read as": _NOT_GIVEN})
     if cells.labels:
         described["question"] = pd.Series(cells.labels)
     account.show("How the columns were read", described)
@@ -211,9 +212,8 @@ class Account:
     ) -> None:
         self.templates, self.model, self.chosen = _SHARED | templates, model, chosen
         self.is_counted = chosen.weights is not None and model.weight_type == "frequency"
-        self.counts: Any = np.ones(chosen.kept.sum(), int)
-        if self.is_counted:
-            self.counts = np.int64(chosen.weights)  # type: ignore[arg-type]
+        counts: Any = chosen.weights if self.is_counted else np.ones(chosen.kept.sum())
+        self.counts = counts.astype(int)
         self.values = {"rows": self.counts.sum(), **values}
         self.findings: list[str] = []
         self.advice: list[str] = []

@@ -17,7 +17,7 @@ import pandas as pd
 
 from ..files import Cells
 from .results import Account, Result, job, picture
-from .selection import Selection, as_names, check_columns, choose_columns, weigh_rows
+from .selection import Selection, as_names, choose_columns, weigh_rows
 from ..runtime import Ints
 from ..sampling import shares
 from ..schema.encoder import describe_columns, fit_encoder
@@ -62,9 +62,6 @@ SENTENCES = {
     "high, and the segments are steps along it, not separate types.",
     "continuum_advice": "Treat the segments as levels of one score. Their borders are a matter of "
     "choice, so set `n_segments` to as many levels as you can use.",
-    "no_evidence": "The answers give no evidence of so many: one segment fits them better. The "
-    "differences below come from the division itself.",
-    "no_evidence_advice": "Leave `n_segments` out, to see how many segments the answers support.",
     "How many groups fit best": "The lowest misfit is the best, and a difference of over 10 is "
     "clear. Groups that overlap and answer alike are joined into one segment, so there may be "
     "fewer segments than groups.",
@@ -186,8 +183,6 @@ def describe_segmentation(
     add_count(account, "n_segments")
     account.show("The segments", account.groups)
     if model.n_segments_ > 1:
-        if model.bic_.get(model.n_segments, -1) >= 0:
-            account.add("no_evidence")
         if model.continuum_:
             account.add("continuum")
         else:
@@ -246,16 +241,16 @@ def segment(
     Result
     """
     chosen, profile = Selection.of(table), as_names(profile)
-    if not (names := choose_columns(chosen, as_names(columns), [*drop, *profile], weights=weights)):
+    if not (names := choose_columns(chosen, as_names(columns), [*drop, *profile], weights)):
         raise ValueError("No column is left to segment the rows by.")
     check_decimal_mark(chosen.table[names], chosen.cells.delimiter)
     stated = dict(
         categorical if isinstance(categorical, Mapping) else dict.fromkeys(categorical, True)
     )
-    check_columns(chosen.table[names + profile], [*stated])
+    of_profile = {name: stated.pop(name) for name in profile if name in stated}
     model = TableSegments(
         n_segments,
-        categorical={name: stated.pop(name) for name in names if name in stated} or None,
+        categorical=stated or None,
         missing=chosen.cells.missing or None,
         weight_type=weight_type,
     )
@@ -263,7 +258,7 @@ def segment(
         weigh_rows(chosen, weights)
         chosen.X = chosen.table.loc[chosen.kept, names]
         if not _leave_out_silent(model.fit(chosen.X, sample_weight=chosen.weights), chosen):
-            return describe_segmentation(model, chosen, profile, stated)
+            return describe_segmentation(model, chosen, profile, of_profile)
 
 # %% ../../nbs/jobs/04_segmenting.ipynb #9d00c70a
 def predict_segments(model: TableSegments, chosen: Selection) -> Result:

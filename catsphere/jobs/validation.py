@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['CONFIDENCE', 'BEYOND_NOISE', 'tabulate', 'with_units', 'mean_and_margin', 'rate', 'rate_of', 'share_of',
-           'recall_in_top', 'score_table', 'score_chances', 'table_by', 'calibration', 'class_table', 'subgroup_scores',
-           'evidence', 'cross_validate', 'with_parameters', 'held_out_predictions', 'held_out_scores']
+           'score_table', 'score_chances', 'table_by', 'calibration', 'class_table', 'subgroup_scores', 'evidence',
+           'cross_validate', 'with_parameters', 'held_out_predictions', 'held_out_scores']
 
 # %% ../../nbs/jobs/01_validation.ipynb #008f7e77
 from copy import copy
@@ -103,30 +103,13 @@ def _balanced(lines: pd.DataFrame, column: str) -> "pd.Series[float]":
     return lines["weight"] / lines.groupby(column)["weight"].transform("sum")
 
 
-def _by_score(lines: pd.DataFrame, weights: Any) -> tuple[Ints, Floats]:
-    """Each line's rank among the distinct scores, highest first, and the weight at each rank."""
-    ranks = np.unique(-lines["score"], return_inverse=True)[1]
-    return ranks, shares(np.bincount(ranks, weights))  # type: ignore[arg-type]
-
-
 def _auc(lines: pd.DataFrame) -> Any:
-    member, weights = lines["member"], lines["weight"]
+    member, weights = lines["member"], _balanced(lines, "member")
     if member.nunique() < 2:
         return _UNDEFINED
-    ranks, members = _by_score(lines, weights * member)
-    _, others = _by_score(lines, weights * ~member)
-    below, above = 1 - others.cumsum() + others / 2, members.cumsum() - members / 2
-    placements = np.where(member, below[ranks], above[ranks])
-    return rate(lines, placements, _balanced(lines, "member"), scale=2)
-
-
-def recall_in_top(lines: pd.DataFrame, part: float) -> float:
-    """The share of the rarest class in the top `part` of the scores. Ties share their places."""
-    everyone, members = (
-        np.cumsum([0, *_by_score(lines, lines["weight"] * among)[1]])
-        for among in (1, lines["member"])
-    )
-    return float(np.interp(part, everyone, members))
+    at_score = weights.groupby([lines["score"], member]).sum().unstack(fill_value=0)
+    below = (at_score.cumsum() - at_score / 2).loc[lines["score"]]
+    return rate(lines, np.where(member, below[False], 1 - below[True]), weights, scale=2)
 
 # %% ../../nbs/jobs/01_validation.ipynb #9bc4a283
 def score_table(lines: pd.DataFrame) -> pd.DataFrame:

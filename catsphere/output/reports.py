@@ -48,7 +48,14 @@ _SECTION = """\
 {% macro align(name) %}
  data-name="{{ name }}" style="text-align: {{ "right" if numeric[name] else "left" }}"
 {%- endmacro %}
-{% macro grid(rows) %}
+<section>
+<h2>{{ section.title }}</h2>
+<p class="note">{{ section.note }}</p>
+{% if image %}
+<img alt="{{ section.title }}" style="width: 100%; max-width: {{ section.size[0] * 1.25 }}in"
+ src="data:image/png;base64,{{ image }}">
+{% endif %}
+{% if rows %}
 <div class="scroll"><table>
 <thead><tr>
 {% for name in numeric %}<th{{ align(name) }}>{{ name }}</th>{% endfor %}
@@ -57,18 +64,6 @@ _SECTION = """\
 <tr>{% for name, cell in row.items() %}<td{{ align(name) }}>{{ cell }}</td>{% endfor %}</tr>
 {% endfor %}
 </table></div>
-{% endmacro %}
-<section>
-<h2>{{ section.title }}</h2>
-<p class="note">{{ section.note }}</p>
-{% if image %}
-<img alt="{{ section.title }}" style="width: 100%; max-width: {{ section.size[0] * 1.25 }}in"
- src="data:image/png;base64,{{ image }}">
-{% endif %}
-{% if shown %}{{ grid(shown) }}{% endif %}
-{% if folded %}
-<details><summary>{{ "Show the other rows" if shown else "Show as a table" }}</summary>
-{{ grid(folded) }}</details>
 {% endif %}
 </section>
 """
@@ -102,12 +97,13 @@ ul { margin: 0; padding: .6rem 1rem .6rem 1.8rem; border-radius: 6px; background
 .cautions { background: #fdf4e0 }
 .advice { background: #edf7ee }
 li { margin: .4rem 0 }
-.note, summary { color: #505a64; font-size: .93rem; margin: .4rem 0 }
-.scroll { overflow-x: auto }
+.note { color: #505a64; font-size: .93rem; margin: .4rem 0 }
+.scroll { overflow: auto }
+@media screen and (min-width: 601px) { .scroll { max-height: 44rem } }
 table { border-collapse: collapse; font-size: .93rem; font-variant-numeric: tabular-nums }
 th, td { padding: .25rem .55rem; border-bottom: 1px solid #dde2e7; vertical-align: top;
   white-space: pre-line }
-th { border-bottom-color: #505a64 }
+th { border-bottom-color: #505a64; position: sticky; top: 0; background: #fff }
 @media (max-width: 600px) {
   th, td { padding: .25rem .35rem }
   td[style*=left] { overflow-wrap: anywhere; min-width: 5rem }
@@ -133,9 +129,6 @@ th { border-bottom-color: #505a64 }
 """
 
 # %% ../../nbs/output/02_reports.ipynb #1f67fdaf
-_SHOWN_ROWS = 30
-
-
 @cache
 def _template(source: str) -> Any:
     from jinja2 import Template
@@ -152,12 +145,11 @@ def section_html(section: Section, pictures: bool = True) -> str:
     pictures : bool, default=True
         Without, only its note and table.
     """
-    table, image, cut = section.formatted(), "", _SHOWN_ROWS
+    table, image = section.formatted(), ""
     if pictures and section.draw:
-        image, cut = base64.b64encode(picture_bytes([section.draw], section.size)).decode(), 0
+        image = base64.b64encode(picture_bytes([section.draw], section.size)).decode()
     rows, numeric = table.to_dict("records"), {name: is_numeric(table[name]) for name in table}
-    values = {"numeric": numeric, "shown": rows[:cut], "folded": rows[cut:]}
-    return str(_template(_SECTION).render(values, section=section, image=image))
+    return str(_template(_SECTION).render(section=section, image=image, rows=rows, numeric=numeric))
 
 
 def findings_html(result: Result) -> str:

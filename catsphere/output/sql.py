@@ -22,7 +22,6 @@ from ..schema.encoder import Encoder
 from ..schema.frames import as_table, read_values
 from ..schema.kinds import Parsed
 
-_MEASURED = ("number", "date")  # the scales on which a cell has a position
 _LARGEST = 1e308  # SQL has no literal for infinity
 
 # %% ../../nbs/output/03_sql.ipynb #333d009e
@@ -51,28 +50,10 @@ _TIDY = (
 )
 
 
-def _position(kind: str, cell: str, text: str) -> str:
-    """Where a cell lies on the axis that binnings of this `kind` cut, or NULL."""
-
-    if kind == "number":
-        is_number = f"TRIM({text}, '0123456789.+-eE') = '' AND TRIM({text}, '.+-eE') <> ''"
-        return f"CASE WHEN {is_number} THEN CAST({cell} AS DOUBLE) END"
-    year, month, day, hour, minute, second = (
-        f"CAST('0' || SUBSTR({text}, {field.start() + 1}, {len(field[0])}) AS DOUBLE)"
-        for field in re.finditer(r"\w+", "YYYY-MM-DD hh:mm:ss")
-    )
-    year = f"({year} + FLOOR(({month} - 3) / 12))"
-    days = (
-        f"(365 * {year} + FLOOR({year} / 4) - FLOOR({year} / 100) + FLOOR({year} / 400)"
-        f" + FLOOR((153 * (({month} + 9) % 12) + 2) / 5.0) + {day} - 719469)"
-    )
-    positions = {
-        "date": f"86400 * {days} + 3600 * {hour} + 60 * {minute} + {second}",
-        "month": f"{month} - 1",
-        "weekday": f"({days} % 7 + 10) % 7",  # 1 January 1970 was a Thursday, and Monday is 0
-        "hour": hour,
-    }
-    return f"CASE WHEN {text} LIKE '____-__-__%' THEN {positions[kind]} END"
+_NUMBER = (
+    "CASE WHEN TRIM({text}, '0123456789.+-eE') = '' AND TRIM({text}, '.+-eE') <> ''"
+    " THEN CAST({cell} AS DOUBLE) END"
+)
 
 # %% ../../nbs/output/03_sql.ipynb #05e9d98f
 _is_number = re.compile(r"-?\d+(\.\d+)?(e[+-]\d+)?").fullmatch
@@ -85,7 +66,7 @@ def _spellings(encoder: Encoder, name: str, X: Any) -> list[str | float]:
     known.update(getattr(column, "answers", []), encoder.missing, ["", "nan", "inf", "-inf"])
     if X is not None:
         seen = encoder.read(table := as_table(X), encoder.locate(table)[name], name)
-        known.update(seen.texts, () if column.scale in _MEASURED else seen.raw.texts)
+        known.update(seen.texts, () if column.scale == "number" else seen.raw.texts)
     texts = set(filterfalse(is_hashed, known))
     if known - texts - set(map(hashed, texts)):
         raise ValueError(
@@ -111,38 +92,32 @@ def _by_text(text: str, codes: dict[str, int], otherwise: str) -> str:
     return _case(text, exact.items(), _case(f"LOWER({text})", lower.items(), otherwise))
 
 
-def _code(
-    binning: Binning, cells: list[str | float], read: Parsed, text: str, position: str
-) -> str:
+def _code(binning: Binning, cells: list[str | float], read: Parsed, text: str, number: str) -> str:
     """The level of a cell in one binning, or −1. `read` is how the model reads the `cells`."""
-    by_text, by_position = {}, {}
-    measured = read.column.scale in _MEASURED
+    by_text, by_number = {}, {}
     codes, magnitudes = binning.lookup(read)[read.index], read.magnitudes[read.index]
     for cell, code, magnitude in zip(cells, codes, magnitudes, strict=True):
-        if measured and np.isfinite(magnitude):
+        if read.column.scale == "number" and np.isfinite(magnitude):
             if not binning.n_bins:
-                by_position[f"{position} = {_literal(magnitude)}"] = code
+                by_number[f"{number} = {_literal(magnitude)}"] = code
         elif isinstance(cell, str):
             by_text[cell] = code
         else:  # a number that marks a blank
-            by_position[f"{position} = {_literal(cell)}"] = code
-    if measured and binning.n_bins:
+            by_number[f"{number} = {_literal(cell)}"] = code
+    if binning.kind == "number":
         *starts, end = map(_literal, np.clip(binning.edges, -_LARGEST, _LARGEST))
-        by_position |= {f"{position} < {edge}": code for code, edge in enumerate(starts, UNSEEN)}
-        by_position[f"{position} <= {end}"] = binning.n_bins - 1
-    return _by_text(text, by_text, _case("", by_position.items(), UNSEEN))
+        by_number |= {f"{number} < {edge}": code for code, edge in enumerate(starts, UNSEEN)}
+        by_number[f"{number} <= {end}"] = binning.n_bins - 1
+    return _by_text(text, by_text, _case("", by_number.items(), UNSEEN))
 
 # %% ../../nbs/output/03_sql.ipynb #1458adfe
-def _entry(others: Sequence[int], cells: list[tuple[Any, ...]]) -> str:
-    """The score among `cells`, each a first level, the levels of the `others` and a score."""
-    if not others:
-        return _literal(cells[0][-1])
-    keys = [f"|{','.join(map(str, levels))}|" for _, *levels, _ in cells]
-    width = max(12, *map(len, keys))  # room for a score with its sign and six decimals
-    index = "".join(key.ljust(width) for key in ["", *keys])
-    scores = "".join(f"{cell[-1]:+0{width}.6f}" for cell in [[0], *cells])
-    key = " || ',' || ".join(f"CAST(code{at} AS TEXT)" for at in others)
-    return f"CAST(SUBSTR('{scores}', INSTR('{index}', '|' || {key} || '|'), {width}) AS DOUBLE)"
+def _lookup(block: Sequence[int], cells: Iterable[tuple[Any, ...]], depth: int = 0) -> str:
+    """The score among the sorted `cells`, each a level of every binning and then a score."""
+    if depth == len(block):
+        return _literal(min(cells)[-1])
+    levels = groupby(cells, itemgetter(depth))
+    branches = ((level, _lookup(block, same, depth + 1)) for level, same in levels)
+    return _case(f"code{block[depth]}", branches, 0)
 
 
 def _score(embedding: Embedding, label: int) -> str:
@@ -150,40 +125,31 @@ def _score(embedding: Embedding, label: int) -> str:
     terms = [_literal(embedding.offset[label] - embedding.offset[0])]
     for table, scores in scored_tables(embedding):
         contrasts = np.round(scores[:, label] - scores[:, 0], 6)
-        order = np.argsort(table.cells.max(axis=1))
-        first, *others = np.take(table.block, order)
-        cells = sorted(zip(*table.cells[order].tolist(), contrasts.tolist(), strict=True))
-        branches = [
-            (level, _entry(others, list(same))) for level, same in groupby(cells, itemgetter(0))
-        ]
-        terms.append(_case(f"code{first}", branches, 0))
+        terms.append(_lookup(table.block, sorted(zip(*table.cells, contrasts, strict=True))))
     return "\n    + ".join(terms)
 
 # %% ../../nbs/output/03_sql.ipynb #dee5aa31
 def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
     """The expressions of each subquery, by their names."""
-    encoder = embedding.encoder
-    texts, positions, codes = {}, {}, {}
-    for number, (name, binnings) in enumerate(encoder.by_column.items()):
-        cell, text, column = f"cell{number}", f"text{number}", encoder.schema[name]
-        if column.kind in ("options", "duration", "time") or getattr(column, "zone", False):
+    encoder, readings, codes = embedding.encoder, {}, {}
+    for place, (name, binnings) in enumerate(encoder.by_column.items()):
+        column, cell = encoder.schema[name], f"source.{_name(name)}"
+        if column.kind in ("options", "duration", "time", "date"):
             raise ValueError(
-                f"Column {name!r} holds ticked options, times, durations or a time zone, which "
-                "have no common form in SQL. Give it as plain numbers or dates, or fit without it."
+                f"Column {name!r} holds ticked options, dates, times or durations, which have no "
+                "common form in SQL. Give it as plain numbers or categories, or fit without it."
             )
-        texts[cell] = f"source.{_name(name)}"
-        texts[text], positions[text] = _TIDY.format(texts[cell]), text
+        text, number = f"text{place}", f"number{place}"
+        readings[text] = _TIDY.format(cell)
+        if column.scale == "number":
+            readings[number] = _NUMBER.format(cell=cell, text=readings[text])
         cells = _spellings(encoder, name, X)
         values = read_values(np.array(cells, object)).without(encoder.missing)
         read = Parsed(values, column, column.magnitudes(values))
         for at in binnings:
-            binning = encoder.binnings[at]
-            kind = binning.kind if binning.n_bins else column.scale
-            if column.scale in _MEASURED:
-                positions[f"{kind}{number}"] = _position(kind, cell, text)
-            codes[f"code{at}"] = _code(binning, cells, read, text, f"{kind}{number}")
+            codes[f"code{at}"] = _code(encoder.binnings[at], cells, read, text, number)
     odds = {f"odds{at}": f"EXP({_score(embedding, at)})" for at in range(len(embedding.classes))}
-    return {"texts": texts, "positions": positions, "codes": codes, "odds": odds}
+    return {"cells": readings, "codes": codes, "odds": odds}
 
 
 def _select(expressions: dict[str, str], source: str) -> str:
@@ -202,14 +168,13 @@ def to_sql(
     """One SQL query that gives the classifier's probabilities for each row of a table.
 
     Blanks and unseen values score as in `predict_proba`. Numbers must be stored as numbers, with
-    no unit, and dates as dates or ISO text. The query spells out every answer that the model
-    knows, rare ones included.
+    no unit. The query spells out every answer that the model knows, rare ones included.
 
     Parameters
     ----------
     classifier : DensityMatrixClassifier
         Fitted with the default method. A `ValueError` names any column of free text, ticked
-        options, times of day, durations or dates with a zone, which cannot be exported.
+        options, dates, times or durations, which cannot be exported.
     table : str or sequence of str
         The table's name, or the parts of a qualified one, such as `("sales", "applicants")`.
     keep : sequence of str, optional

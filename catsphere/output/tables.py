@@ -151,20 +151,14 @@ def table_bytes(
     bytes
     """
     suffix = table_format(name)
-    if suffix in (".xlsx", ".parquet"):
-        return _workbook_bytes(table) if suffix == ".xlsx" else _parquet_bytes(table)
+    if writer := {".xlsx": _workbook_bytes, ".parquet": _parquet_bytes}.get(suffix):
+        return writer(table)
     delimiter = "\t" if suffix == ".tsv" else (delimiter or "").strip() or ","
     return _text_bytes(table, delimiter, encoding, decimal or ".")
 
 # %% ../../nbs/output/01_tables.ipynb #e7d8c3d1
 def write_table(
-    table: pd.DataFrame,
-    path: FilePath,
-    inputs: Iterable[FilePath] = (),
-    *,
-    encoding: str | None = None,
-    delimiter: str | None = None,
-    decimal: str | None = None,
+    table: pd.DataFrame, path: FilePath, inputs: Iterable[FilePath] = (), **notation: Any
 ) -> None:
     """Write a frame, without its index, as CSV, TSV, xlsx or Parquet.
 
@@ -175,9 +169,7 @@ def write_table(
         Its extension chooses the format. The file appears whole or not at all.
     inputs : list of paths, optional
         Files that must not be overwritten.
-    encoding, delimiter, decimal : str, optional
-        The notation of text, as in `table_bytes`. The defaults are UTF-8, a comma and a point.
+    **notation
+        The `encoding`, `delimiter` and `decimal` of text, as in `table_bytes`.
     """
-    write_files(
-        {path: table_bytes(table, path, encoding, delimiter=delimiter, decimal=decimal)}, inputs
-    )
+    write_files({path: table_bytes(table, path, **notation)}, inputs)

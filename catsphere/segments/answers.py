@@ -59,10 +59,8 @@ def level_lookups(binnings: Sequence[Binning]) -> tuple[list[Ints], Ints]:
 
 def number_levels(codes: Ints, lookups: Sequence[Ints]) -> Ints:
     """The levels of coded columns, rows × columns."""
-    levels = np.empty(codes.shape, np.uint32)
-    for column, lookup in enumerate(lookups):
-        levels[column] = lookup[codes[column]]
-    return np.ascontiguousarray(levels.T)
+    levels = np.array([*map(np.take, lookups, codes)], np.uint32)
+    return levels.reshape(codes.shape).T.copy()
 
 # %% ../../nbs/segments/01_answers.ipynb #29987b63
 @dataclass(frozen=True)
@@ -75,15 +73,20 @@ class Answers:
     ranks: Floats  # of each level: from −1 to 1 along an ordered column, and otherwise 0
 
     @cached_property
-    def one_hot(self) -> sparse.csr_array:
+    def by_level(self) -> sparse.csc_array:
+        """Levels × rows: each row's weight at the levels that it gave."""
         n_rows, n_columns = self.levels.shape
-        parts = np.ones(self.levels.size), self.levels.ravel(), np.arange(n_rows + 1) * n_columns
-        return sparse.csr_array(parts, shape=(n_rows, self.starts[-1] + 1))
+        parts = (
+            self.weights.repeat(n_columns),
+            self.levels.ravel(),
+            np.arange(n_rows + 1) * n_columns,
+        )
+        return sparse.csc_array(parts, shape=(self.starts[-1] + 1, n_rows))
 
     @cached_property
     def overall(self) -> Floats:
         """Each level's share of the answers in its column."""
-        counts = (self.weights @ self.one_hot)[:-1] + 1e-3  # some rows may lack a level
+        counts = self.by_level.sum(axis=1)[:-1] + 1e-3  # some rows may lack a level
         return np.asarray(counts / self.column_totals(counts))
 
     @property
@@ -135,21 +138,18 @@ TESTED_ROWS = 2_000
 
 def determines(answers: Answers) -> Array:
     """Columns × columns: whether the first leaves under `UNEXPLAINED` of the second's variety."""
-    levels: Array = answers.levels[: min(TESTED_ROWS, 10**8 // len(answers.starts) ** 2)]
-    levels = np.where(levels == answers.starts[-1], np.float32("nan"), levels.astype(np.float32))
-    widest = np.where(answers.ordered, np.inf, 1).astype(np.float32)
+    levels = answers.levels[: min(TESTED_ROWS, 10**8 // len(answers.starts) ** 2)]
+    places: Any = np.where(answers.ordered, np.append(answers.ranks, 0)[levels], levels)
 
-    def gaps(rows: Array) -> Any:
-        return np.minimum(np.diff(rows, axis=0) ** 2, widest)
+    def gaps(rows: Floats) -> Any:
+        return np.minimum(np.diff(rows, axis=0) ** 2, 1)
 
-    usual = np.ma.masked_invalid(gaps(levels)).mean(axis=0).filled(0)
-    found = []
-    for column, keys in enumerate(levels.T):
-        apart = gaps(levels[np.argsort(keys, kind="stable")])
-        apart = apart[apart[:, column] == 0]
+    usual, found = gaps(places).sum(axis=0) / len(places), []
+    for keys in levels.T:
+        order = np.argsort(keys, kind="stable")
+        apart = gaps(places[order])[np.diff(keys[order]) == 0]
         # One more disagreement than was seen, so that a few pairs prove nothing.
-        total = np.nansum(apart, axis=0) + np.maximum(usual, 1)
-        found.append(total < UNEXPLAINED * usual * np.isfinite(apart).sum(axis=0))
+        found.append(apart.sum(axis=0) + 1 < UNEXPLAINED * usual * len(apart))
     return np.where(np.eye(len(found)), False, found)
 
 # %% ../../nbs/segments/01_answers.ipynb #3136d648
@@ -197,6 +197,7 @@ class TableTransformer(TransformerMixin, BaseEstimator):
         return tags
 
 # %% ../../nbs/segments/01_answers.ipynb #ccd2c6a3
+@dataclass(repr=False, eq=False)
 class TableSphere(TableTransformer):
     """Turn the rows of a raw table into unit vectors.
 
@@ -216,9 +217,8 @@ class TableSphere(TableTransformer):
         The positions in `encoder_.binnings` of the columns that shape the sphere.
     """
 
-    def __init__(self, categorical: Any = None, n_jobs: int | None = -1) -> None:
-        self.categorical = categorical
-        self.n_jobs = n_jobs
+    categorical: Any = None
+    n_jobs: int | None = -1
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the columns and their levels."""

@@ -6,7 +6,7 @@
 __all__ = ['MAX_SEGMENTS', 'Segmentation', 'contrast_axes', 'map_rows', 'find_segments', 'fit_segmentation', 'TableSegments']
 
 # %% ../../nbs/segments/03_estimator.ipynb #52d682f3
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -81,7 +81,7 @@ class Segmentation(Record):
 
     def probabilities(self, levels: Ints) -> Floats:
         """Rows × segments."""
-        by_class = expect(levels, np.ones(len(levels)), self.class_shares, self.log_ratios)[0]
+        by_class = expect(levels, self.class_shares, self.log_ratios)[0]
         return np.asarray(by_class @ self.belongs)
 
 # %% ../../nbs/segments/03_estimator.ipynb #55db9876
@@ -251,6 +251,7 @@ class _FittedSegments(TableTransformer):
 MAX_SEGMENTS = 100
 
 
+@dataclass(repr=False, eq=False)
 class TableSegments(ClusterMixin, _FittedSegments):
     """Find the groups in a raw table by latent class analysis, and choose their number.
 
@@ -285,22 +286,13 @@ class TableSegments(ClusterMixin, _FittedSegments):
     weight_type_ : {"frequency", "sampling"}
     """
 
-    def __init__(
-        self,
-        n_segments: int | None = None,
-        *,
-        max_segments: int = 20,
-        categorical: Any = None,
-        missing: Any = None,
-        weight_type: str = "auto",
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_segments = n_segments
-        self.max_segments = max_segments
-        self.categorical = categorical
-        self.missing = missing
-        self.weight_type = weight_type
-        self.n_jobs = n_jobs
+    n_segments: int | None = None
+    _: KW_ONLY
+    max_segments: int = 20
+    categorical: Any = None
+    missing: Any = None
+    weight_type: str = "auto"
+    n_jobs: int | None = -1
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

@@ -19,29 +19,22 @@ from .answers import Answers
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #01bf8688
 @compiled(fastmath=True)
-def expect(
-    levels: Ints, weights: Floats, shares: Floats, log_ratios: Floats
-) -> tuple[Floats, Floats, float]:
-    """Class probabilities (rows × classes), counts (levels × classes) and the log-likelihood."""
-    log_shares, log_likelihood = np.log(shares), 0.0
+def expect(levels: Ints, shares: Floats, log_ratios: Floats) -> tuple[Floats, Floats]:
+    """Each row's class probabilities, and its log-likelihood."""
+    log_shares, log_likelihoods = np.log(shares), np.empty(len(levels))
     probabilities = np.empty((len(levels), len(shares)))
-    counts = np.zeros_like(log_ratios)
-    for row in range(len(levels)):
+    for row, own in enumerate(probabilities):
         for k, log_joint in enumerate(log_shares):
             for level in levels[row]:
                 log_joint += log_ratios[level, k]
-            probabilities[row, k] = log_joint
-        top, total = probabilities[row].max(), 0.0
-        for k in range(len(shares)):
-            probabilities[row, k] = np.exp(probabilities[row, k] - top)
-            total += probabilities[row, k]
-        log_likelihood += weights[row] * (top + np.log(total))
-        for k in range(len(shares)):
-            probabilities[row, k] /= total
-            weight = weights[row] * probabilities[row, k]
-            for level in levels[row]:
-                counts[level, k] += weight
-    return probabilities, counts, log_likelihood
+            own[k] = log_joint
+        top = own.max()
+        for k, log_joint in enumerate(own):
+            own[k] = np.exp(log_joint - top)
+        total = own.sum()
+        own /= total
+        log_likelihoods[row] = top + np.log(total)
+    return probabilities, log_likelihoods
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #b70a7fc8
 @compiled()
@@ -107,13 +100,12 @@ def fit_classes(
     columns = (answers.starts, answers.overall, answers.ranks)
     size, score = weights.sum(), -np.inf
     full = penalty, np.log(len(answers.starts) - 1) * (penalty > 0)
-    counts = np.ascontiguousarray(answers.one_hot.T @ (guess * weights[:, None]))
     for step in range(warm_steps + steps):
         shares = (weights @ guess + 1e-9) / size
         charges = full if step >= warm_steps else (min(penalty, 0.5), 0.0)
-        log_ratios, cost = maximize(counts, *columns, *charges)
-        guess, counts, log_likelihood = expect(answers.levels, weights, shares, log_ratios)
-        last, score = score, log_likelihood - cost - penalty * (len(shares) - 1)
+        log_ratios, cost = maximize(answers.by_level @ guess, *columns, *charges)
+        guess, log_likelihoods = expect(answers.levels, shares, log_ratios)
+        last, score = score, weights @ log_likelihoods - cost - penalty * (len(shares) - 1)
         if step > warm_steps and score - last < max(0.02, 1e-5 * size):
             break
     return LatentClasses(shares, log_ratios, guess, score)
@@ -121,14 +113,14 @@ def fit_classes(
 # %% ../../nbs/segments/02_latent_classes.ipynb #8a39e0b7
 def principal_axis(answers: Answers) -> Floats:
     """Each row's place on the first axis of a multiple correspondence analysis."""
-    weights, one_hot, transposed = answers.weights, answers.one_hot, answers.one_hot.T
+    weights, by_level, by_row = answers.weights, answers.by_level, answers.by_level.T
     # Five pseudo-rows keep a pair of rare answers from becoming the axis.
-    inverse_counts = np.append(1 / ((transposed @ weights)[:-1] + 5), 0)
+    inverse_counts = np.append(1 / (by_level.sum(axis=1)[:-1] + 5), 0)
     places = np.random.default_rng(0).normal(size=len(weights))
     for _ in range(12):
+        places = by_row @ (inverse_counts * (by_level @ places)) / weights
         places -= places @ weights / weights.sum()
-        places = one_hot @ (inverse_counts * (transposed @ (weights * places)))
-    return np.asarray(places - places @ weights / weights.sum())
+    return places
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #aba50664
 def halve(answers: Answers, members: Floats, penalty: float) -> tuple[float, Floats]:
@@ -181,18 +173,15 @@ def fit_trait(answers: Answers, used: Array) -> tuple[Floats, float]:
     places = principal_axis(answers)
     places /= np.sqrt(np.average(places**2, weights=weights))
     guess = softmax(-4 * (places[:, None] - TRAIT) ** 2, axis=1)
-    counts = answers.one_hot.T @ (guess * weights[:, None])
     for _ in range(5):
-        counts = counts[:-1] + overall * NORMAL
+        counts = (answers.by_level @ guess)[:-1] + overall * NORMAL
         sizes = counts.sum(axis=1, keepdims=True)
         squares = (TRAIT - counts @ TRAIT[:, None] / sizes) ** 2
         scatter = answers.column_totals((counts * squares).sum(axis=1, keepdims=True))
         ratios = np.exp(-squares / (2 * scatter / answers.column_totals(sizes))) + 1e-9
         log_ratios = np.log(ratios / answers.column_totals(overall * ratios)) * used[:, None]
-        guess, counts, log_likelihood = expect(
-            answers.levels, weights, NORMAL, np.vstack([log_ratios, 0 * TRAIT])
-        )
-    return weights @ guess, log_likelihood
+        guess, log_likelihoods = expect(answers.levels, NORMAL, np.vstack([log_ratios, 0 * TRAIT]))
+    return weights @ guess, weights @ log_likelihoods
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #67e46c6e
 def is_continuum(answers: Answers, fit: LatentClasses, penalty: float) -> bool:

@@ -74,7 +74,7 @@ def test_groups_weights_and_blank_labels(run):
     )
     assert "195 rows" in report
     assert "no label in 'party', so only predicted 5 2, 3, 4, 5 and 6" in " ".join(report.split())
-    assert "used as the groups" in report and "used as the weights" in report
+    assert re.findall(r"(\w+) +\(not given", report) == ["party", "person", "weight"]
 
 
 def test_out_alone_predicts_out_of_fold_and_the_unlabelled(run):
@@ -330,7 +330,7 @@ def test_a_risk_model_goes_from_constraints_to_sql(run):
     assert model.monotone == {"debt": 1} and not model.interactions
     grid = pd.DataFrame({"debt": np.linspace(0, 9, 91).repeat(3), "job": [*"abc"] * 91})
     assert np.diff(model.predict_proba(grid)[:, 1].reshape(-1, 3), axis=0).min() > -1e-9
-    run("classify --model m --scorecard points.csv --sql loans.sql --dialect sqlite")
+    run("classify loans.csv --model m --scorecard points.csv --sql loans.sql --dialect sqlite")
     assert read_table("points.csv").isin(["debt"]).any(axis=None)
     table.to_sql("loans", database := sqlite3.connect(":memory:"), index=False)
     scored = pd.read_sql(Path("loans.sql").read_text(), database).iloc[:, -2:]

@@ -84,7 +84,7 @@ def test_one_cloud_gets_its_p_value_and_the_best_forced_split():
     assert len(expected) > 1 and np.allclose(np.array(shares, float), expected, atol=0.5)
     forced = recut(result, len(expected))
     assert forced.results["cluster"].equals(parts)
-    assert "as requested" in forced.findings[0] and "finds 1" in forced.findings[1]
+    assert "as requested" in forced.findings[0]
 
 
 def test_topics_and_themes_account_for_every_row(topics):

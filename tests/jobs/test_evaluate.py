@@ -145,9 +145,8 @@ def test_a_class_that_is_never_predicted_has_no_recall_and_a_suggestion():
     assert not any("threshold" in finding for finding in result.findings)
     (suggestion,) = [one for one in result.advice if "threshold" in one]
     assert "suggestion" in suggestion
-    flagged = result.results["p(yes)"] >= float(re.search(r"of (0\.\d+)", suggestion)[1])
-    wanted = [flagged.mean(), flagged[table["y"] == "yes"].mean()]
-    assert percents(suggestion) == pytest.approx(wanted, abs=0.005)
+    suggested = float(re.search(r"of (0\.\d+)", suggestion)[1])
+    assert suggested == pytest.approx(np.mean(table["y"] == "yes"), abs=0.001)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_a_stated_count_is_said_and_all_segments_are_described(rng):
 
 def test_a_count_forced_on_noise_is_called_no_evidence(rng):
     result = segment(pd.DataFrame(rng.choice(list("abc"), (200, 5))), n_segments=3)
-    assert "no evidence" in result.findings[1] and "solid" not in " ".join(result.findings)
+    assert "no evidence" in result.cautions[0] and "solid" not in " ".join(result.findings)
 
 
 def test_slices_of_one_trait_are_not_called_solid(rng):
@@ -122,11 +122,11 @@ def test_a_row_with_no_answer_gets_no_segment_but_one_with_no_tick_does(rng):
     assert segment(pd.DataFrame(np.where(ticks, "Y", None))).results["cluster"].notna().all()
 
 
-def test_every_unused_row_and_column_has_its_reason():
+def test_every_unused_row_and_column_is_listed():
     table = load_vote()[0].iloc[:100, :5].assign(w=["2.5", "0", "NA", *["1.5"] * 97], note="x")
     table.iloc[9, :5] = None
     *_, columns, rows = segment(table, weights="w", drop=["note"]).tables.values()
-    assert columns["note"][["note", "w"]].tolist() == ["dropped on request", "used as the weights"]
+    assert columns.index[columns["read as"].str.contains("not given")].tolist() == ["w", "note"]
     assert rows.iloc[:, 1].to_dict() == {
         "no weight in 'w'": "2 and 3",
         "no answer that tells segments apart": "10",

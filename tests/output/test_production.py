@@ -20,7 +20,6 @@ AWKWARD = 'it\'s "odd"; DROP TABLE t; --'
 def applicants(n_rows, seed=0):
     """A column of each kind that SQL can hold, and a score that depends on every one."""
     rng = np.random.default_rng(seed)
-    minutes = pd.to_timedelta(rng.integers(900 * 24 * 60, size=n_rows), "min")
     table = pd.DataFrame(
         {
             "debt": rng.normal(size=n_rows),
@@ -29,17 +28,14 @@ def applicants(n_rows, seed=0):
             AWKWARD: rng.choice([AWKWARD, "Été", "a\\b", "Yes", "yes"], n_rows),
             "often": rng.choice(["never", "rarely", "often", "always"], n_rows),
             "owner": rng.random(n_rows) < 0.5,
-            "applied": pd.Timestamp("1968-11-01") + minutes,
         }
     )
-    when = table["applied"].dt
     score = (
-        table["debt"] * (1 + table["owner"])
+        table["debt"] * (3 * table["owner"] - 1)
         + 2 * table["total"].isin([0.1, -99])
         + pd.to_numeric(table["rooms"], errors="coerce").fillna(40) / 10
         + 2 * table[AWKWARD].isin([AWKWARD, "Été", "Yes"])
         + 2 * table["often"].isin(["often", "always"])
-        + 2 * (when.year > 1969)
     )
     table["often"] = pd.Categorical(table["often"], ["never", "rarely", "often", "always"], True)
     table["debt"] = table["debt"].mask(rng.random(n_rows) < 0.05)
@@ -55,7 +51,6 @@ def unusual():
     table.loc[10:14, "rooms"] = ["few", "LOTS", "7.5", "-", "-99"]
     table.loc[10:14, AWKWARD] = ["new", " Été ", "YES", "", "-99"]
     table.loc[10:11, "often"] = ["ALWAYS", "sometimes"]
-    table.loc[10:11, "applied"] = pd.to_datetime(["2000-02-29", "1900-03-01"])
     return table
 
 
@@ -93,17 +88,6 @@ def test_sql_follows_the_order_of_several_classes_and_the_rule():
     assert_agrees(model, to_sql(model, "applicants"), unusual())
 
 
-@pytest.mark.parametrize("part", ["month", "day_of_week", "hour"])
-def test_sql_finds_the_month_weekday_and_hour(part):
-    table = applicants(400)[0][["applied"]]
-    labels = getattr(table["applied"].dt, part) % 2
-    model = DensityMatrixClassifier().fit(table, labels)
-    assert model.score(table, labels) == 1
-    assert_agrees(model, to_sql(model, "applicants"), unusual())
-    days = table.assign(applied=table["applied"].dt.date)
-    assert_agrees(model, to_sql(model, "applicants"), days)
-
-
 def test_sql_of_a_model_that_reads_nothing():
     table = pd.DataFrame({"same": ["a"] * 40})
     model = DensityMatrixClassifier().fit(table, [0, 0, 0, 1] * 10)
@@ -114,7 +98,7 @@ def test_sql_of_a_model_that_reads_nothing():
 
 def test_sql_keeps_a_key_and_can_be_translated():
     table, score = applicants(300)
-    model = DensityMatrixClassifier().fit(table[["often", "applied"]], score > score.median())
+    model = DensityMatrixClassifier().fit(table[["often", "debt"]], score > score.median())
     for found in in_both(to_sql(model, ("main", "applicants"), keep="id"), table.assign(id=7)):
         assert list(found) == ["id", "p(False)", "p(True)"]
     assert "`often`" in to_sql(model, "applicants", dialect="bigquery")
@@ -135,12 +119,12 @@ def test_a_saved_model_needs_its_rare_answers_spelt(tmp_path):
     "cells",
     [
         pd.to_timedelta(np.arange(200), "min"),
-        pd.date_range("2024-01-01", periods=200, tz="Europe/Paris"),
+        pd.date_range("2024-01-01", periods=200),
         ["tea;milk", "tea", "milk;tea;jam", "tea;jam"] * 25
         + ["milk", "jam", "jam;milk", "milk"] * 25,
         [f"it was {'bad' if at < 100 else 'good'} on visit {at} here" for at in range(200)],
     ],
-    ids=["durations", "zone", "ticks", "text"],
+    ids=["durations", "dates", "ticks", "text"],
 )
 def test_what_cannot_be_exported_is_named(cells):
     model = DensityMatrixClassifier().fit(pd.DataFrame({"culprit": cells}), np.arange(200) < 100)

@@ -51,15 +51,13 @@ def people(rng, n_rows):
 def test_the_e_step_matches_numpy(seed):
     rng = np.random.default_rng(seed)
     levels = rng.integers(7, size=(20, 3)).astype(np.uint32)
-    weights = rng.random(20)
     shares = rng.dirichlet([1] * 3)
     ratios = rng.normal(0, 9, (7, 3))
     joint = np.log(shares) + ratios[levels].sum(axis=1)
     expected = np.exp(joint - logsumexp(joint, axis=1, keepdims=True))
-    probabilities, counts, log_likelihood = expect(levels, weights, shares, ratios)
+    probabilities, log_likelihoods = expect(levels, shares, ratios)
     assert np.allclose(probabilities, expected)
-    assert np.allclose(counts, np.eye(7)[levels].sum(axis=1).T * weights @ expected)
-    assert np.isclose(log_likelihood, weights @ logsumexp(joint, axis=1))
+    assert np.allclose(log_likelihoods, logsumexp(joint, axis=1))
 
 
 def test_a_tilt_matches_the_moments_of_all_but_the_most_extreme_classes(rng):
