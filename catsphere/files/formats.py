@@ -102,7 +102,7 @@ def encoding_caution(text: str, encoding: str) -> list[str]:
 
 # %% ../../nbs/files/02_formats.ipynb #b648ce5a
 is_figure = re.compile(r"\W*\d[\W\deETZ]*").fullmatch  # a number, date or time, whichever it is
-_QUOTED = r'(?<![^,;\t|\r\n])"[^"]*+(?:""[^"]*+)*+"'  # a quoted cell, and not an inch mark
+_QUOTED = r'"(?<![^,;\t|\r\n]")[^"]*+(?:""[^"]*+)*+"'  # a quoted cell, and not an inch mark
 
 
 def _longest_run(mark: str, lines: list[str]) -> int:
@@ -119,7 +119,7 @@ def find_delimiter(text: str) -> str:
     worded = "".join(filterfalse(is_figure, lines)) or "".join(lines)
     runs = {mark: _longest_run(mark, lines) for mark in ",;\t|" if mark in worded}
     marks = [mark for mark, run in runs.items() if run == max(runs.values())]
-    dialect = Detector().detect("\n".join(lines)[:10_000], delimiters=marks)
+    dialect = Detector().detect("\n".join(lines)[:2_000], delimiters=marks)
     words = lines[-1].split()
     aligned = " " in lines[0] and 2 * len(list(filter(is_figure, words))) >= len(words) > 1
     return getattr(dialect, "delimiter", "") or (" " if aligned else [*marks, "\t"][0])

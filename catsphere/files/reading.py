@@ -26,8 +26,8 @@ import pyarrow as pa
 from . import formats
 from .formats import MAX_BYTES, Grid, is_figure
 from ..runtime import Array, caution, check_choice, check_number, listed
-from ..schema.frames import BLANK_WORDS
-from ..schema.kinds import check_decimal_mark, decimal_mark, type_columns, with_notation
+from ..schema.frames import BLANK_WORDS, as_table
+from ..schema.kinds import check_decimal_mark, type_columns, with_notation
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | memoryview
 Header: TypeAlias = int | tuple[int, int] | None
@@ -78,7 +78,7 @@ class Cells:
     @property
     def notation(self) -> dict[str, Any]:
         """The keywords with which `table_bytes` writes text as this file was written."""
-        decimal = self.decimal or (self.delimiter and decimal_mark(self.own))
+        decimal = self.decimal or (self.delimiter and as_table(self.own).decimal)
         return {"encoding": self.encoding, "delimiter": self.delimiter, "decimal": decimal}
 
 # %% ../../nbs/files/01_reading.ipynb #21ee36f6
@@ -428,6 +428,7 @@ def read_cells(
     training, whatever else the new file holds.
     """
     _check_options(header, delimiter, decimal, dates)
+    name = _name(source, name)
     marks = [missing] if isinstance(missing, str) else list(map(str, missing or []))
     try:
         kind = formats.find_format(data := formats.unpack(_contents(source)))
@@ -436,10 +437,10 @@ def read_cells(
         else:
             cells = _from_typed(data, kind, sheet, header)
     except (ValueError, csv.Error) as error:
-        raise ValueError(f"{_name(source, name)}: {error}") from None
+        raise ValueError(f"{name}: {error}") from None
     cells = blank_out(cells, marks)
     table = with_notation(cells.table, decimal, dates)
-    return replace(cells, table=table, name=Path(_name(source, name)).name, decimal=decimal)
+    return replace(cells, table=table, name=Path(name).name, decimal=decimal)
 
 # %% ../../nbs/files/01_reading.ipynb #c84bdc2c
 def read_table(

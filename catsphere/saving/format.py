@@ -16,6 +16,8 @@ import zlib
 from collections.abc import Callable
 from dataclasses import fields
 from decimal import Decimal
+from functools import partial
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 from uuid import UUID
@@ -104,7 +106,31 @@ RECORDS: dict[str, Any] = {
 }
 
 # %% ../../nbs/saving/01_format.ipynb #c77ecfe8
-_SPELLED: dict[str, tuple[type, Callable[[Any], str], Callable[[str], Any]]] = {
+def _random_state(state: list[Any]) -> np.random.RandomState:
+    generator = np.random.RandomState()
+    generator.set_state(tuple(state))
+    return generator
+
+
+_TYPES: dict[str, tuple[Any, Callable[[Any], Any], Callable[[Any], Any]]] = {
+    "objects": (
+        np.ndarray | pd.Index | pd.Series,
+        methodcaller("tolist"),
+        partial(np.fromiter, dtype=object),
+    ),
+    "sparse": (
+        sparse.csr_array,
+        lambda matrix: [matrix.data, matrix.indices, matrix.indptr, matrix.shape],
+        lambda parts: sparse.csr_array(tuple(parts[:3]), shape=parts[3]),
+    ),
+    "tuple": (tuple | set | frozenset | range, list, tuple),
+    "dict": (dict, lambda items: list(map(list, items.items())), dict),
+    "random state": (np.random.RandomState, lambda state: list(state.get_state()), _random_state),
+    "interval": (
+        pd.Interval,
+        lambda interval: [interval.left, interval.right, interval.closed],
+        lambda parts: pd.Interval(*parts),
+    ),
     "float": (float, repr, float),
     "decimal": (Decimal, str, Decimal),
     "bytes": (bytes, bytes.hex, bytes.fromhex),
@@ -146,26 +172,9 @@ def to_plain(value: Any, arrays: list[Array], hide: bool = True) -> Any:
         arrays.append(np.asarray(value))
         kind = "array" if isinstance(value, np.ndarray) else "scalar"
         return {"type": kind, "value": len(arrays) - 1}
-    kind, parts = _take_apart(value)
-    return {"type": kind, "value": to_plain(parts, arrays, hide)}
-
-# %% ../../nbs/saving/01_format.ipynb #8fc2e51d
-def _take_apart(value: Any) -> tuple[str, Any]:
-    if isinstance(value, np.ndarray | pd.Index | pd.Series) and value.ndim == 1:
-        return "objects", value.tolist()
-    if isinstance(value, sparse.csr_array):
-        return "sparse", [value.data, value.indices, value.indptr, tuple(map(int, value.shape))]
-    if isinstance(value, tuple | set | frozenset | range):
-        return "tuple", list(value)
-    if isinstance(value, dict):
-        return "dict", [list(pair) for pair in value.items()]
-    if isinstance(value, np.random.RandomState):
-        return "random state", list(value.get_state())
-    if isinstance(value, pd.Interval):
-        return "interval", [value.left, value.right, value.closed]
-    for name, (kind, write, _) in _SPELLED.items():
-        if isinstance(value, kind):
-            return name, write(value)
+    for name, (types, take_apart, _) in _TYPES.items():
+        if isinstance(value, types):
+            return {"type": name, "value": to_plain(take_apart(value), arrays, hide)}
     if callable(value):
         raise TypeError(
             "Cannot save a model whose amplitude, kernel or coupling is a function: a saved model "
@@ -195,22 +204,6 @@ def _build(name: str, state: dict[str, Any], version: int) -> Any:
     vars(model).update(fitted)
     return model
 
-
-def _put_together(kind: str, parts: Any) -> Any:
-    if kind == "objects":
-        return np.fromiter(parts, object, len(parts))
-    if kind == "sparse":
-        return sparse.csr_array(tuple(parts[:3]), shape=parts[3])
-    if kind in ("tuple", "dict"):
-        return tuple(parts) if kind == "tuple" else dict(parts)
-    if kind == "interval":
-        return pd.Interval(*parts)
-    if kind == "random state":
-        generator = np.random.RandomState()
-        generator.set_state(tuple(parts))
-        return generator
-    return _SPELLED[kind][2](parts)
-
 # %% ../../nbs/saving/01_format.ipynb #66aa21b6
 def from_plain(node: Any, array: Callable[[int], Array], version: int = FORMAT_VERSION) -> Any:
     """The inverse of `to_plain`. `array` fetches an array by its number."""
@@ -224,7 +217,8 @@ def from_plain(node: Any, array: Callable[[int], Array], version: int = FORMAT_V
         return _build(kind, state, version)
     if kind in ("array", "scalar"):
         return array(node["value"]) if kind == "array" else array(node["value"])[()]
-    return _put_together(kind, from_plain(node["value"], array, version))
+    *_, put_together = _TYPES[kind]
+    return put_together(from_plain(node["value"], array, version))
 
 # %% ../../nbs/saving/01_format.ipynb #92d83f83
 MAX_UNPACKED = 16 * 2**30

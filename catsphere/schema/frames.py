@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy import sparse
+from sklearn.utils import check_array
 
 from ..runtime import Array, Floats, Ints, Record, is_lazy
 from .parsing import parse_number, shown_mark, spell
@@ -127,7 +128,7 @@ class Values(Record):
         numbers = np.full(len(self.distinct) + 1, np.nan)
         if self.distinct.dtype.kind in "iuf":
             numbers[:-1] = self.distinct
-        elif not self.is_typed and pd.api.types.infer_dtype(self.distinct) != "string":
+        elif pd.api.types.infer_dtype(self.distinct) != "string":
             at = list(map(_is_number, self.distinct))
             numbers[:-1][at] = self.distinct[at]
         return numbers
@@ -226,22 +227,8 @@ def as_array(data: Any) -> Array:
 
 
 def _array_columns(data: Any) -> list[Any]:
-    if sparse.issparse(data):
-        raise TypeError("Expected a table, but got a sparse matrix.")
-    array = as_array(data)
-    if array.dtype.names:
-        raise TypeError("Got a structured array; pass pandas.DataFrame(array) instead.")
-    if array.ndim != 2:
-        raise ValueError(
-            f"Expected a table with rows of equal length, but got a {array.ndim}D "
-            f"{type(data).__name__}. Reshape your data: one column is frame[['name']] or "
-            "array.reshape(-1, 1), and one row is frame.iloc[[i]] or array.reshape(1, -1)."
-        )
-    if array.shape[1] == 0:
-        raise ValueError(
-            f"Found 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
-        )
-    return list(array.T)
+    cells = data if sparse.issparse(data) else as_array(data)  # scikit-learn refuses the first
+    return list(check_array(cells, dtype=None, ensure_all_finite=False, ensure_min_samples=0).T)
 
 # %% ../../nbs/schema/01_frames.ipynb #9e062f7d
 def _as_frame(data: Any) -> Any:

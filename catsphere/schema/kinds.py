@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['EXACT', 'FEW_VALUES', 'KINDS', 'Column', 'Parsed', 'Quantity', 'Duration', 'Time', 'as_moments', 'Date', 'Ordered',
            'Codes', 'Tokens', 'list_pattern', 'Ignored', 'infer_column', 'parse_column', 'with_notation',
-           'decimal_mark', 'check_decimal_mark', 'type_columns']
+           'check_decimal_mark', 'type_columns']
 
 # %% ../../nbs/schema/03_kinds.ipynb #cc7bd011
 import datetime as dt
@@ -478,8 +478,8 @@ def _number_the_rows(numbers: Floats, counts: Ints) -> bool:
     if len(points) < 8 or np.diff(points).min() != 1:
         return False
     possible = points[-1] - points[0] + 1
-    expected = n_rows + possible * np.expm1(n_rows * np.log1p(-1 / possible))
-    return bool(n_rows == len(points) == possible or 7 * (n_rows - len(points) + 1) < expected)
+    expected = len(points) ** 2 / (2 * possible)
+    return bool(n_rows == len(points) == possible or 8 * (n_rows - len(points) + 1) < expected)
 
 # %% ../../nbs/schema/03_kinds.ipynb #3a2fbc7f
 KINDS: dict[str, type[Column]] = {
@@ -544,11 +544,6 @@ def with_notation(frame: pd.DataFrame, decimal: str | None, dates: str | None) -
         return cells.mask(maybe, written)
 
     return _map_written(frame, restate) if decimal or dates else frame
-
-
-def decimal_mark(frame: Any) -> str:
-    """The decimal mark that the written numbers of a frame show, or nothing."""
-    return as_table(frame).decimal
 
 
 def check_decimal_mark(frame: Any, delimiter: str | None) -> None:
