@@ -133,8 +133,7 @@ def unpack_vectors(column: "pd.Series[Any]") -> Floats:
     except (TypeError, ValueError) as error:
         raise ValueError(f"Column {column.name!r} must hold lists of numbers ({error}).") from None
     sizes = np.array(list(map(len, vectors)), int)
-    if (size := sizes.max(initial=0)) < 2:
-        raise ValueError("Reading vectors takes 2 columns or more, or one column of lists.")
+    size = sizes.max(initial=0)
     if (faulty := (sizes != size) & (sizes > 0)).any():
         raise ValueError(f"Column {column.name!r} lacks its {size} numbers in {name_rows(faulty)}.")
     return np.array([np.resize(vector, size) for vector in vectors])  # an empty one becomes zeros

@@ -51,7 +51,8 @@ _SENTENCES = {
     "the commonest outcome is right {baseline:percent} of the time.",
     "given": "On the {rows:# row|# rows} with a known outcome, the model is right {model:percent} "
     "of the time (95% interval {low:percent} to {high:percent}). Always guessing the commonest "
-    "outcome is right {baseline:percent} of the time.",
+    "outcome is right {baseline:percent} of the time. Any rows that the model was fitted on "
+    "flatter it.",
     "no_better": "So its predictions are not clearly better than that guess. Its "
     "probabilities still tell rows apart, so use those.",
     "flags": "It predicts {rarest:name} for {flagged:percent} of the rows. Of those, "
@@ -107,10 +108,7 @@ _SENTENCES = {
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #847546e7
 _NOTES = {
-    "how_held_out": "Each row is scored by a model that was fitted without it.",
-    "how_given": "The model is scored as it stands. If it was fitted on some of these rows, the "
-    "scores flatter it.",
-    "Scores": "{scored} Low and high are the ends of a 95% interval. The baseline knows only how "
+    "Scores": "Low and high are the ends of a 95% interval. The baseline knows only how "
     "common each outcome is. Accuracy is the share of rows predicted rightly, and balanced "
     "accuracy gives every outcome the same say. Log-loss judges the probabilities, and lower is "
     "better. The rest are for {rarest:name}. AUC is how often such a row is rated above another "
@@ -226,7 +224,6 @@ def _judge(account: Account, lines: pd.DataFrame, by: Any, how: str) -> bool:
         account.add("no_better")
     if (len(model.classes_) == 2 or model.threshold) and lines["member"].any():
         _rarest_class(account, lines, scores["model"], may_suggest=knows_more)
-    account.values["scored"] = account.say(f"how_{how}")
     account.show("Scores", scores)
     classes = class_table(lines).rename(_outcomes(model).item).rename_axis("outcome")
     account.show("Each outcome", classes, numbers=".1%")
@@ -245,6 +242,7 @@ def _drift(account: Account) -> bool:
 
 # %% ../../nbs/jobs/05_evaluating.ipynb #c157a120
 _NAMED = 3
+_HEADLINES = 6
 
 
 def _headlines(account: Account, found: pd.DataFrame, how: str) -> None:
@@ -253,8 +251,8 @@ def _headlines(account: Account, found: pd.DataFrame, how: str) -> None:
     clear = clear.assign(size=clear["effect"].abs(), least=ends.min(axis=1), most=ends.max(axis=1))
     weight = (clear["share"] * clear["least"]).sort_values(ascending=False)
     strong = clear.loc[weight.index[weight >= _TENTH * weight.max()]]
-    best = strong.drop_duplicates(["column", "direction"]).sort_index()
-    for _, answer in best[best.groupby("column", sort=False).ngroup() < _NAMED].iterrows():
+    best = strong.drop_duplicates(["column", "direction"]).head(_HEADLINES)
+    for _, answer in best.sort_index().iterrows():
         sentences = (account.say(key, **answer) for key in (answer["unit"], how))
         account.findings.append(" ".join(sentences))
 

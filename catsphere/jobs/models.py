@@ -169,10 +169,7 @@ def _score_as_it_stands(
 ) -> Result:
     """`X` has every row of the selection, with an outcome or without."""
     probabilities, labels = _probabilities(model, X), class_positions(model, chosen.y)
-    if model.digest_ is None:
-        caution("The model does not record its training rows. Any among these flatter its scores.")
-    if (labels < 0).any():
-        unknown = np.unique(np.asarray(chosen.y, str)[labels < 0])
+    if len(unknown := np.unique(np.asarray(chosen.y, str)[labels < 0])):
         caution(
             f"The model has no class {listed([*map(quoted, unknown)])}, so it gets those rows "
             f"wrong. Its classes are {listed(model.classes_)}."

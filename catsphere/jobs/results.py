@@ -243,8 +243,17 @@ class Account:
         if self.chosen.weights is not None:
             self.add("counted" if self.is_counted else "weighted", lines=len(self.counts))
         _add_reading(self, columns)
-        parts = self.say(title), self.findings, self.sections, results
-        return Result(self.model, *parts, self.chosen, draw, [], self.advice)
+        return Result(
+            self.model,
+            self.say(title),
+            self.findings,
+            self.sections,
+            results,
+            self.chosen,
+            draw,
+            [],
+            self.advice,
+        )
 
 # %% ../../nbs/jobs/00_results.ipynb #9a685813
 Arguments = ParamSpec("Arguments")

@@ -14,12 +14,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
 from ..classifier.counts import ContingencyTable
 from ..classifier.embedding import Embedding, centred
+from ..classifier.estimators import decisions
 from ..classifier.rows import TableReader
-from ..runtime import Floats, check_choice, check_number
+from ..runtime import Floats, check_number
 from ..sampling import shares
 from ..schema.answers import UNSEEN, shown
 from ..schema.binning import Binning
@@ -65,13 +67,12 @@ def _summed(parts: Sequence[tuple[Binning, Floats]]) -> tuple[Binning, Floats]:
     return replace(binning, edges=edges), total
 
 # %% ../../nbs/jobs/08_scorecard.ipynb #18d31572
-_WAYS = {"category": "exact value", "month": "month", "weekday": "weekday", "hour": "hour"}
-
-
 def _term(binning: Binning, embedding: Embedding) -> str:
-    way = binning.answers[0] if binning.kind == "option" else _WAYS.get(binning.kind)
-    is_plain = embedding.encoder.schema[binning.name].kind == "category"
-    return f"{binning.name} ({way})" if way and not is_plain else binning.name
+    column, kind = embedding.encoder.schema[binning.name], binning.kind
+    if kind in (column.kind, column.scale):
+        return binning.name
+    way = binning.answers[0] if kind == "option" else kind.replace("category", "exact value")
+    return f"{binning.name} ({way})"
 
 
 def _column_lines(term: str, binning: Binning, points: Floats) -> Iterator[tuple[Any, ...]]:
@@ -140,15 +141,10 @@ def scorecard(classifier: Any, *, points_to_double: float = POINTS_TO_DOUBLE) ->
     return pd.DataFrame(lines + combinations, columns=columns)
 
 # %% ../../nbs/jobs/08_scorecard.ipynb #bcbe23b1
-def reason_codes(
-    classifier: Any,
-    X: Any,
-    n: int = 3,
-    *,
-    towards: Any = None,
-    points_to_double: float = POINTS_TO_DOUBLE,
-) -> pd.DataFrame:
-    """The columns that moved each row's score most, against their giving no evidence.
+def reason_codes(classifier: Any, X: Any, n: int = 3) -> pd.DataFrame:
+    """The columns that moved each row's score most towards the class that it is given.
+
+    So a refusal gets only what counted against the applicant, as a notice of refusal must.
 
     Parameters
     ----------
@@ -158,36 +154,28 @@ def reason_codes(
         The rows to explain.
     n : int, default 3
         How many reasons to give for each row, at most.
-    towards : class, optional
-        Give only the columns that made this class more likely, as a notice of refusal must. By
-        default a column may have moved the score either way, and the score is that of
-        `classes_[1]`, or with more than two classes that of the row's most probable class.
-    points_to_double : float, default 50
-        The unit of the points, as in `scorecard`.
 
     Returns
     -------
     DataFrame
-        A row for each row of `X`. `reason 1` names a column and `reason 1 points` is its move,
-        and so on. Both are blank where no further column moved the score by a point.
+        A row for each row of `X`. `reasons for` is the class that `predict` gives. `reason 1` names
+        a column and `reason 1 points` is its move, in the default points of `scorecard`, and so
+        on. Both are blank where no further column favours that class by a point.
     """
     embedding = additive_embedding(classifier)
     check_number("The number of reasons", n, 1, integer=True)
-    check_choice("`towards`", towards, [None, *(classes := embedding.classes.tolist())])
     rows, by_column = embedding.reader.read(X, warn=False), embedding.encoder.by_column
     scores, each = embedding.scores(rows), np.arange(len(rows))
-    is_pair = len(classes) == 2
-    usual = 1 if is_pair else scores.argmax(axis=1)
-    explained = usual if towards is None else classes.index(towards)
+    decided = decisions(classifier, softmax(scores, axis=1))
     moves = np.zeros((len(rows), len(by_column)), int)
     for at, binnings in enumerate(by_column.values()):
         codes = rows.codes.copy()
         codes[binnings] = UNSEEN
-        points = _points(scores - embedding.scores(replace(rows, codes=codes)), points_to_double)
-        moves[:, at] = (points * [-1, 1] if is_pair else points)[each, explained]
-    sizes, reasons = np.abs(moves) if towards is None else moves, pd.DataFrame(index=each)
-    for rank, columns in enumerate(np.argsort(-sizes, kind="stable").T[:n], 1):
-        moved = sizes[each, columns] > 0
-        reasons[f"reason {rank}"] = pd.Series(np.take(list(by_column), columns))[moved]
-        reasons[f"reason {rank} points"] = pd.Series(moves[each, columns], dtype="Int64")[moved]
+        points = _points(scores - embedding.scores(replace(rows, codes=codes)), POINTS_TO_DOUBLE)
+        moves[:, at] = (points * [-1, 1] if points.shape[1] == 1 else points)[each, decided]
+    reasons = pd.DataFrame({"reasons for": embedding.classes[decided]})
+    for rank, columns in enumerate(np.argsort(-moves, kind="stable").T[:n], 1):
+        sizes = pd.Series(moves[each, columns], dtype="Int64")
+        reasons[f"reason {rank}"] = pd.Series(np.take(list(by_column), columns))[sizes > 0]
+        reasons[f"reason {rank} points"] = sizes[sizes > 0]
     return reasons

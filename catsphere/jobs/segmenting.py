@@ -241,8 +241,7 @@ def segment(
     Result
     """
     chosen, profile = Selection.of(table), as_names(profile)
-    if not (names := choose_columns(chosen, as_names(columns), [*drop, *profile], weights)):
-        raise ValueError("No column is left to segment the rows by.")
+    names = choose_columns(chosen, as_names(columns), [*drop, *profile], weights)
     check_decimal_mark(chosen.table[names], chosen.cells.delimiter)
     stated = dict(
         categorical if isinstance(categorical, Mapping) else dict.fromkeys(categorical, True)

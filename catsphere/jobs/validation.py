@@ -314,7 +314,7 @@ def held_out_scores(
     Returns
     -------
     DataFrame
-        Accuracy, balanced accuracy and log-loss, then the AUC, threshold, precision and recall of
+        Accuracy, balanced accuracy and log-loss, then the AUC, precision, recall and threshold of
         the rarest class, which `attrs["class"]` names. All are for the rule in use. The columns
         are the `model` and the `baseline`. `attrs["beats_noise"]` says whether the probabilities
         follow the labels by four standard errors.
@@ -322,7 +322,6 @@ def held_out_scores(
     model = with_parameters(model, threshold=threshold)
     lines, _, training = cross_validate(model, X, y, sample_weight, groups, folds, predictions)
     scores = score_table(lines)[["model", "baseline"]]
-    scores = scores.reindex(scores.index.insert(-2, "threshold"))
     scores.loc["threshold", "model"] = model.threshold
     scores.attrs["class"] = training.targets.classes[rarest_class(training.totals)]
     scores.attrs["beats_noise"] = evidence(lines) > BEYOND_NOISE

@@ -45,11 +45,10 @@ def _case(subject: str, branches: Iterable[tuple[Any, Any]], otherwise: Any) -> 
 
 # %% ../../nbs/output/03_sql.ipynb #c50bb0bb
 _TIDY = (
-    "COALESCE(TRIM(REPLACE(REPLACE(REPLACE(CAST({} AS TEXT), '\xa0', ' '),"
-    " '  ', ' '), '  ', ' ')), '')"
+    "CASE CAST({0} AS TEXT) WHEN 'Inf' THEN 'inf' WHEN '-Inf' THEN '-inf'"  # as SQLite writes them
+    " ELSE COALESCE(TRIM(REPLACE(REPLACE(REPLACE(CAST({0} AS TEXT), '\xa0', ' '),"
+    " '  ', ' '), '  ', ' ')), '') END"
 )
-
-
 _NUMBER = (
     "CASE WHEN TRIM({text}, '0123456789.+-eE') = '' AND TRIM({text}, '.+-eE') <> ''"
     " THEN CAST({cell} AS DOUBLE) END"
@@ -74,41 +73,29 @@ def _spellings(encoder: Encoder, name: str, X: Any) -> list[str | float]:
             "Give the training table as `X`, or export a model as you fit it."
         )
     whole = {key for key in map(answer_key, texts) if key.isdigit()}
-    cells = sorted(texts.union(map(str.lower, texts), whole, (f"{key}.0" for key in whole)))
+    cases = (case(text) for text in texts for case in (str.lower, str.upper, str.capitalize))
+    cells = sorted(texts.union(cases, whole, (f"{key}.0" for key in whole)))
     # Numbers go as numbers, since the training file may have had another decimal mark.
     return [
         float(cell) if column.scale == "number" and _is_number(cell) else cell for cell in cells
     ]
 
 # %% ../../nbs/output/03_sql.ipynb #c87b953e
-def _by_text(text: str, codes: dict[str, int], otherwise: str) -> str:
-    clashes = {cell.lower() for cell, code in codes.items() if code != codes.get(cell.lower())}
-    exact: dict[str, int] = {}
-    lower: dict[str, int] = {}
-    for cell, code in codes.items():
-        if code != UNSEEN:
-            any_case = cell == cell.lower() and cell not in clashes
-            (lower if any_case else exact)[_literal(cell)] = code
-    return _case(text, exact.items(), _case(f"LOWER({text})", lower.items(), otherwise))
-
-
 def _code(binning: Binning, cells: list[str | float], read: Parsed, text: str, number: str) -> str:
     """The level of a cell in one binning, or −1. `read` is how the model reads the `cells`."""
-    by_text, by_number = {}, {}
+    tests = {}
     codes, magnitudes = binning.lookup(read)[read.index], read.magnitudes[read.index]
     for cell, code, magnitude in zip(cells, codes, magnitudes, strict=True):
-        if read.column.scale == "number" and np.isfinite(magnitude):
-            if not binning.n_bins:
-                by_number[f"{number} = {_literal(magnitude)}"] = code
-        elif isinstance(cell, str):
-            by_text[cell] = code
-        else:  # a number that marks a blank
-            by_number[f"{number} = {_literal(cell)}"] = code
+        if not (read.column.scale == "number" and np.isfinite(magnitude)):
+            # A number here marks a blank.
+            tests[f"{text if isinstance(cell, str) else number} = {_literal(cell)}"] = code
+        elif not binning.n_bins:
+            tests[f"{number} = {_literal(magnitude)}"] = code
     if binning.kind == "number":
         *starts, end = map(_literal, np.clip(binning.edges, -_LARGEST, _LARGEST))
-        by_number |= {f"{number} < {edge}": code for code, edge in enumerate(starts, UNSEEN)}
-        by_number[f"{number} <= {end}"] = binning.n_bins - 1
-    return _by_text(text, by_text, _case("", by_number.items(), UNSEEN))
+        tests |= {f"{number} < {edge}": code for code, edge in enumerate(starts, UNSEEN)}
+        tests[f"{number} <= {end}"] = binning.n_bins - 1
+    return _case("", tests.items(), UNSEEN)
 
 # %% ../../nbs/output/03_sql.ipynb #1458adfe
 def _lookup(block: Sequence[int], cells: Iterable[tuple[Any, ...]], depth: int = 0) -> str:
@@ -117,7 +104,7 @@ def _lookup(block: Sequence[int], cells: Iterable[tuple[Any, ...]], depth: int =
         return _literal(min(cells)[-1])
     levels = groupby(cells, itemgetter(depth))
     branches = ((level, _lookup(block, same, depth + 1)) for level, same in levels)
-    return _case(f"code{block[depth]}", branches, 0)
+    return _case(f"cs_code{block[depth]}", branches, 0)
 
 
 def _score(embedding: Embedding, label: int) -> str:
@@ -139,7 +126,7 @@ def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
                 f"Column {name!r} holds ticked options, dates, times or durations, which have no "
                 "common form in SQL. Give it as plain numbers or categories, or fit without it."
             )
-        text, number = f"text{place}", f"number{place}"
+        text, number = f"cs_text{place}", f"cs_number{place}"
         readings[text] = _TIDY.format(cell)
         if column.scale == "number":
             readings[number] = _NUMBER.format(cell=cell, text=readings[text])
@@ -147,14 +134,14 @@ def _steps(embedding: Embedding, X: Any) -> dict[str, dict[str, str]]:
         values = read_values(np.array(cells, object)).without(encoder.missing)
         read = Parsed(values, column, column.magnitudes(values))
         for at in binnings:
-            codes[f"code{at}"] = _code(encoder.binnings[at], cells, read, text, number)
-    odds = {f"odds{at}": f"EXP({_score(embedding, at)})" for at in range(len(embedding.classes))}
-    return {"cells": readings, "codes": codes, "odds": odds}
+            codes[f"cs_code{at}"] = _code(encoder.binnings[at], cells, read, text, number)
+    odds = {f"cs_odds{at}": f"EXP({_score(embedding, at)})" for at in range(len(embedding.classes))}
+    return {"catsphere_cells": readings, "catsphere_codes": codes, "catsphere_odds": odds}
 
 
 def _select(expressions: dict[str, str], source: str) -> str:
     columns = ",\n  ".join(f"{sql} AS {name}" for name, sql in expressions.items())
-    return f"SELECT\n  {columns or 1}\nFROM {source}"
+    return f"SELECT\n  {columns or 1}\nFROM {source} AS source"
 
 # %% ../../nbs/output/03_sql.ipynb #b7c5d7f6
 def to_sql(
@@ -196,17 +183,14 @@ def to_sql(
 
     embedding = additive_embedding(classifier)
     names = map(_name, embedding.encoder.names if keep is None else np.ravel(keep))
-    kept = {name: f"kept{at}" for at, name in enumerate(names)}
-    source = ".".join(map(_name, np.ravel(table)))
-    subqueries: list[str] = []
+    kept = {name: f"source.{name}" for name in names}
+    source, subqueries = ".".join(map(_name, np.ravel(table))), []
     for step, expressions in (steps := _steps(embedding, X)).items():
-        carried = {ours: ours if subqueries else f"source.{name}" for name, ours in kept.items()}
-        select = _select(carried | expressions, f"{source} AS source")
-        source = f"catsphere_{step}"
-        subqueries.append(f"{source} AS MATERIALIZED ({select})")
-    total = " + ".join(steps["odds"])
+        subqueries.append(f"{step} AS MATERIALIZED ({_select(kept | expressions, source)})")
+        source = step
+    total = " + ".join(steps["catsphere_odds"])
     shares = {
-        _name(f"p({name})"): f"odds{at} / ({total})" for at, name in enumerate(embedding.classes)
+        _name(f"p({name})"): f"cs_odds{at} / ({total})" for at, name in enumerate(embedding.classes)
     }
     query = "WITH " + ",\n".join(subqueries) + "\n" + _select(kept | shares, source)
     return sqlglot.transpile(query, "duckdb", dialect)[0] if dialect else query

@@ -90,17 +90,18 @@ def _workbook_bytes(table: pd.DataFrame) -> bytes:
     with Workbook(file := io.BytesIO()) as book:
         sheet = book.add_worksheet()
         styles = {kind: book.add_format({"num_format": code}) for kind, code in _FORMATS.items()}
-        if len(table) >= sheet.xls_rowmax or table.shape[1] > sheet.xls_colmax:
-            raise ValueError("The table does not fit in an Excel sheet. Write CSV instead.")
         for at, (name, column) in enumerate(table.reset_index(drop=True).items()):
             cells: list[tuple[Any, Any]] = [(-1, name), *column.dropna().astype(object).items()]
             for row, cell in cells:
-                if not _excel_alters(cell):
+                if _excel_alters(cell):
+                    failed = sheet.write_string(row + 1, at, str(_flat(cell)))
+                else:
                     style = next((styles[kind] for kind in styles if isinstance(cell, kind)), None)
-                    sheet.write(row + 1, at, cell, style)
-                elif sheet.write_string(row + 1, at, str(_flat(cell))):  # it was cut short
+                    failed = sheet.write(row + 1, at, cell, style)
+                if failed:
                     raise ValueError(
-                        f"A cell of {name!r} is too long for Excel. Write CSV instead."
+                        f"Row {row} of column {name!r} does not fit in Excel: the cell is too "
+                        "long, or the table too large. Write CSV instead."
                     )
     return file.getvalue()
 

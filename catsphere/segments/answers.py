@@ -115,7 +115,7 @@ MAX_ROWS = 20_000
 def distinct_sample(codes: Ints, weights: Floats) -> tuple[Ints, Floats]:
     """At most `MAX_ROWS` distinct rows, and the weights with which they stand for all."""
     _, rows, copies = np.unique(hash_rows(codes.T), True, True)
-    totals = np.asarray(np.bincount(copies, weights), float)
+    totals: Any = np.bincount(copies, weights)
     if len(rows) <= MAX_ROWS:
         return rows, totals
     steps = (np.arange(MAX_ROWS) + 0.5) * totals.sum() / MAX_ROWS
@@ -127,9 +127,8 @@ def first_copy(codes: Ints) -> Array:
     """Which rows are in the first copy of the table. Unless it was pasted, all are."""
     copies = pd.factorize(hash_rows(codes.T))[0]
     counts = np.bincount(copies)
-    if (times := times_pasted(counts)) == 1:
-        return np.ones(len(copies), bool)
-    return np.asarray(pd.Series(copies).groupby(copies).cumcount() < counts[copies] / times)
+    numbers = pd.Series(copies).groupby(copies).cumcount()
+    return np.asarray(numbers < counts[copies] / times_pasted(counts))
 
 # %% ../../nbs/segments/01_answers.ipynb #39039859
 UNEXPLAINED = 0.03

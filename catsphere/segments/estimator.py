@@ -99,12 +99,11 @@ def map_rows(model: Segmentation, levels: Ints) -> Floats:
     axes = contrast_axes(model)[1]
     probabilities = model.probabilities(levels)
     within = model.counts / (model.class_shares @ model.belongs)
-    points = np.tile(-model.counts.sum(axis=1) @ axes, (len(levels), 1))
     padded = np.pad(axes, [(0, 1), (0, 0)])
+    points = np.zeros((len(levels), 1)) - model.counts.sum(axis=1) @ axes
     for column, (low, high) in zip(levels.T, pairwise(model.starts), strict=True):
-        points += padded[column]
-        blank = column == model.starts[-1]
-        points[blank] += probabilities[blank] @ (within[low:high].T @ axes[low:high])
+        expected = probabilities @ (within[low:high].T @ axes[low:high])
+        points += np.where(column[:, None] < high, padded[column], expected)
     return points
 
 # %% ../../nbs/segments/03_estimator.ipynb #31e2befa

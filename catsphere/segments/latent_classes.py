@@ -13,6 +13,7 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.special import softmax
 from sklearn.metrics.pairwise import cosine_similarity
+from sklearn.preprocessing import normalize
 
 from ..runtime import Array, Floats, Ints, compiled
 from .answers import Answers
@@ -97,13 +98,14 @@ def fit_classes(
 ) -> LatentClasses:
     """Run EM from a `guess` at each row's class probabilities."""
     weights = answers.weights
-    columns = (answers.starts, answers.overall, answers.ranks)
     size, score = weights.sum(), -np.inf
     full = penalty, np.log(len(answers.starts) - 1) * (penalty > 0)
     for step in range(warm_steps + steps):
         shares = (weights @ guess + 1e-9) / size
         charges = full if step >= warm_steps else (min(penalty, 0.5), 0.0)
-        log_ratios, cost = maximize(answers.by_level @ guess, *columns, *charges)
+        log_ratios, cost = maximize(
+            answers.by_level @ guess, answers.starts, answers.overall, answers.ranks, *charges
+        )
         guess, log_likelihoods = expect(answers.levels, shares, log_ratios)
         last, score = score, weights @ log_likelihoods - cost - penalty * (len(shares) - 1)
         if step > warm_steps and score - last < max(0.02, 1e-5 * size):
@@ -174,11 +176,10 @@ def fit_trait(answers: Answers, used: Array) -> tuple[Floats, float]:
     places /= np.sqrt(np.average(places**2, weights=weights))
     guess = softmax(-4 * (places[:, None] - TRAIT) ** 2, axis=1)
     for _ in range(5):
-        counts = (answers.by_level @ guess)[:-1] + overall * NORMAL
-        sizes = counts.sum(axis=1, keepdims=True)
-        squares = (TRAIT - counts @ TRAIT[:, None] / sizes) ** 2
-        scatter = answers.column_totals((counts * squares).sum(axis=1, keepdims=True))
-        ratios = np.exp(-squares / (2 * scatter / answers.column_totals(sizes))) + 1e-9
+        by_answer = normalize((answers.by_level @ guess)[:-1] + overall * NORMAL, "l1")
+        squares = (TRAIT - by_answer @ TRAIT[:, None]) ** 2
+        variance = answers.column_totals(overall * np.vecdot(by_answer, squares)[:, None])
+        ratios = np.exp(-squares / (2 * variance)) + 1e-9
         log_ratios = np.log(ratios / answers.column_totals(overall * ratios)) * used[:, None]
         guess, log_likelihoods = expect(answers.levels, NORMAL, np.vstack([log_ratios, 0 * TRAIT]))
     return weights @ guess, weights @ log_likelihoods

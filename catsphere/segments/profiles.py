@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
 from scipy.special import chdtrc, rel_entr
 
 from ..runtime import Floats, Ints, check_number, check_weights
@@ -41,9 +42,8 @@ def candidates(binning: Binning) -> Ints:
 
 def _sums(groups: Ints, codes: Ints, weights: Floats, binning: Binning) -> Floats:
     """The 2 × 2 table of `weights` for each group and each candidate."""
-    width, (first, last) = binning.n_levels + 1, candidates(binning)
-    counts = np.bincount(groups * width + codes + 1, weights, (groups.max() + 1) * width)
-    running = counts.reshape(-1, width).cumsum(axis=1)
+    shape, (first, last) = (groups.max() + 1, binning.n_levels + 1), candidates(binning)
+    running = coo_array((weights, (groups, codes + 1)), shape).toarray().cumsum(axis=1)
     both = running[:, last + 1] - running[:, first]
     inside = np.array([both, running[:, -1:] - both])
     return np.array([inside, inside.sum(axis=1, keepdims=True) - inside]).clip(0)

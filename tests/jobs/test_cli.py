@@ -238,7 +238,7 @@ def test_cluster_weights_set_the_shares(run):
         ("classify new.csv --model m --folds 3 --out o.csv", "--folds does not go with --model"),
         ("cluster places.csv --latlon lon lat --out o.csv", "swapped"),
         ("cluster places.csv --vectors", "'id' numbers the rows"),
-        ("cluster places.csv --vectors x", "2 columns or more"),
+        ("cluster places.csv --vectors x", "needs at least 2"),
         ("cluster places.csv --angle radians", "Set --period to a full turn"),
         ("cluster places.csv --angle angle --speed x", "--speed goes only"),
         ("cluster votes.csv --angle party", "'party' must hold numbers"),

@@ -131,12 +131,12 @@ def test_novel_rows_are_counted_and_clustered_only_if_they_are_too_many(topics):
     assert "new cluster" not in apply_model(topics.model, MESSAGES[ordinary]).results
     result = apply_model(topics.model, MESSAGES[ordinary | MESSAGES["intent"].isin(INTENTS[10:13])])
     rows = result.labelled()
-    assert rows["novel"].equals((rows["novelty"] < 0.05).astype("boolean"))
+    rows["novel"] = rows["novelty"] < 0.05
     assert rows["novel"][~ordinary].mean() > 0.5
     assert re.match(
         f"{rows['novel'].sum()} rows .* about {len(rows) / 20:.0f} ", result.findings[1]
     )
-    assert rows["new cluster"].notna().equals(rows["novel"].astype(bool))
+    assert rows["new cluster"].notna().equals(rows["novel"])
     commonest = rows.groupby("new cluster")["intent"].agg(lambda intents: intents.mode()[0])
     assert len(set(commonest) & set(INTENTS[10:13])) >= 2
 

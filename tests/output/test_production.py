@@ -93,7 +93,7 @@ def test_sql_of_a_model_that_reads_nothing():
     model = DensityMatrixClassifier().fit(table, [0, 0, 0, 1] * 10)
     assert_agrees(model, to_sql(model, "applicants", keep=[]), table)
     assert scorecard(model)["term"].tolist() == ["(baseline)"]
-    assert reason_codes(model, table).shape == (40, 0)
+    assert reason_codes(model, table).shape == (40, 1)
 
 
 def test_sql_keeps_a_key_and_can_be_translated():
@@ -210,9 +210,15 @@ def test_reasons_name_the_column_that_moved_the_score(n_classes):
     rows = table[200:202].assign(debt=[2.2, -2.2])
     reasons = reason_codes(model, rows, 2)
     assert reasons["reason 1"].tolist() == ["debt", "debt"]
-    assert (reasons["reason 1 points"] > 0).tolist() == [True, n_classes > 2]
+    assert reasons["reasons for"].tolist() == model.predict(rows).tolist() == [n_classes - 1, 0]
     assert reason_codes(model, rows[1:], 2).iloc[0].equals(reasons.iloc[1])
-    for label, row in ((n_classes - 1, 0), (0, 1)):
-        against = reason_codes(model, rows, 4, towards=label)
-        assert (against == "debt").any(axis=1).tolist() == [row == 0, row == 1]
-        assert against.filter(like="points").min(axis=None) > 0
+    assert reason_codes(model, table, 4).filter(like="points").min(axis=None) > 0
+
+
+def test_a_refusal_has_only_the_reasons_against_it():
+    table, labels = loans(2)
+    model = DensityMatrixClassifier(threshold=1e-9).fit(table, labels)
+    rows = table[200:202].assign(debt=[2.2, -2.2])
+    reasons = reason_codes(model, rows, 4)
+    (flagged,) = set(reasons["reasons for"])
+    assert (reasons == "debt").any(axis=1).tolist() == [flagged == 1, flagged == 0]
