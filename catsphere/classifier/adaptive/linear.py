@@ -42,8 +42,6 @@ def _basis(binning: Binning, weights: Floats) -> Floats:
     common = first + np.argsort(-weights[first:], kind="stable")[:12]
     common = common[(weights[common] >= max(2, total / 200)) & (weights[common] < total)]
     basis = (common[:, None] == np.arange(len(weights))) - weights[common, None] / total
-    if len(weights) == len(common) == 2:  # the two indicators say the same
-        basis = basis[:1] * np.sqrt(2)
     if first:
         smooth = number_coordinates(binning.edges, weights[:GRID])
         blanks = np.zeros((len(smooth), len(binning.words)))
@@ -57,15 +55,13 @@ MAX_LINEAR_WORK, MAX_COORDINATES = 30_000_000, 600
 def choose_bases(reader: Reader, codes: Ints, targets: Targets) -> dict[int, Floats]:
     """The richest affordable bases, by binning. There are none if even z alone costs too much."""
     binnings = reader.binnings
-    grids = [at for at, binning in enumerate(binnings) if is_grid(binning)]
-    firsts = [first for first, *_ in reader.binnings_by_source()]
-    answers = [at for at in firsts if binnings[at].kind in ("category", "option", "ordered")]
+    chosen = [
+        own[-1] if is_grid(binnings[own[-1]]) else own[0] for own in reader.binnings_by_source()
+    ]
+    grids = [at for at in chosen if is_grid(binnings[at])]
     bases = {
-        at: _basis(
-            binnings[at],
-            np.bincount(codes[at], targets.weights, binnings[at].n_levels).astype(float),
-        )
-        for at in sorted(grids + answers)
+        at: _basis(binnings[at], np.bincount(codes[at], targets.weights, binnings[at].n_levels))
+        for at in chosen
     }
     room = min(MAX_LINEAR_WORK / len(targets) / targets.n_classes, MAX_COORDINATES)
     for option in (bases, {at: bases[at] for at in grids}, {at: bases[at][:1] for at in grids}):

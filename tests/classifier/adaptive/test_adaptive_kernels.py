@@ -11,7 +11,7 @@ from scipy.special import log_softmax, softmax
 
 from catsphere import DensityMatrixClassifier
 from catsphere.classifier.adaptive.linear import RIDGES, logistic_fits
-from catsphere.classifier.adaptive.terms import LeaveOneOutCounts, Term, left_out_counts, score_test
+from catsphere.classifier.adaptive.terms import LeaveOneOutCounts, left_out_counts, score_test
 from catsphere.classifier.adaptive.weights import LogisticProblem, weigh
 from catsphere.schema.targets import Targets
 
@@ -55,8 +55,8 @@ def test_left_out_counts_and_features(rng, grouped):
 
     parent = plain_ratios(codes[:1], rows, priors)
     for term, ratios in [
-        (Term((0, 1)), plain_ratios(codes[:2], rows, priors)),
-        (Term((0, 1), added=1), plain_ratios(codes[:2], rows, priors, parent, 6) / parent),
+        (((), 0), parent),
+        (((0,), 1), plain_ratios(codes[:2], rows, priors, parent, 4) / parent),
     ]:
         expected = np.log(ratios[:, 1:] / ratios[:, :1]).T / 2
         assert_allclose(left_out.features([term])[0], expected, atol=1e-4)
@@ -68,7 +68,7 @@ def test_the_score_test_is_its_formula(rng, grouped):
     priors, w = rng.dirichlet(np.full(rows.n_classes, 9)), rows.weights
     p = rng.dirichlet(np.full(rows.n_classes, 3), len(rows))
     parent = plain_ratios(codes[:1], rows, priors)
-    f = np.sqrt(plain_ratios(codes[:2], rows, priors, parent, 6)) - np.sqrt(parent)
+    f = np.log(plain_ratios(codes[:2], rows, priors, parent, 4) / parent) / 2
     f -= (p * f).sum(axis=1, keepdims=True)
     g, h = w @ f[np.arange(len(rows)), rows.labels], w @ (p * f * f).sum(axis=1)
     left_out = LeaveOneOutCounts(codes, n_levels, rows, priors)
