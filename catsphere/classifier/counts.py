@@ -165,8 +165,9 @@ class CellIndex:
         keys = self._place_values @ codes.astype(np.int64)
         keys += self._origins
         cells = self._slots.take(keys, mode="clip")
-        wanted = keys[self._hashed]
-        cells[self._hashed] = self._keys.get_indexer(wanted.ravel()).clip(0).reshape(wanted.shape)
+        if (wanted := keys[self._hashed]).size:
+            found = self._keys.get_indexer(wanted.ravel())
+            cells[self._hashed] = found.clip(0).reshape(wanted.shape)
         return np.asarray(cells)
 
     def project(self, codes: Ints, vectors: Floats) -> Floats:

@@ -383,9 +383,7 @@ def informative_axes(held: HeldBack, axes: Floats) -> int:
     targets, weights = held.targets, shares(held.targets.weights)
     points, places = held.scores @ axes, axes[targets.labels]
     products = ((points - weights @ points) * (places - weights @ places)).T * weights
-    products = np.vstack([products, products.sum(axis=0)])
     if targets.groups is not None:
         products = sum_by(targets.groups, products)
     errors = products.std(axis=1) * np.sqrt(products.shape[1])
-    *passed, together = products.sum(axis=1) > 4 * errors + 1e-9
-    return int(np.flatnonzero(passed).max(initial=0) + 1) if together else 0
+    return int(np.cumprod(products.sum(axis=1) > 4 * errors + 1e-9).sum())

@@ -16,6 +16,7 @@ from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_array
 
 from ..runtime import Floats, Ints, Record, name_rows
 from ..sampling import find_copies, hash_rows, odd_numbers, with_class_shares
@@ -62,9 +63,8 @@ def read_counts(X: Any) -> sparse.csr_array:
     """Check a matrix of counts, rows × words."""
     if not sparse.issparse(X) and np.asarray(X).dtype.kind not in "biuf":
         raise TypeError("This model was fitted on a sparse matrix of counts; X must be one too.")
-    if np.ndim(X) != 2 or np.iscomplexobj(X):
-        raise ValueError("Expected a 2D matrix of real counts. Reshape your data to rows × words.")
-    counts = sparse.csr_array(X, dtype=np.float64, copy=True)
+    checked = check_array(X, "csr", ensure_all_finite=False, ensure_min_samples=0)
+    counts = sparse.csr_array(checked, dtype=np.float64, copy=True)
     counts.sum_duplicates()
     counts.eliminate_zeros()
     if (faulty := ~(np.isfinite(counts.data) & (counts.data > 0))).any():

@@ -94,7 +94,7 @@ def probability_intervals(
 ) -> tuple[Floats, Floats]:
     """The lower and upper ends for rows × classes `probabilities`."""
     unseen, lessened = cell_variances(embedding, model)
-    n_parameters = 2 + min(embedding.reader.n_features, 20)
+    n_parameters = 2 + min(2 * embedding.reader.n_features, 20)
     unseen += n_parameters / np.minimum(embedding.totals * model.sampling_rates, 20_000)
     low, high = np.empty((2, *probabilities.shape))
     for part in row_blocks(len(rows), 20_000 // len(unseen) + 1):  # small enough for the cache
