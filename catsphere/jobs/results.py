@@ -176,11 +176,12 @@ _SHARED = {
     "ignored": "{columns:names} {count:was not used:|were not used. For each,} {reason}.",
     "left_out": "{count:# other row was|# other rows were} not used for these figures, for reasons "
     "listed at the end.",
+    "How the columns were read": "A column is set aside if it was dropped or not asked for, or has "
+    "another role, such as the target or the weights.",
     "weighted": "All shares and rates are weighted.",
     "counted": "The weights are counts, so {lines:# line of the table stands|# lines of the table "
     "stand} for the {rows:# row|# rows} that these figures count.",
 }
-_NOT_GIVEN = "(not given to the model)"
 
 
 def _add_reading(account: "Account", columns: pd.DataFrame) -> None:
@@ -190,7 +191,7 @@ def _add_reading(account: "Account", columns: pd.DataFrame) -> None:
     for reason, alike in ignored.groupby("note", sort=False):
         account.add("ignored", columns=alike.index, count=len(alike), reason=reason)
     names = columns.index.union(cells.table.columns, sort=False).rename("column")
-    described = columns[["read as", "note"]].reindex(names).fillna({"read as": _NOT_GIVEN})
+    described = columns[["read as", "note"]].reindex(names).fillna({"read as": "(set aside)"})
     if cells.labels:
         described["question"] = pd.Series(cells.labels)
     account.show("How the columns were read", described)

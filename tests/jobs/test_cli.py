@@ -74,7 +74,7 @@ def test_groups_weights_and_blank_labels(run):
     )
     assert "195 rows" in report
     assert "no label in 'party', so only predicted 5 2, 3, 4, 5 and 6" in " ".join(report.split())
-    assert re.findall(r"(\w+) +\(not given", report) == ["party", "person", "weight"]
+    assert re.findall(r"(\w+) +\(set aside", report) == ["party", "person", "weight"]
 
 
 def test_out_alone_predicts_out_of_fold_and_the_unlabelled(run):

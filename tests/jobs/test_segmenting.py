@@ -126,7 +126,7 @@ def test_every_unused_row_and_column_is_listed():
     table = load_vote()[0].iloc[:100, :5].assign(w=["2.5", "0", "NA", *["1.5"] * 97], note="x")
     table.iloc[9, :5] = None
     *_, columns, rows = segment(table, weights="w", drop=["note"]).tables.values()
-    assert columns.index[columns["read as"].str.contains("not given")].tolist() == ["w", "note"]
+    assert columns.index[columns["read as"].str.contains("set aside")].tolist() == ["w", "note"]
     assert rows.iloc[:, 1].to_dict() == {
         "no weight in 'w'": "2 and 3",
         "no answer that tells segments apart": "10",
