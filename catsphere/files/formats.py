@@ -66,7 +66,6 @@ def unpack(data: bytes) -> bytes:
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 _ADVICE = "save the file as UTF-8, or set `encoding`, such as to cp1250, cp1251 or cp932."
 _SAMPLE = 500_000  # the bytes or characters that stand for a whole file
-_SAMPLE_LINES = 60
 
 
 def decode_text(data: bytes, encoding: str | None = None) -> tuple[str, str]:
@@ -105,6 +104,12 @@ is_figure = re.compile(r"\W*\d[\W\deETZ]*").fullmatch  # a number, date or time,
 _QUOTED = r'"(?<![^,;\t|\r\n]")[^"]*+(?:""[^"]*+)*+"'  # a quoted cell, and not an inch mark
 
 
+def _first_lines(text: str) -> list[str]:
+    """The first lines that are not empty, without what stands inside quotes."""
+    head = "\n".join(text[:_SAMPLE].split("\n")[:1_000])
+    return list(filter(str.strip, re.sub(_QUOTED, "x", head).splitlines()))[:60] or [""]
+
+
 def _longest_run(mark: str, lines: list[str]) -> int:
     return max(len(list(run)) for holds, run in groupby(mark in line for line in lines) if holds)
 
@@ -113,12 +118,11 @@ def find_delimiter(text: str) -> str:
     """The character between the cells. A space stands for any run of spaces."""
     from clevercsv import Detector
 
-    # What stands inside quotes tells nothing, and CleverCSV is slow on a long sample.
-    head = re.sub(_QUOTED, "x", text[:_SAMPLE])
-    lines = list(filter(str.strip, head.splitlines()[:_SAMPLE_LINES])) or [""]
+    lines = _first_lines(text)
     worded = "".join(filterfalse(is_figure, lines)) or "".join(lines)
     runs = {mark: _longest_run(mark, lines) for mark in ",;\t|" if mark in worded}
     marks = [mark for mark, run in runs.items() if run == max(runs.values())]
+    # CleverCSV is slow on a long sample.
     dialect = Detector().detect("\n".join(lines)[:2_000], delimiters=marks)
     words = lines[-1].split()
     aligned = " " in lines[0] and 2 * len(list(filter(is_figure, words))) >= len(words) > 1
@@ -185,8 +189,7 @@ def split_text(text: str, delimiter: str) -> Grid:
     """Split delimited text. An empty cell is blank, and any other is kept as it stands."""
     if delimiter == " ":  # instruments and NumPy write the header as a comment
         text = "\n".join(" ".join(line.lstrip("#").split()) for line in text.splitlines())
-    head = re.sub(_QUOTED, "", text[:_SAMPLE]).splitlines()[:_SAMPLE_LINES]
-    check_size(1, usual := mode(line.count(delimiter) + 1 for line in head or [""]))
+    check_size(1, usual := mode(line.count(delimiter) + 1 for line in _first_lines(text)))
     data = text.encode() + b"\n" * (not text.endswith("\n"))
     quoted = has_quoted_cells(data, delimiter)
     cells, widths = _split_rows(data, delimiter, quoted, usual)

@@ -18,7 +18,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .parsing import SIGNS, parse_moment, parse_number, spell
+from .parsing import SIGNS, parse_moment, parse_number, remembered, spell
 
 # %% ../../nbs/schema/02_answers.ipynb #b1a53f43
 def answer_key(text: str) -> str:
@@ -48,6 +48,7 @@ def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="replace"), digest_size=5).hexdigest()
 
 
+@remembered
 def hashed(word: str) -> str:
     """What stands for `word` in a saved model."""
     return word if is_hashed(word) else f" {digest(word)} {digest(answer_key(word))}"

@@ -148,7 +148,7 @@ def _in_pandas(column: Any) -> Any:
         # Arrow takes longer to set to work than NumPy does to split a few texts.
         few_texts = len(column) < 1_000 and isinstance(column.dtype, pd.StringDtype)
         plain = few_texts or isinstance(column.dtype, np.dtype)
-        return np.asarray(column.array) if plain else column.array
+        return np.asarray(column.values) if plain else column.array
     return column
 
 # %% ../../nbs/schema/01_frames.ipynb #d4145c48

@@ -146,11 +146,14 @@ class Parsed:
         return self.column.ticks(self.raw) if isinstance(self.column, Tokens) else []
 
 # %% ../../nbs/schema/03_kinds.ipynb #460c2885
+_BLANK: Any = None
+
+
 def _numbers_of(values: Values, mark: str = ".") -> tuple[Floats, Array]:
     """Each value's number and unit."""
     if values.is_typed:
         return values.numbers, np.zeros(len(values.numbers), str)
-    numbers, units = parse_numbers(np.append(values.distinct, None), mark or ".")
+    numbers, units = parse_numbers(np.append(values.distinct, _BLANK), mark or ".")
     return np.where(np.isnan(values.numbers), numbers, values.numbers), units
 
 
@@ -325,7 +328,7 @@ class Date(Column):
         if values.distinct.dtype.kind == "M":
             seconds = np.append(in_seconds(values.distinct), np.nan)
             return _in_zone(seconds, self.zone or values.zone) if values.zone else seconds
-        cells = np.append(values.distinct, None)
+        cells = np.append(values.distinct, _BLANK)
         seconds, offsets = parse_moments(cells, self.order, self.first_year)
         if self.zone:
             return np.where(np.isnan(offsets), seconds, _in_zone(seconds - offsets, self.zone))

@@ -151,7 +151,7 @@ FIRST_YEAR = 1969  # as in POSIX
 @remembered
 def day_readings(text: str, first_year: int = FIRST_YEAR) -> Readings:
     """A day's seconds since 1970 under each order of day and month that fits it."""
-    readings = {}
+    readings: Readings = {}
     for form, orders in _DAY_FORMS.items():
         if found := re.fullmatch(form, text, re.IGNORECASE):
             with suppress(ValueError):
@@ -204,7 +204,8 @@ def shown_notation(
 
 
 def shown_mark(texts: Iterable[str]) -> tuple[str, list[str]]:
-    return shown_notation(texts, lambda text: number_readings(text)[0])
+    marked = (text for text in texts if "." in text or "," in text)
+    return shown_notation(marked, lambda text: number_readings(text)[0])
 
 
 def shown_order(texts: Iterable[str]) -> tuple[str, list[str]]:

@@ -82,7 +82,7 @@ def test_a_version_1_model_answers_as_it_did(name):
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-@pytest.mark.parametrize("name", ["lists", "texts", "times"])
+@pytest.mark.parametrize("name", ["lists", "strays", "texts", "times"])
 def test_a_version_2_model_splits_and_parses_cells_as_it_did(name):
     """Release 0.2.0 fitted each model, and wrote the column `p` beside the rows that it scored."""
     path = Path(__file__).with_name("saved_schemas") / f"v2-{name}"
