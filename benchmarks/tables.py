@@ -199,14 +199,16 @@ def ablation(options):
         "everything": nullcontext(),
         "linear terms": patch(f"{ensemble}.fit_linear", return_value=None),
         "interactions": patch(f"{ensemble}.MAX_ROUNDS", 1),
-        "the noise level": patch(f"{ensemble}.noise_level", return_value=1.0),
+        "the second and third search": patch(f"{ensemble}.MAX_AVERAGED", 0),
+        "the noise level": patch(f"{ensemble}.noise_level", return_value=0.5),
         "the pull towards an even blend": patch(f"{ensemble}.STACK_RIDGE", 0.01),
     }
+    listed = corpus_tables(options.data)
+    whole = {name: read_labelled(path) for _, name, path in listed if not is_set_aside(path)}
+    whole |= {name: load_table(name, options.data) for name in OPENML}
     tables = {
         name: split(table, np.array(labels, object), 0)[::2]
-        for _, name, path in corpus_tables(options.data)
-        for table, labels in [read_labelled(path)]
-        if not is_set_aside(path)
+        for name, (table, labels) in whole.items()
     }
     losses = {}
     for label, change in variants.items():

@@ -4,9 +4,9 @@
 
 # %% auto #0
 __all__ = ['MAX_FEATURE_CELLS', 'FEWEST_TERMS', 'MOST_TERMS', 'N_TUPLE_PARENTS', 'DRAWS_PER_COLUMN', 'N_PAIRED', 'N_TRIPLED',
-           'LEAST_GAIN', 'N_ADMITTED', 'N_SINGLES', 'SEARCH_RIDGE', 'MAX_ROUNDS', 'PATIENCE', 'STACK_RIDGE',
-           'LEAST_WEIGHT', 'AdditiveModel', 'HeldScores', 'sample_size', 'Sample', 'noise_level', 'Round', 'grow',
-           'stack', 'search', 'reweigh']
+           'LEAST_GAIN', 'N_ADMITTED', 'N_SINGLES', 'SEARCH_RIDGE', 'MAX_ROUNDS', 'PATIENCE', 'MAX_AVERAGED',
+           'STACK_RIDGE', 'LEAST_WEIGHT', 'AdditiveModel', 'HeldScores', 'sample_size', 'Sample', 'noise_level',
+           'Round', 'grow', 'stack', 'search', 'reweigh']
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #0a86615e
 from collections import defaultdict
@@ -220,6 +220,7 @@ def grow(
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #89a247ec
 MAX_ROUNDS, PATIENCE = 8, 2
+MAX_AVERAGED = 100_000  # rows × classes, beyond which one search is enough
 
 
 def _searches(
@@ -246,7 +247,7 @@ def _searches(
         if len(losses) > (best := np.argmin(losses)) + PATIENCE:
             break
     first = first if best else first[:1]
-    last_fold = folds.max() if size <= 100_000 else 0
+    last_fold = folds.max() if size <= MAX_AVERAGED else 0
     others = map_threads(
         lambda fold: list(rounds(fold, len(first))), range(1, last_fold + 1), n_jobs
     )

@@ -49,7 +49,7 @@ def _basis(binning: Binning, weights: Floats) -> Floats:
     return np.asarray(basis, np.float32)
 
 # %% ../../../nbs/classifier/adaptive/03_linear.ipynb #f4e60131
-MAX_LINEAR_WORK, MAX_COORDINATES = 30_000_000, 600
+MAX_LINEAR_WORK, MAX_COORDINATES = 12_000_000, 600
 
 
 def choose_bases(reader: Reader, codes: Ints, targets: Targets) -> dict[int, Floats]:
