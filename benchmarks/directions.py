@@ -118,9 +118,10 @@ def peer_scores(options):
     if options.data and PEER_SCORES.exists() and not options.refit_peers:
         return pd.read_csv(PEER_SCORES, index_col=[0, 1])
     scores = {}
-    for family, name, X, y, _ in labelled_sets(options.data):
+    for family, name, X, y, set_aside in labelled_sets(options.data):
         unit, count = normalize(X.astype(float)), len(np.unique(y[y >= 0]))
-        scores[family, name] = {p: score(y, peer_labels(p, unit, count)) for p in options.peers}
+        peers = PEERS if set_aside or options.data is None else PEERS[:2]  # the others are slow
+        scores[family, name] = {peer: score(y, peer_labels(peer, unit, count)) for peer in peers}
     scores = pd.DataFrame(scores).T.rename_axis(["family", "name"]).round(3)
     if options.data:
         scores.to_csv(PEER_SCORES)
@@ -142,7 +143,7 @@ def corpus(options):
     scores = scores.rename_axis(["family", "name"]).join(peer_scores(options))
     set_aside = np.array([found[-1] for found in sets])
     for title, chosen in [("Sets that chose nothing", set_aside), ("All sets", slice(None))]:
-        if len(some := scores[chosen]):
+        if len(some := scores[chosen].dropna(axis="columns")):
             show(title, f"Mean adjusted Rand index over {len(some)} sets.", family_means(some))
 
 
@@ -399,10 +400,7 @@ def invariance(_):
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="umap|evoc|sklearn")
-    flags = {
-        "--refit-peers": {"action": "store_true", "help": f"and rewrite {PEER_SCORES.name}"},
-        "--peers": {"nargs": "*", "default": PEERS, "choices": PEERS},
-    }
+    flags = {"--refit-peers": {"action": "store_true", "help": f"and rewrite {PEER_SCORES.name}"}}
     sections = [corpus, parts, new_topics, word_counts, mixtures, clouds, outliers, rounded]
     sections += [winds, invariance]
     run_sections(__doc__, sections, flags)
