@@ -17,21 +17,22 @@ from common import run_sections, show
 from directions import labelled_sets, large_blobs, parts_of, separated_mixture, small_mixture
 from numba import njit
 
-from catsphere.sphere.clustering.fitting import ClusterOptions, survey
-from catsphere.sphere.clustering.flow import find_pieces, local_flow, random_walk
+from catsphere.kuramoto.linking import components
+from catsphere.sphere.clustering.fitting import choose_route, span_rank
+from catsphere.sphere.clustering.flow import local_flow, neighbor_graph, random_walk
 from catsphere.sphere.clustering.merging import (
     RULE,
     Pieces,
     Rule,
     cut_into_pieces,
     merge_pieces,
-    smoothed_log_radii,
+    smoothed_densities,
     tabulate,
 )
-from catsphere.sphere.vectors import collapse, unit_rows
+from catsphere.sphere.vectors import collapse, coordinates, unit_rows
 
-START = Rule(2.0, 0.5, 1.5, 4.0, 0.0)
-STEPS = Rule(0.25, 0.2, 0.15, 0.5, 0.5)
+START = Rule(2.0, 1.0, 1.5, 1.0, 0.0)
+STEPS = Rule(0.25, 0.2, 0.15, 0.12, 0.5)
 
 
 class Case(NamedTuple):
@@ -60,18 +61,18 @@ def graphs(data):
     found = []
     for *description, X, y in every_set(data):
         rows = collapse(unit_rows(X), np.ones(len(X)))
-        graph, inverse, _, route = survey(rows.points, rows.masses, ClusterOptions())
-        if route == "neighbors":
-            found.append((description, graph, inverse[rows.inverse], y))
+        graph = neighbor_graph(coordinates(rows.points), rows.masses)
+        if choose_route(graph, span_rank(graph.points), False) == "neighbors":
+            found.append((description, graph, rows.inverse, y))
     return found
 
 
 def without_flow(graph):
-    """Pieces cut from the plain ties. The phases stay random, so incoherence measures size."""
+    """Each point joins its nearest. The phases stay random, so incoherence measures size."""
     walk, degrees = random_walk(graph)
-    labels = find_pieces(graph, np.zeros(graph.found.shape))
+    labels = components(len(degrees), np.arange(len(degrees)), graph.found[:, 0])
     phases = next(local_flow(walk, degrees))
-    tables = tabulate(graph, labels, phases, smoothed_log_radii(graph, walk), degrees)
+    tables = tabulate(graph, labels, phases, smoothed_densities(graph, walk), degrees)
     return Pieces(labels, *tables, strain=2.0)
 
 
@@ -129,7 +130,6 @@ def search(cases, without=(), generations=30, size=12):
     cases = [case for case in cases if not case.set_aside]
     strata = pd.Series([case.family + case.kind for case in cases])
     shares = 1 / strata.groupby(strata).transform("size").to_numpy()
-    shares *= [0.4 if case.kind == "planted" else 1 for case in cases]
 
     def value(weights, batch):
         return shares[batch] @ merits([cases[at] for at in batch], Rule(*weights.tolist()), 0.6)

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.special import ive, logsumexp, softmax
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -26,6 +25,7 @@ from catsphere.runtime import (
     one_blas_thread,
 )
 from catsphere.sphere.vectors import (
+    Clusterer,
     Vectors,
     as_dense,
     collapse,
@@ -38,24 +38,20 @@ from catsphere.sphere.vectors import (
 Run = tuple[Any, dict[str, Any]]
 
 
-def _cosines(points: Vectors, centers: Floats) -> Floats:
-    return np.asarray(points @ centers.T.astype(points.dtype), dtype=np.float64)
-
-
 def lloyd(points: Vectors, masses: Floats, centers: Floats, max_iter: int, tol: float) -> Run:
     """Spherical k-means from these `centers`."""
-    cosines, inertia, n_iter = _cosines(points, centers), np.inf, 0
-    while n_iter < max_iter:
+    cosines, inertia = points @ centers.T, np.inf
+    for n_iter in range(1, max_iter + 1):  # noqa: B007 (it is reported)
         filled, labels = np.unique(cosines.argmax(axis=1), return_inverse=True)
         centers[filled] = group_centers(points, masses, labels)
-        cosines, n_iter = _cosines(points, centers), n_iter + 1
+        cosines = points @ centers.T
         inertia, before = masses @ (1 - cosines.max(axis=1)), inertia
         if before - inertia <= tol * inertia:
             break
     return -inertia, {"cluster_centers_": centers, "inertia_": inertia, "n_iter_": n_iter}
 
 # %% ../../nbs/sphere/04_baselines.ipynb #dcd82211
-class _Restarted(ClusterMixin, BaseEstimator):
+class _Restarted(Clusterer):
     cluster_centers_: Floats
     _improve: Callable[[Vectors, Floats, Floats, int, float], Run]
 
@@ -93,13 +89,13 @@ class _Restarted(ClusterMixin, BaseEstimator):
                 f"n_clusters={self.n_clusters} is more than the {len(data.masses)} distinct "
                 f"directions in X (n_samples={rows.shape[0]})."
             )
-        points, masses = data.points, data.masses
+        points, masses = data.points.astype(float), data.masses
 
         def run(seed: int) -> Run:
             chosen = kmeans_plusplus(
                 points, self.n_clusters, sample_weight=masses / masses.sum(), random_state=seed
             )[1]
-            centers = as_dense(points[chosen]).astype(float)
+            centers = as_dense(points[chosen])
             return self._improve(points, masses, centers, self.max_iter, self.tol)
 
         seeds = check_random_state(self.random_state).randint(2**31 - 1, size=self.n_init)
@@ -117,12 +113,7 @@ class _Restarted(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         rows = unit_rows(X, min_columns=1)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return _cosines(rows, self.cluster_centers_)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        return np.asarray(rows @ self.cluster_centers_.T)
 
 # %% ../../nbs/sphere/04_baselines.ipynb #39045483
 class SphericalKMeans(_Restarted):
@@ -174,18 +165,18 @@ def expect_maximize(
     points: Vectors, masses: Floats, centers: Floats, max_iter: int, tol: float
 ) -> Run:
     """The mixture that EM reaches from these `centers`."""
-    dim, weights, likelihood, n_iter = points.shape[1], masses / masses.sum(), -np.inf, 0
-    memberships = np.eye(len(centers))[_cosines(points, centers).argmax(axis=1)]
-    while n_iter < max_iter:
+    dim, weights, likelihood = points.shape[1], masses / masses.sum(), -np.inf
+    memberships = np.eye(len(centers))[(points @ centers.T).argmax(axis=1)]
+    for n_iter in range(1, max_iter + 1):  # noqa: B007 (it is reported)
         weighted = memberships * weights[:, None] + 1e-100
         shares = weighted.sum(axis=0)
-        means = np.asarray(points.T @ (weighted / shares).astype(points.dtype), np.float64).T
+        means = (weighted / shares).T @ points
         length = np.clip(np.linalg.norm(means, axis=1), 1e-6, 1 - 1e-9)
         kappas = length * (dim - length**2) / (1 - length**2)
         centers = np.where(length[:, None] > 1e-6, normalize(means), centers)
-        joint = _log_joint(_cosines(points, centers), dim, kappas, shares)
+        joint = _log_joint(points @ centers.T, dim, kappas, shares)
         totals = logsumexp(joint, axis=1)
-        memberships, n_iter = np.exp(joint - totals[:, None]), n_iter + 1
+        memberships = np.exp(joint - totals[:, None])
         likelihood, before = weights @ totals, likelihood
         if abs(likelihood - before) <= tol:
             break

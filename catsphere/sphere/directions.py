@@ -25,15 +25,11 @@ def _column(
 ) -> Floats:
     """One finite number per row (or NaN, if `blanks`), from a scalar, list, series or column."""
     try:
-        given = np.atleast_1d(values)
-        if given.dtype == object:
-            given = np.where(pd.isna(given), np.nan, given)
-        numbers = given.astype(np.float64)
+        numbers: Floats = pd.Series(np.ravel(values)).to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold numbers: {error}") from None
-    if numbers.shape[1:] not in ((), (1,)):
-        raise ValueError(f"{name} must hold one number per row; got shape {numbers.shape}.")
-    numbers = numbers.ravel()
+    if (shape := np.shape(values))[1:] not in ((), (1,)):
+        raise ValueError(f"{name} must hold one number per row; got shape {shape}.")
     if (faulty := np.isinf(numbers) if blanks else ~np.isfinite(numbers)).any():
         raise ValueError(f"{name} is NaN or infinite in {name_rows(faulty)}.")
     if (faulty := abs(numbers) > most).any():

@@ -5,19 +5,17 @@
 # %% auto #0
 __all__ = ['KuramotoClustering']
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #c6e5985d
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #6e7cd09b
 import copy
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ...kuramoto.dynamics import TOL, Coupling, Trajectory
@@ -37,7 +35,7 @@ from catsphere.runtime import (
 )
 from ...sampling import resolve_weight_type
 from ...schema.targets import kish_scaled
-from .fitting import ClusterOptions, fit_oscillators, replay
+from .fitting import fit_oscillators, replay
 from catsphere.sphere.clustering.oscillators import (
     Oscillators,
     firmness,
@@ -50,6 +48,7 @@ from catsphere.sphere.clustering.oscillators import (
 )
 from .stability import lasting_numbers
 from catsphere.sphere.vectors import (
+    Clusterer,
     Vectors,
     alignment,
     group_centers,
@@ -58,8 +57,8 @@ from catsphere.sphere.vectors import (
     unit_rows,
 )
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #a26a30db
-def _checked_options(model: Any) -> ClusterOptions:
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #1cdba4c0
+def _check_settings(model: Any) -> None:
     if not callable(model.coupling):
         check_choice("coupling", model.coupling, ("local", "global"))
     check_choice("zero_rows", model.zero_rows, ("raise", "outlier"))
@@ -73,16 +72,13 @@ def _checked_options(model: Any) -> ClusterOptions:
     for name, least in [("n_clusters", 1), ("min_cluster_size", 1), ("max_samples", 100)]:
         if (value := getattr(model, name)) is not None:
             check_number(name, value, least, integer=name != "min_cluster_size")
-    settings = {field.name: getattr(model, field.name) for field in fields(ClusterOptions)}
-    settings["axial"] = bool(model.axial)
-    return ClusterOptions(**settings)
 
 
-def _warn_of_unused(options: ClusterOptions) -> None:
-    local = options.coupling == "local"
+def _warn_of_unused(model: Any) -> None:
+    local, defaults = model.coupling == "local", KuramotoClustering()
     kind, advice = ("local", 'resolution, or coupling="global"') if local else ("global", "eps")
     for name in ("eps", "strength", "tol") if local else ("resolution",):
-        if getattr(options, name) != getattr(ClusterOptions, name):
+        if getattr(model, name) != getattr(defaults, name):
             caution(f"{name} has no effect under {kind} coupling. Use {advice}.")
 
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #cebfb403
@@ -108,71 +104,70 @@ def _by_rows(X: Any) -> Any:
 
 
 def _header(X: Any) -> Any:
-    """An empty table with the columns of a Dask array or DataFrame."""
+    """`X`, or for a Dask collection an empty table with its columns."""
+    if not is_lazy(X):
+        return X
     X = _by_rows(X)
     return pd.DataFrame(columns=X.columns) if hasattr(X, "columns") else np.empty((0, X.shape[1]))
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #70fc6043
-def _blocks(X: Any) -> list[tuple[Any, int, int]]:
-    """Each block that has rows, with the positions at which it starts and stops."""
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #6d8bd493
+def _unit_block(block: Any, start: int, allow_zero: bool) -> Vectors:
+    try:
+        return unit_rows(block, allow_zero)
+    except ValueError as error:
+        raise ValueError(f"In the block that starts at row {start:,}: {error}") from None
+
+
+def _blocks(X: Any, allow_zero: bool) -> list[tuple[Any, int, int]]:
+    """The delayed unit rows of each block that has any, and where it starts and stops."""
     from dask.base import compute
     from dask.delayed import delayed
 
-    X = _by_rows(X)
-    if hasattr(X, "columns"):
-        # Dask may fuse partitions when it optimizes, so count the rows of the very blocks we read.
-        parts = X.to_delayed()
-        sizes = compute(*map(delayed(len), parts))
-    else:
-        known = X.copy().compute_chunk_sizes() if np.isnan(X.shape[0]) else X
-        parts, sizes = X.to_delayed()[:, 0], known.chunks[0]
+    X, is_frame = _by_rows(X), hasattr(X, "columns")
+    parts = X.to_delayed() if is_frame else X.to_delayed()[:, 0]
+    # Dask may fuse partitions when it optimizes, so count the rows of the very blocks we read.
+    is_unknown = is_frame or np.isnan(X.shape[0])
+    sizes = compute(*(part.shape[0] for part in parts)) if is_unknown else X.chunks[0]
     if not any(sizes):
         raise ValueError("X is empty: it has no rows.")
-    spans = pairwise(np.cumsum([0, *sizes]).tolist())
-    return [(part, a, b) for part, (a, b) in zip(parts, spans, strict=True) if b > a]
+    spans = zip(parts, pairwise(np.cumsum([0, *sizes])), strict=True)
+    return [(delayed(_unit_block)(part, a, allow_zero), a, b) for part, (a, b) in spans if b > a]
 
-
-def _on_block(function: Callable[[Vectors], Any], block: Any, start: int, allow_zero: bool) -> Any:
-    try:
-        rows = unit_rows(block, allow_zero)
-    except ValueError as error:
-        raise ValueError(f"In the block that starts at row {start:,}: {error}") from None
-    return function(rows)
-
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #44cf1d90
-def _fit_blocks(model: Any, X: Any, sample_weight: Any, options: ClusterOptions) -> tuple[Any, ...]:
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #f36f1bbf
+def _fit_blocks(model: Any, X: Any, sample_weight: Any) -> tuple[Any, ...]:
     """What `fit_oscillators` gives, and the weight type, for a Dask array or DataFrame."""
     from dask.base import compute
     from dask.delayed import delayed
 
-    blocks = _blocks(X)
-    on_block = delayed(partial(_on_block, allow_zero=model.zero_rows == "outlier"))
+    blocks = _blocks(X, model.zero_rows == "outlier")
     weights, least, weight_type = _observations(model, sample_weight, blocks[-1][2])
     candidates = np.flatnonzero(weights)
-    kept, masses, unit = priority_sample(weights[candidates], options.max_samples)
+    kept, masses, unit = priority_sample(weights[candidates], model.max_samples)
     least /= unit if model.min_cluster_size else 1  # the paper's least size counts sampled rows
 
     chosen = candidates[kept]
-    wanted = [chosen[(chosen >= start) & (chosen < stop)] - start for _, start, stop in blocks]
-    pairs = zip(blocks, wanted, strict=True)
-    parts = compute(*(on_block(itemgetter(at), block, start) for (block, start, _), at in pairs))
+    parts = compute(*(block[chosen[(chosen >= a) & (chosen < b)] - a] for block, a, b in blocks))
     rows = sparse.vstack(parts, format="csr") if sparse.issparse(parts[0]) else np.vstack(parts)
-    held, outcome, *_ = fit_oscillators(rows, masses, least, options)
+    held, outcome, *_ = fit_oscillators(rows, masses, least, model)
 
     shared = delayed(partial(place, held, n_jobs=1), traverse=False)
-    placed = compute(*(on_block(shared, block, start) for block, start, _ in blocks))
+    placed = compute(*(shared(block) for block, _, _ in blocks))
     nearest, scores = map(np.concatenate, zip(*placed, strict=True))
     return replace(held, rows=chosen[held.rows]), outcome, nearest, scores, weight_type
 
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #f936bf79
+def _check_columns(model: Any, X: Any) -> None:
+    check_is_fitted(model)
+    validate_data(model, _header(X), reset=False, skip_check_array=True)
+
+
 def _answer(model: Any, question: Callable[[Any, Vectors], Array], kind: type, X: Any) -> Any:
     """`question(model, rows)` for the unit rows of `X`, which gives one `kind` for each."""
-    check_is_fitted(model)
     if not is_lazy(X):
         rows = unit_rows(X, model.zero_rows == "outlier", min_columns=1)
-        validate_data(model, X, reset=False, skip_check_array=True)
+        _check_columns(model, X)
         return question(model, rows)
-    validate_data(model, _header(X), reset=False, skip_check_array=True)
+    _check_columns(model, X)
     light = copy.copy(model).set_params(n_jobs=1)
     del light.labels_, light.membership_, light.outlier_scores_, light.row_oscillators_
     return map_lazily(partial(_answer, light, question, kind), _by_rows(X), pd.Series(dtype=kind))
@@ -213,7 +208,7 @@ def _describe(
         held.reference.points, inlier_weights(held), clusters, held.reference.axial
     )
     numbers = np.arange(len(centers)) if like is None else lasting_numbers(held, clusters, like)
-    n_numbers = max(numbers.max() + 1, 0 if like is None else len(like.cluster_centers_))
+    n_numbers = max(numbers.max() + 1, len(getattr(like, "cluster_centers_", ())))
 
     def by_number(values: Array, blank: int = 0) -> Array:
         spread = np.full((n_numbers, *values.shape[1:]), blank, values.dtype)
@@ -230,8 +225,8 @@ def _describe(
         "exemplar_indices_": by_number(np.concatenate(_exemplars(held, clusters, centers, 1)), -1),
     }
 
-# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #59ddded3
-class KuramotoClustering(ClusterMixin, BaseEstimator):
+# %% ../../../nbs/sphere/clustering/12_estimator.ipynb #8bc39277
+class KuramotoClustering(Clusterer):
     """Cluster the directions of the rows by letting them synchronize as Kuramoto oscillators.
 
     Parameters
@@ -300,6 +295,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
     cluster_centers_: Floats
     firmness_: Floats
     exemplar_indices_: Ints
+    _tested_share = 1.0  # larger regions skip the test; `cluster_stability` lowers it in refits
 
     def __init__(
         self,
@@ -310,7 +306,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         axial: bool = False,
         resolution: float = 1.0,
         min_cluster_size: float | None = None,
-        max_samples: int | None = ClusterOptions.max_samples,
+        max_samples: int | None = 50_000,
         eps: float = EPS,
         strength: float = 1.0,
         tol: float = TOL,
@@ -348,24 +344,24 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
             Clusters that persist keep the numbers that they have there, and new ones get new
             numbers. A retired number has a zero centre, no firmness and the exemplar −1.
         """
-        options = _checked_options(self)
-        _warn_of_unused(options)
-        if like is not None and not isinstance(like, KuramotoClustering):
+        _check_settings(self)
+        _warn_of_unused(self)
+        if not isinstance(like, KuramotoClustering | None):
             raise TypeError(f"like must be a KuramotoClustering; got {type(like).__name__}.")
+        if like is not None:
+            _check_columns(like, X)
         if is_lazy(X):
-            held, outcome, nearest, scores, weight_type = _fit_blocks(
-                self, X, sample_weight, options
-            )
+            held, outcome, nearest, scores, weight_type = _fit_blocks(self, X, sample_weight)
         else:
             rows = unit_rows(X, self.zero_rows == "outlier")
             weights, least, weight_type = _observations(self, sample_weight, rows.shape[0])
-            held, outcome, nearest, scores = fit_oscillators(rows, weights, least, options)
+            held, outcome, nearest, scores = fit_oscillators(rows, weights, least, self)
         described = _describe(self, held, nearest, scores, like)
-        validate_data(self, _header(X) if is_lazy(X) else X, skip_check_array=True)
+        validate_data(self, _header(X), skip_check_array=True)
         self.oscillators_, self.row_oscillators_, self.outlier_scores_ = held, nearest, scores
         self.route_, self.p_value_, self.weight_type_ = outcome.route, outcome.p_value, weight_type
-        forced = min(max(outcome.best_split, 2), len(held.masses))
-        self.best_split_ = int(held.groups.max()) + 1 if held.groups.any() else forced
+        count = held.groups.max() + 1 if held.groups.any() else outcome.best_split
+        self.best_split_ = int(np.clip(count, 2, len(held.masses)))
         self.__dict__.update(described)
         return self
 
@@ -393,7 +389,7 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         """
         check_is_fitted(self)
         other: Self = copy.copy(self).set_params(n_clusters=n_clusters)
-        _checked_options(other)
+        _check_settings(other)
         rows = self.row_oscillators_, self.outlier_scores_
         vars(other).update(_describe(other, self.oscillators_, *rows))
         return other
@@ -442,9 +438,4 @@ class KuramotoClustering(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         if max_points is not None:
             check_number("max_points", max_points, 1, integer=True)
-        return replay(self.oscillators_, max_points, _checked_options(self))
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
+        return replay(self.oscillators_, self.route_, max_points, self)
