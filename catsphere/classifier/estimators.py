@@ -470,7 +470,7 @@ class DensityMatrixClassifier(ClassifierMixin, _Estimator):
         The classic method's bandwidth. "auto" is Scott's rule.
     kde : {"auto", "exact", "compressed"}
         "auto" compresses the classic density of a large table where that keeps its predictions.
-        "compressed" does so wherever a grid fits, which takes four axes or fewer.
+        "compressed" does so wherever a grid fits, which it seldom does beyond four axes.
     kernel : function, optional
         For the classic method: a function of an array of distances divided by the bandwidth, in
         place of the Gaussian.
