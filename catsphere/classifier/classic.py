@@ -100,10 +100,6 @@ def classic_findings(embedding: ClassicEmbedding, training: Training) -> Finding
     average = masses @ embedding.cell_scores / totals.sum()
     if rows.words is not None:
         average += shares(training.targets.weights) @ rows.words @ embedding.word_scores
-    n_rows = totals.sum() if embedding.operator == "count" else totals.min() * len(totals)
-    n_levels = len(embedding.cell_scores) + len(embedding.word_scores)
-    n_columns = len(embedding.tables)
-    edge = (np.sqrt(n_levels) + np.sqrt(len(totals))) ** 2 / (4 * n_rows * max(n_columns, 1))
-    n_contrasts = max(int(np.sum(embedding.eigenvalues[1:] > 2 * edge)), 1)
+    n_contrasts = len(embedding.eigenvalues) - 1
     held = HeldBack(rows, training.targets)
     return measure_findings(embedding, training, held, average @ embedding.axes, n_contrasts)

@@ -132,15 +132,10 @@ def add_vectors(cells: Ints, vectors: Floats, out: Floats) -> None:
     """To each row of `out`, add the `vectors` of its `cells`, which are blocks × rows."""
     # Unsigned indices spare the check for negative ones, which would double the time.
     for block in range(len(cells)):
-        if out.shape[1] > 4:
-            for row in range(len(out)):
-                cell = np.uint32(cells[block, row])
-                for axis in range(out.shape[1]):
-                    out[row, axis] += vectors[cell, axis]
-        else:
+        for row in range(len(out)):
+            cell = np.uint32(cells[block, row])
             for axis in range(out.shape[1]):
-                for row in range(len(out)):
-                    out[row, axis] += vectors[np.uint32(cells[block, row]), axis]
+                out[row, axis] += vectors[cell, axis]
 
 # %% ../../nbs/classifier/01_counts.ipynb #8df33484
 class CellIndex:

@@ -345,9 +345,12 @@ class _Estimator(_Placing):
 
     @property
     def n_informative_(self) -> int | None:
-        """How many contrasts between classes beat noise. None for a model of format version 1."""
+        """How many contrasts between classes beat noise. None for a model of format version 1.
+
+        The classic method counts all its contrasts, unless no column passes its test. `certify`
+        tests each.
+        """
         found = self.findings_
-        # The classic count is a rule of thumb, which stands only if some column passes its test.
         if self.method == "classic" and found.p_values and not (found.passed or found.inseparable):
             return 0
         return found.n_informative

@@ -12,31 +12,12 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.ndimage import gaussian_filter
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from .kde import KernelSum
 from ..runtime import Floats, Ints, Record, compiled
 
-# %% ../../nbs/density/03_grid.ipynb #5b2a9203
-@compiled(inline="always")
-def _stencil(places: Floats, row: int, shape: Ints, weights: Floats) -> int:
-    """Fill in the weights of the 3^r nodes round a point. Returns the first, or −1 if outside."""
-    node, size = 0, 1
-    weights[0] = 1.0
-    for axis in range(len(shape)):
-        if not 0.5 <= places[row, axis] < shape[axis] - 1.5:
-            return -1
-        nearest = int(places[row, axis] + 0.5)
-        t = places[row, axis] - nearest
-        node = node * shape[axis] + nearest - 1
-        for at in range(size):
-            weights[at + size] = weights[at] * (0.75 - t * t)
-            weights[at + 2 * size] = weights[at] * 0.5 * (0.5 + t) ** 2
-            weights[at] *= 0.5 * (0.5 - t) ** 2
-        size *= 3
-    return node
-
-
+# %% ../../nbs/density/03_grid.ipynb #467b14db
 @compiled(fastmath=True)
 def _spread(
     places: Floats,
@@ -47,33 +28,24 @@ def _spread(
     around: Ints,
     grid: Floats,
 ) -> None:
+    """Add each point's masses to 3^r nodes, which lie at the offsets `around` from the first."""
     weights = np.empty(len(around))
     for row in range(len(places)):
-        node = _stencil(places, row, shape, weights)
+        node, size = 0, 1
+        weights[0] = 1.0
+        for axis in range(len(shape)):
+            nearest = int(places[row, axis] + 0.5)
+            t = places[row, axis] - nearest
+            node = node * shape[axis] + nearest - 1
+            for at in range(size):
+                weights[at + size] = weights[at] * (0.75 - t * t)
+                weights[at + 2 * size] = weights[at] * 0.5 * (0.5 + t) ** 2
+                weights[at] *= 0.5 * (0.5 - t) ** 2
+            size *= 3
         for entry in range(starts[row], starts[row + 1]):
             own, mass = sums[entry], masses[entry]
-            for at in range(len(around)):
+            for at in range(size):
                 grid[own, np.uint64(node + around[at])] += mass * weights[at]
-
-
-@compiled(fastmath=True)
-def _interpolate(places: Floats, shape: Ints, around: Ints, grid: Floats) -> Floats:
-    weights = np.empty(len(around))
-    out = np.zeros((len(grid), len(places)))
-    for row in range(len(places)):
-        node = _stencil(places, row, shape, weights)
-        for own in range(len(grid) if node >= 0 else 0):
-            total = 0.0
-            for at in range(len(around)):
-                total += weights[at] * grid[own, np.uint64(node + around[at])]
-            out[own, row] = total
-    return out
-
-
-def _neighbourhood(shape: Ints) -> Ints:
-    """The offsets of a stencil's nodes from its first, in the flat grid."""
-    steps = np.indices([3] * len(shape))[::-1]
-    return np.ravel(np.ravel_multi_index(tuple(steps), tuple(shape)))
 
 # %% ../../nbs/density/03_grid.ipynb #6801ac44
 @dataclass(frozen=True)
@@ -94,7 +66,7 @@ class GridSum(Record):
         width = self.bandwidth / self.step
         widths = [0] + [np.sqrt(width**2 - 0.5)] * self.n_axes
         grid = gaussian_filter(self.masses, widths, mode="constant", truncate=6)
-        return np.reshape(grid * (math.tau * width**2) ** (self.n_axes / 2), (len(grid), -1))
+        return np.asarray(grid * (math.tau * width**2) ** (self.n_axes / 2))
 
     @cached_property
     def _nodes(self) -> KernelSum:
@@ -105,9 +77,10 @@ class GridSum(Record):
 
     def sums(self, queries: Floats) -> Floats:
         """Each sum at each query, as sums × queries, with 0 beyond the grid."""
-        shape = np.array(self.masses.shape[1:])
-        places = (queries - self.origin) / self.step
-        return _interpolate(places, shape, _neighbourhood(shape), self._smoothed)
+        places = (queries - self.origin).T / self.step
+        return np.array(
+            [map_coordinates(grid, places, float, 2, prefilter=False) for grid in self._smoothed]
+        )
 
     def log_sums(self, queries: Floats) -> Floats:
         """The logarithm of each sum at each query."""
@@ -134,5 +107,6 @@ def on_grid(kernels: KernelSum, coarseness: float = 1 / 3) -> GridSum | None:
     shape = extent.astype(np.int64)
     grid = np.zeros((masses.shape[1], shape.prod()))
     entries = masses.indptr, masses.indices, masses.data
-    _spread((points - low) / step, *entries, shape, _neighbourhood(shape), grid)
+    around = np.ravel_multi_index(tuple(np.indices([3] * len(shape))[::-1]), tuple(shape))
+    _spread((points - low) / step, *entries, shape, np.ravel(around), grid)
     return GridSum(low, step, grid.astype(np.float32).reshape(-1, *shape), bandwidth)

@@ -34,23 +34,18 @@ class KernelSum(Record):
         return int(self.points.shape[1])
 
     @cached_property
-    def _prepared(self) -> tuple[Floats, Floats, Any]:
-        centre = self.points.mean(axis=0)  # near the origin, the expanded square loses no digits
-        scaled = (self.points - centre) / self.bandwidth
-        lifted = np.vstack([scaled.T, -0.5 * np.square(scaled).sum(axis=1)])
+    def _quick_masses(self) -> Any:
         mostly_filled = 8 * self.masses.nnz >= np.prod(self.masses.shape)
-        return centre, lifted, self.masses.toarray() if mostly_filled else self.masses
+        return self.masses.toarray() if mostly_filled else self.masses
 
     def _block(self, queries: Floats) -> Floats:
-        centre, lifted, masses = self._prepared
-        scaled = (queries - centre) / self.bandwidth
-        exponents = np.column_stack([scaled, np.ones(len(scaled))]) @ lifted
+        exponents = cdist(queries, self.points, "sqeuclidean")
+        exponents *= -0.5 / self.bandwidth**2
         largest = exponents.max(axis=1, keepdims=True)
         exponents -= largest
         kernels = np.exp(np.maximum(exponents, -600, out=exponents), out=exponents)
         with np.errstate(divide="ignore"):
-            sums = np.log(kernels @ masses)
-        return np.asarray(sums + largest - 0.5 * np.square(scaled).sum(axis=1, keepdims=True))
+            return np.asarray(np.log(kernels @ self._quick_masses) + largest)
 
     def sums(self, queries: Floats) -> Floats:
         """Each sum at each query, as sums × queries."""
