@@ -8,8 +8,7 @@ __all__ = ['to_sql']
 # %% ../../nbs/output/03_sql.ipynb #47b0a5d6
 import re
 from collections.abc import Iterable, Sequence
-from itertools import filterfalse, groupby
-from operator import itemgetter
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -37,11 +36,6 @@ def _literal(value: str | float) -> str:
     if isinstance(value, str):
         return exp.Literal.string(value).sql()
     return text if "e" in (text := str(float(value))) else f"{text}e0"
-
-
-def _case(subject: str, branches: Iterable[tuple[Any, Any]], otherwise: Any) -> str:
-    whens = " ".join(f"WHEN {test} THEN {result}" for test, result in branches)
-    return f"CASE {subject} {whens} ELSE {otherwise} END" if whens else str(otherwise)
 
 # %% ../../nbs/output/03_sql.ipynb #c50bb0bb
 _TIDY = (
@@ -95,24 +89,25 @@ def _code(binning: Binning, cells: list[str | float], read: Parsed, text: str, n
         *starts, end = map(_literal, np.clip(binning.edges, -_LARGEST, _LARGEST))
         tests |= {f"{number} < {edge}": code for code, edge in enumerate(starts, UNSEEN)}
         tests[f"{number} <= {end}"] = binning.n_bins - 1
-    return _case("", tests.items(), UNSEEN)
+    branches = " ".join(f"WHEN {test} THEN {code}" for test, code in tests.items())
+    return f"CASE {branches} ELSE {UNSEEN} END"
 
 # %% ../../nbs/output/03_sql.ipynb #1458adfe
-def _lookup(block: Sequence[int], cells: Iterable[tuple[Any, ...]], depth: int = 0) -> str:
-    """The score among the sorted `cells`, each a level of every binning and then a score."""
-    if depth == len(block):
-        return _literal(min(cells)[-1])
-    levels = groupby(cells, itemgetter(depth))
-    branches = ((level, _lookup(block, same, depth + 1)) for level, same in levels)
-    return _case(f"cs_code{block[depth]}", branches, 0)
+def _lookup(block: Sequence[int], cells: Iterable[Any], scores: Iterable[float]) -> str:
+    """The score of a row's cell. Each of the `cells` has a level for each binning in `block`."""
+    keys = [f"|{','.join(map(str, levels))}|" for levels in cells]
+    width = max(12, *map(len, keys))  # room for a score with its sign and six decimals
+    index = "".join(key.ljust(width) for key in ["", *keys])
+    entries = "".join(f"{score:+0{width}.6f}" for score in [0, *scores])
+    key = " || ',' || ".join(f"CAST(cs_code{at} AS TEXT)" for at in block)
+    return f"CAST(SUBSTR('{entries}', INSTR('{index}', '|' || {key} || '|'), {width}) AS DOUBLE)"
 
 
 def _score(embedding: Embedding, label: int) -> str:
     """The score of a class less that of the first class."""
     terms = [_literal(embedding.offset[label] - embedding.offset[0])]
     for table, scores in scored_tables(embedding):
-        contrasts = np.round(scores[:, label] - scores[:, 0], 6)
-        terms.append(_lookup(table.block, sorted(zip(*table.cells, contrasts, strict=True))))
+        terms.append(_lookup(table.block, table.cells.T, scores[:, label] - scores[:, 0]))
     return "\n    + ".join(terms)
 
 # %% ../../nbs/output/03_sql.ipynb #dee5aa31
