@@ -91,7 +91,7 @@ def _ordered_targets(y: Any, weights: Floats, groups: Any) -> tuple[Targets, Int
         )
     if not has_ranks and (len(np.unique(amounts[used])) > MOST_POINTS or any(amounts[used] % 1)):
         y, edges = _ranges(amounts, weights, outcome)
-    targets, kept = read_targets(y, len(weights), weights, groups, whole=False)
+    targets, kept = read_targets(y, len(weights), weights, groups)
     means = np.bincount(targets.labels, (weights * amounts)[used]) / targets.totals
     own = None if edges is None else amounts[used]
     return replace(in_order(targets, means.round(9)), amounts=own, edges=edges), kept
@@ -116,7 +116,7 @@ def read_batch(
     if must_find_order(y, n_rows, options):
         targets, kept = _ordered_targets(y, check_weights(sample_weight, n_rows), groups)
     else:
-        targets, kept = read_targets(y, n_rows, sample_weight, groups, whole=False)
+        targets, kept = read_targets(y, n_rows, sample_weight, groups)
     if (
         sample_weight is None
         or resolve_weight_type(targets.weights, options.weight_type) == "sampling"

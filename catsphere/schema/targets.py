@@ -147,11 +147,11 @@ def check_classes(classes: Array, n_rows: int = 0) -> None:
 
 # %% ../../nbs/schema/06_targets.ipynb #f91fba1d
 def read_targets(
-    y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None, whole: bool = True
+    y: Any, n_rows: int, sample_weight: Any = None, groups: Any = None
 ) -> tuple[Targets, Ints | None]:
     """Check the arguments of `fit`. Returns the rows that count, and their positions if not all.
 
-    With `whole=False` they are one batch of many, and their weights keep their unit.
+    They may be one batch of many, so weights keep their unit and groups are not yet numbered.
     """
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
@@ -161,14 +161,11 @@ def read_targets(
     used = weights > 0
     target = read_filled(y, "y", used).take(used)
     classes, lookup = np.unique(typed_classes(target.distinct), return_inverse=True)
-    check_classes(classes.astype(object) if target.order else classes, len(target) * whole)
+    check_classes(classes.astype(object) if target.order else classes)
     if groups is not None:
         members = read_filled(groups, "groups", used)
         groups = pd.util.hash_array(members.texts).view(np.int64)[members.index[used]]
-    weights = kish_scaled(weights[used]) if whole else weights[used]
-    targets = Targets(classes, lookup.astype(np.int32)[target.index], weights, groups)
+    targets = Targets(classes, lookup.astype(np.int32)[target.index], weights[used], groups)
     if target.order:
         targets = in_order(targets, positions_in(target.order, list(map(spell, classes))) + 1.0)
-    return (targets.renumbered() if whole else targets), None if used.all() else np.flatnonzero(
-        used
-    )
+    return targets, None if used.all() else np.flatnonzero(used)
