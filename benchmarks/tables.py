@@ -170,26 +170,33 @@ def plausible_signs(train, labels):
 
 
 def monotone(options):
-    losses = {}
+    losses = {"real": {}, "drawn": {}}
     for _, name, path in corpus_tables(options.data):
         table, labels = read_labelled(path)
         train, _, known, _ = split(table, np.array(labels, object), 0)
         if labels.nunique() == 2 and (signs := plausible_signs(train, known)):
-            bounds = [signs.get(column, 0) for column in table]
+            bounds = {"monotone_constraints": [signs.get(column, 0) for column in table]}
             methods = {
                 "monotone": partial(default, monotone=signs),
                 "free": default,
-                "monotone LightGBM": partial(lightgbm, monotone_constraints=bounds),
-                "bagged monotone LightGBM": partial(bagged_lightgbm, monotone_constraints=bounds),
+                "monotone LightGBM": partial(lightgbm, **bounds),
+                "bagged monotone LightGBM": partial(bagged_lightgbm, **bounds),
             }
-            losses[name] = {title: evaluate(m, table, labels)[1] for title, m in methods.items()}
-    losses = pd.DataFrame(losses).T + 0.01
+            chances = bagged_lightgbm(train, table, known, **bounds)[:, 1]
+            drawn = np.where(np.random.default_rng(0).random(len(table)) < chances, "yes", "no")
+            for kind, own in {"real": labels, "drawn": drawn}.items():
+                losses[kind][name] = {n: evaluate(m, table, own)[1] for n, m in methods.items()}
     rows = [
-        {"against": title, "log-loss": f"{geometric_mean(own):.3f}"}
+        {"labels": kind, "against": title, "log-loss": f"{geometric_mean(own):.3f}"}
         | {"worst": f"{own.idxmax()}: {own.max():.3f}", "better on": f"{(own < 1).sum()}"}
-        for title, own in losses.rdiv(losses["monotone"], axis=0).iloc[:, 1:].items()
+        for kind in losses
+        for found in [pd.DataFrame(losses[kind]).T + 0.01]
+        for title, own in found.rdiv(found["monotone"], axis=0).iloc[:, 1:].items()
     ]
-    note = f"Ours with constraints ÷ each model's, on {len(losses)} two-class tables."
+    note = (
+        f"Ours with constraints ÷ each model's, on {len(losses['real'])} two-class tables. "
+        "Drawn labels come from a monotone LightGBM, so for them the constraints are true."
+    )
     show("Monotone constraints", note, rows)
 
 
