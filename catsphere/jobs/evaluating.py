@@ -51,8 +51,8 @@ _SENTENCES = {
     "the commonest outcome is right {baseline:percent} of the time.",
     "given": "On the {rows:# row|# rows} with a known outcome, the model is right {model:percent} "
     "of the time (95% interval {low:percent} to {high:percent}). Always guessing the commonest "
-    "outcome is right {baseline:percent} of the time. Any rows that the model was fitted on "
-    "flatter it.",
+    "outcome is right {baseline:percent} of the time. If the model was fitted on some of these "
+    "rows, that flatters it.",
     "no_better": "So its predictions are not clearly better than that guess. Its "
     "probabilities still tell rows apart, so use those.",
     "flags": "It predicts {rarest:name} for {flagged:percent} of the rows. Of those, "
