@@ -31,8 +31,8 @@ from catsphere.sphere.clustering.merging import (
 )
 from catsphere.sphere.vectors import collapse, coordinates, unit_rows
 
-START = Rule(2.0, 1.0, 1.5, 1.0, 0.0)
-STEPS = Rule(0.25, 0.2, 0.15, 0.12, 0.5)
+START = Rule(2.0, 1.0, 4.0, 1.5, 1.0, 0.0)
+STEPS = Rule(0.25, 0.2, 1.0, 0.15, 0.12, 0.5)
 
 
 class Case(NamedTuple):

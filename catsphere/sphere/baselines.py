@@ -246,9 +246,7 @@ def clustering_scores(truth: Any, labels: Any) -> dict[str, float]:
     from scipy.optimize import linear_sum_assignment
     from sklearn import metrics
 
-    truth, labels = np.asarray(truth), np.asarray(labels)
-    if truth.shape != labels.shape or not truth.size:
-        raise ValueError(f"truth and labels must have one length: {truth.shape}, {labels.shape}.")
+    nmi = metrics.normalized_mutual_info_score(truth, labels)  # this also checks the lengths
     table = metrics.cluster.contingency_matrix(truth, labels)
     allowed = (np.unique(labels) != -1) | (np.unique(truth) == -1)[:, None]
     credited = table * allowed
@@ -257,6 +255,6 @@ def clustering_scores(truth: Any, labels: Any) -> dict[str, float]:
     return {
         "macro_recall": float(np.sum(hits / table.sum(axis=1)[classes]) / len(table)),
         "macro_precision": float(np.sum(hits / table.sum(axis=0)[clusters]) / len(table)),
-        "nmi": float(metrics.normalized_mutual_info_score(truth, labels)),
+        "nmi": float(nmi),
         "ari": metrics.adjusted_rand_score(truth, labels),
     }

@@ -66,7 +66,7 @@ def test_arrangement_does_not_matter(name, rng):
 
 def test_nine_clouds_in_ten_are_one_cluster(rng):
     counts = []
-    for dim, size in product([2, 3, 5, 50], [10, 25, 100, 300]):
+    for _, dim, size in product(range(4), [2, 3, 5, 50], [10, 25, 100, 300]):
         uniform, blob = rng.normal(size=(2, size, dim))
         counts += [labels_of(uniform).max(), labels_of(blob + 5).max()]
     assert np.mean(np.array(counts) == 0) >= 0.9

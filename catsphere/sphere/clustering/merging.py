@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['SMOOTHING_STEPS', 'STEEPNESS', 'DENSITY', 'VOLUME', 'ENERGY', 'PHASES', 'POINTS', 'RULE', 'DEEPEST_VALLEY',
-           'TEST_SIZE', 'CLEAR_SCORE', 'EVEN_SPLIT', 'LEVEL', 'LEAST_P', 'FEWEST_CLOUDS', 'MOST_CLOUDS',
+           'SMALL_VOLUME', 'TEST_SIZE', 'CLEAR_SCORE', 'EVEN_SPLIT', 'LEVEL', 'LEAST_P', 'FEWEST_CLOUDS', 'MOST_CLOUDS',
            'smoothed_densities', 'Pieces', 'tabulate', 'cut_into_pieces', 'Rule', 'merge_pieces', 'in_order',
            'featureless_cloud', 'p_value']
 
@@ -89,12 +89,13 @@ class Rule(NamedTuple):
 
     phase_gap: float = 2.4
     incoherence: float = 1.2
+    size: float = 6.0
     compactness: float = 1.8
     valley: float = 1.05
     constant: float = -3.8
 
 
-RULE, DEEPEST_VALLEY = Rule(), 10.0
+RULE, DEEPEST_VALLEY, SMALL_VOLUME = Rule(), 10.0, 80
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #dafd2dd3
 @compiled()
@@ -106,7 +107,9 @@ def _rayleigh_quotient(piece: Floats) -> float:
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #7fa699cd
 @compiled()
 def _score(a: Floats, b: Floats, border: Floats, rule: Rule) -> float:
-    neck = -np.log(border[VOLUME] / min(a[VOLUME], b[VOLUME]) + 1e-4)
+    smaller = min(a[VOLUME], b[VOLUME])
+    neck = -np.log(border[VOLUME] / smaller + 1e-4)
+    size = np.log(min(smaller / SMALL_VOLUME, 1))
     phase_a, phase_b = a[PHASES:POINTS], b[PHASES:POINTS]
     lengths = np.sqrt((phase_a @ phase_a) * (phase_b @ phase_b)) + 1e-300
     phase_gap = np.log(1.003 - phase_a @ phase_b / lengths)
@@ -115,7 +118,7 @@ def _score(a: Floats, b: Floats, border: Floats, rule: Rule) -> float:
     peak_over_pass = min(a[DENSITY], b[DENSITY]) / border[DENSITY]
     valley = min(np.log(max(peak_over_pass, 1)), DEEPEST_VALLEY)
     from_flow = rule.phase_gap * phase_gap + rule.incoherence * incoherence
-    from_points = neck + rule.compactness * compactness + rule.valley * valley
+    from_points = neck + rule.size * size + rule.compactness * compactness + rule.valley * valley
     return float(from_flow + from_points + rule.constant)
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #72f1ae5d

@@ -119,7 +119,7 @@ def outlier_scores(
 def dissolve_small(model: Oscillators, least: float, n_jobs: int | None = -1) -> Oscillators:
     """Turn the groups with no inliers, or whose inliers weigh under `least`, into outliers."""
     sizes = np.bincount(model.groups, model.masses * (model.scores <= 1))
-    stays = (sizes > 0) & (sizes >= least * (1 - 1e-9))
+    stays = sizes > least * (1 - 1e-9)
     stays[sizes.argmax()] = True
     if (kept := stays[model.groups]).all():
         return model
