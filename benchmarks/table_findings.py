@@ -250,19 +250,28 @@ def intervals(options):
     show("Intervals for probabilities", "90% intervals, in block models.", rows)
 
 
+def set_coverage(path, seed):
+    """A line for each class of 100 test rows or more, with and without `by_class`."""
+    train, test, labels, truth = split(*read_labelled(path), seed)
+    model, hits = fit(train, labels), pd.get_dummies(truth)
+    for by_class in (True, False):
+        inside = pd.DataFrame(model.predict_set(test, 0.9, by_class), hits.index, model.classes_)
+        for label in hits.columns[hits.sum() >= 100]:
+            yield (
+                by_class,
+                path,
+                label,
+                inside[label][hits[label]].mean(),
+                inside.sum(axis=1).mean(),
+            )
+
+
 def sets(options):
-    found = {True: [], False: []}
-    for _, _, path in corpus_tables(options.data):
-        train, test, labels, truth = split(*read_labelled(path), 0)
-        model, hits = fit(train, labels), pd.get_dummies(truth)
-        for by_class, tables in found.items():
-            inside = model.predict_set(test, 0.9, by_class)
-            inside = pd.DataFrame(inside, hits.index, model.classes_)
-            coverages = ((inside & hits).sum() / hits.sum())[hits.sum() >= 100]
-            tables.append((coverages, inside.sum(axis=1).mean()))
-    rows = []
-    for by_class, tables in found.items():
-        coverages = pd.concat([one for one, _ in tables])
+    paths = [path for _, _, path in corpus_tables(options.data)]
+    lines = [line for path in paths for seed in range(5) for line in set_coverage(path, seed)]
+    found, rows = pd.DataFrame(lines, columns=["by_class", "table", "class", "covered", "size"]), []
+    for by_class, own in found.groupby("by_class"):
+        coverages = own.groupby(["table", "class"])["covered"].mean()
         rows.append(
             {
                 "by_class": by_class,
@@ -270,10 +279,12 @@ def sets(options):
                 "mean coverage": percent(coverages),
                 "least": f"{coverages.min():.1%}",
                 "classes under 86%": int((coverages < 0.86).sum()),
-                "classes in a set": f"{np.mean([size for _, size in tables]):.2f}",
+                "single splits under 86%": percent(own["covered"] < 0.86),
+                "classes in a set": f"{own.groupby('table')['size'].mean().mean():.2f}",
             }
         )
-    show("Prediction sets", "90% sets on the corpus, for classes with 100 test rows or more.", rows)
+    note = "90% sets on five splits of the corpus, for classes with 100 test rows or more."
+    show("Prediction sets", note, rows)
 
 
 def crashes(options):
