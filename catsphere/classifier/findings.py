@@ -382,7 +382,7 @@ def informative_axes(held: HeldBack, axes: Floats) -> int:
     assert held.scores is not None
     targets, weights = held.targets, shares(held.targets.weights)
     points, places = held.scores @ axes, axes[targets.labels]
-    products = ((points - weights @ points) * (places - weights @ places)).T * weights
+    products: Floats = ((points - weights @ points) * (places - weights @ places)).T * weights
     if targets.groups is not None:
         products = sum_by(targets.groups, products)
     errors = products.std(axis=1) * np.sqrt(products.shape[1])

@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -250,7 +250,7 @@ class Parameters:
 
     n_components: int | None = None
     _: KW_ONLY
-    method: Literal["adaptive", "classic"] = "adaptive"
+    method: Any = "adaptive"
     operator: str = "count"
     monotone: dict[Any, int] | None = None
     interactions: bool = True

@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .adaptive.fitting import Plan
 from catsphere.classifier.counts import (
@@ -46,6 +47,8 @@ def read_part(
     X: Any, y: Any, sample_weight: Any, groups: Any, options: FitOptions
 ) -> tuple[Table, Targets]:
     """The observations of one batch or partition."""
+    if sparse.issparse(X):
+        raise TypeError("partial_fit takes a table. Give a sparse matrix to fit.")
     table = as_table(X)
     if must_find_order(y, len(table), options):
         raise ValueError(

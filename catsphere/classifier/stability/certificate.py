@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import bisect
 
 from ..estimators import DensityMatrixEmbedding, fit_options
@@ -32,7 +33,6 @@ from ...density.davis_kahan import count_contrasts, eigenvalue_intervals
 from ...density.operator import amplitudes, spectrum
 from ...runtime import Floats, check_number, one_blas_thread
 from ...sampling import shares
-from ...schema.frames import as_table
 
 # %% ../../../nbs/classifier/stability/04_certificate.ipynb #fa74d717
 @dataclass(frozen=True)
@@ -189,7 +189,9 @@ def _rows_needed(found: Certificate, target: float, proved: Guarantee | None) ->
         return math.inf
     if proved is None:
         return math.ceil(found.n_rows * growth_for_estimate(found.bootstrap, target))
-    scale = bisect(lambda by: replace(proved, epsilon=by * proved.epsilon).wedin(r) - target, 0, 1)
+    scale: float = bisect(
+        lambda by: replace(proved, epsilon=by * proved.epsilon).wedin(r) - target, 0, 1
+    )
     return math.ceil(found.n_rows / scale**2 / (1 - found.bootstrap**2))
 
 # %% ../../../nbs/classifier/stability/04_certificate.ipynb #5884346f
@@ -215,7 +217,7 @@ def certify(
     Parameters
     ----------
     X, y : table and labels
-        As for `DensityMatrixEmbedding.fit`, in memory. For a sparse matrix, see `bootstrap_model`.
+        As for `DensityMatrixEmbedding.fit`, in memory.
     n_components : int, optional
         The number of axes, cut to the number of classes k and of levels. The default is min(k, 4).
     confidence : float
@@ -234,6 +236,8 @@ def certify(
     """
     n_resamples = check_resampling(confidence, n_resamples, random_state)
     check_number("tolerance", tolerance, 1e-9, 1, strict=True)
+    if sparse.issparse(X):
+        raise TypeError("certify takes a table. For a sparse matrix, see bootstrap_model.")
     model = DensityMatrixEmbedding(
         n_components,
         method="classic",
@@ -242,7 +246,7 @@ def certify(
         weight_type=weight_type,
         n_jobs=n_jobs,
     )
-    training = read_training(as_table(X), y, fit_options(model), sample_weight, groups)[0]
+    training = read_training(X, y, fit_options(model), sample_weight, groups)[0]
     reader, rows = training.reader, training.targets
     # Equal rows that came without groups are independent, as the caller vouches.
     units: Any = np.arange(len(rows)) if groups is None else rows.groups
