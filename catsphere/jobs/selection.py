@@ -101,7 +101,7 @@ def choose_columns(
 ) -> list[str]:
     """The `columns` that are not in `drop`. With none, all that also have none of the `roles`."""
     check_columns(chosen.table, [*columns, *drop, *roles])
-    offered = columns or chosen.table.columns.difference(roles, sort=False)
+    offered = columns or chosen.table.columns.difference([*roles], sort=False)
     return [name for name in offered if name not in drop]
 
 # %% ../../nbs/jobs/00_selection.ipynb #8cefb1fc

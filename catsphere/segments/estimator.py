@@ -100,7 +100,7 @@ def map_rows(model: Segmentation, levels: Ints) -> Floats:
     probabilities = model.probabilities(levels)
     within = model.counts / (model.class_shares @ model.belongs)
     padded = np.pad(axes, [(0, 1), (0, 0)])
-    points = np.zeros((len(levels), 1)) - model.counts.sum(axis=1) @ axes
+    points: Floats = np.zeros((len(levels), 1)) - model.counts.sum(axis=1) @ axes
     for column, (low, high) in zip(levels.T, pairwise(model.starts), strict=True):
         expected = probabilities @ (within[low:high].T @ axes[low:high])
         points += np.where(column[:, None] < high, padded[column], expected)

@@ -8,6 +8,7 @@ __all__ = ['LEAST_OVERLAP', 'LEAST_COSINE', 'TRAIT', 'NORMAL', 'expect', 'tilt',
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #a9f15f07
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -20,7 +21,7 @@ from .answers import Answers
 
 # %% ../../nbs/segments/02_latent_classes.ipynb #01bf8688
 @compiled(fastmath=True)
-def expect(levels: Ints, shares: Floats, log_ratios: Floats) -> tuple[Floats, Floats]:
+def expect(levels: Ints, shares: Floats, log_ratios: Floats) -> tuple[Floats, Any]:
     """Each row's class probabilities, and its log-likelihood."""
     log_shares, log_likelihoods = np.log(shares), np.empty(len(levels))
     probabilities = np.empty((len(levels), len(shares)))
@@ -46,7 +47,7 @@ def tilt(target: Floats, overall: Floats, ranks: Floats) -> Floats:
     for step in range(100):
         values = features[step % 2] - shares @ features[step % 2]
         gap = target @ values
-        move = gap / (shares @ values**2 + 1e-9)
+        move: Any = gap / (shares @ values**2 + 1e-9)
         if step % 2 and gap * move < 1e-6:  # the gain that the step promises
             break
         shares *= np.exp(min(max(move, -2), 2) * values)  # a full step may overshoot

@@ -132,7 +132,7 @@ def test_ignored_columns_and_dropped_rows_are_listed(table):
     lab = your_data(table.assign(mail=mails), label="label", ignore=("lat",))
     lines = [re.sub("<.*?>", " ", line) for line in unescape(lab.summary.value).split("<tr>")]
     assert any("mail" in line and "ignored" in line for line in lines)
-    assert any("lat" in line and "dropped on request" in line for line in lines)
+    assert any("lat" in line and "(set aside)" in line for line in lines)
     assert any("no label" in line and "1, 2 and 3" in line for line in lines)
     assert "example.org" not in lab.summary.value
 
