@@ -9,10 +9,10 @@ __all__ = ['MAX_FEATURE_CELLS', 'FEWEST_TERMS', 'MOST_TERMS', 'N_TUPLE_PARENTS',
            'Round', 'grow', 'stack', 'search', 'reweigh']
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #0a86615e
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from itertools import combinations, count, islice
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -117,7 +117,7 @@ def _searchable(reader: Reader, n_rows: int) -> dict[int, int]:
 
 def _ranked(strengths: dict[int, float], sources: dict[int, int]) -> list[list[int]]:
     """The strongest binning of each column, then the second of each, and so on."""
-    tiers, taken = defaultdict[int, list[int]](list), defaultdict[int, int](int)
+    tiers, taken = defaultdict[int, list[int]](list), Counter[int]()
     for at in sorted(strengths, key=strengths.__getitem__, reverse=True):
         tiers[taken[sources[at]]].append(at)
         taken[sources[at]] += 1
@@ -135,6 +135,7 @@ def _candidates(
     number: int,
     rng: np.random.Generator,
 ) -> list[Extension]:
+    """The terms to test for the round of this `number`, given each binning's gain `alone`."""
     strengths = {(*parent, new): weight for (parent, new), weight in model.items()}
     of_binnings = {at: 1e-5 * gain for at, gain in alone.items()}  # which settles ties
     for block, strength in strengths.items():
@@ -160,14 +161,17 @@ def _candidates(
 LEAST_GAIN, N_ADMITTED = 2, 20
 
 
-def _best_terms(gains: dict[Extension, float], sources: dict[int, int]) -> list[Extension]:
+def _best_terms(
+    candidates: list[Extension], gains: Floats, sources: dict[int, int]
+) -> list[Extension]:
     best: dict[frozenset[int], Extension] = {}
-    for parent, new in sorted(gains, key=gains.__getitem__, reverse=True):
-        best.setdefault(frozenset(sources[at] for at in (*parent, new)), (parent, new))
+    for at in np.argsort(-gains, kind="stable")[: np.sum(gains > LEAST_GAIN)]:
+        parent, new = term = candidates[at]
+        best.setdefault(frozenset(sources[one] for one in (*parent, new)), term)
     return list(best.values())[:N_ADMITTED]
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #64243d59
-N_SINGLES, SEARCH_RIDGE = 3, 1.5
+N_SINGLES, SEARCH_RIDGE, MAX_ROUNDS = 3, 1.5, 8
 
 
 class Round(NamedTuple):
@@ -181,12 +185,13 @@ class Round(NamedTuple):
 def grow(
     rows: LeaveOneOutCounts, n_fit: int, sources: dict[int, int], seed: int, n_jobs: int | None = 1
 ) -> Iterator[Round]:
-    """The rounds of a search on the first `n_fit` rows, without end."""
+    """The rounds of a search on the first `n_fit` rows."""
     targets, n_classes, n_rows = rows.targets, len(rows.priors), len(rows.targets)
     weights = targets.weights * (np.arange(n_rows) < n_fit)
     everyone = replace(rows, targets=replace(targets, weights=weights))
     fitted, rng = replace(rows, targets=targets.take(slice(n_fit))), np.random.default_rng(seed)
-    capacity = np.clip(MAX_FEATURE_CELLS // (n_rows * (n_classes - 1)), FEWEST_TERMS, MOST_TERMS)
+    room = np.clip(MAX_FEATURE_CELLS // (n_rows * (n_classes - 1)), FEWEST_TERMS, MOST_TERMS)
+    capacity = min(room, len(sources) + MAX_ROUNDS * N_ADMITTED)
     features = np.empty((capacity, n_classes - 1, n_rows), np.float32)
 
     probabilities = rows.priors.astype(np.float32)[:, None].repeat(n_fit, axis=1)
@@ -196,7 +201,7 @@ def grow(
     new, noise, n_steps = singles[: capacity - N_ADMITTED], 1.0, 2 + n_fit // 5_000
     model: dict[Extension, float] = {}
     intercepts: Floats = np.zeros(n_classes - 1)
-    for number in count(1):
+    for number in range(1, MAX_ROUNDS + 1):
         new = new[: capacity - len(model)]
         for part in row_blocks(len(new), CHUNK // probabilities.size) if new else ():
             features[len(model) :][part] = everyone.features(new[part])
@@ -215,11 +220,10 @@ def grow(
         probabilities, noise = found.probabilities, noise_level(found.probabilities, fitted.targets)
         candidates = _candidates(model, alone, sources, number, rng)
         gains = score_test(fitted, probabilities, candidates, noise, n_jobs)
-        passed = {candidates[at]: gains[at] for at in np.flatnonzero(gains > LEAST_GAIN * noise)}
-        new, n_steps = _best_terms(passed, sources), 1
+        new, n_steps = _best_terms(candidates, gains / noise, sources), 1
 
 # %% ../../../nbs/classifier/adaptive/05_ensemble.ipynb #89a247ec
-MAX_ROUNDS, PATIENCE = 8, 2
+PATIENCE = 2
 MAX_AVERAGED = 100_000  # rows × classes, beyond which one search is enough
 
 
@@ -281,11 +285,10 @@ def stack(
         both = np.array([left_out.T, (own[sample.rows] @ words[name].scores(own, scaled)).T])
         smooth.append(both[:, 1:] - both[:, :1])
 
-    n_counted, shape = len(centre), (targets.n_classes - 1, len(targets))
-    left_out, fitted = np.reshape(smooth, (-1, 2, shape[0], len(sample.rows)))[..., held].swapaxes(
-        0, 1
-    )
-    features = np.empty((n_counted + len(smooth), *shape), np.float32)
+    n_counted, n_contrasts = len(centre), targets.n_classes - 1
+    pairs = np.reshape(smooth, (-1, 2, n_contrasts, len(sample.rows)))
+    left_out, fitted = pairs[..., held].swapaxes(0, 1)
+    features = np.empty((n_counted + len(smooth), n_contrasts, len(held)), np.float32)
     features[n_counted:] = left_out
     map_threads(lambda at: np.copyto(features[at], counted(at)), range(n_counted), n_jobs)
     centre = np.pad(centre, (0, len(smooth)))

@@ -14,9 +14,10 @@ from scipy.special import ndtri
 
 from .terms import class_weights
 from .weights import with_first_class
+from ..embedding import centred
 from ..rows import Reader
 from ...runtime import Floats, Ints
-from ...sampling import shares, stratified_folds
+from ...sampling import stratified_folds
 from ...schema.binning import GRID, Binning
 from ...schema.targets import Targets
 
@@ -89,7 +90,7 @@ def logistic_fits(design: Floats, targets: Targets, used: Floats) -> Floats:
     spectrum, axes = np.linalg.eigh(design @ design.T / len(targets))
     coefficients = np.zeros((len(RIDGES), *observed.shape[:2], len(design)), np.float32)
     scores = np.zeros((len(RIDGES), *observed.shape), np.float32)
-    scores += np.log(totals / totals[0] if binary else shares(totals))[binary:, None]
+    scores += np.log(totals / totals[0])[binary:, None]
 
     def times(values: Floats, matrix: Floats) -> Floats:
         return (values.reshape(-1, len(matrix)) @ matrix).reshape(*values.shape[:-1], -1)
@@ -129,9 +130,9 @@ class LinearFit:
 
     def level_scores(self, weights: Floats) -> dict[int, Floats]:
         """For each binning, the weighted models' scores, as levels × classes."""
-        scores = with_first_class(np.tensordot(weights, self.coefficients, 1))
+        scores = centred(with_first_class(np.tensordot(weights, self.coefficients, 1)).T)
         ends = np.cumsum(list(map(len, self.bases.values())))
-        parts = np.split((scores - scores.mean(axis=0)).T, ends[:-1])
+        parts = np.split(scores, ends[:-1])
         return {at: self.bases[at].T @ part for at, part in zip(self.bases, parts, strict=True)}
 
 

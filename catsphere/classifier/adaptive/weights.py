@@ -25,7 +25,7 @@ def softmax_loss(scores: Floats, targets: Targets) -> tuple[Floats, float]:
     shifted = scores - scores.max(axis=0)
     probabilities = np.exp(np.maximum(shifted, -40))  # smaller ones would only be slow
     totals = probabilities.sum(axis=0)
-    own = shifted.ravel().take(targets.labels * len(totals) + np.arange(len(totals)))
+    own = shifted[targets.labels, np.arange(len(totals))]
     return probabilities / totals, float(targets.weights @ (np.log(totals) - own))
 
 # %% ../../../nbs/classifier/adaptive/02_weights.ipynb #5899df1b
