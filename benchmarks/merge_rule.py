@@ -2,13 +2,13 @@
 
     python benchmarks/merge_rule.py [--data DIR] [SECTION ...]
 
-DIR is as for directions.py. `fit` prints a `Rule` for nbs/sphere/clustering/03_merging.ipynb, from
-the sets that are not set aside, small parts of them, and planted mixtures. `ablation` refits the
-rule without each ingredient, and scores it on the sets that are set aside. Both work on the merges
-alone: there is no test for structure, and no step for outliers.
+DIR is as for directions.py. Each row has a `Rule`, as in the notebook on merging, that is fitted
+on the sets that are not set aside, small parts of them, and planted mixtures. Scores are of the
+merges alone: there is no test for structure, and no step for outliers.
 """
 
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,8 +31,8 @@ from catsphere.sphere.clustering.merging import (
 )
 from catsphere.sphere.vectors import collapse, coordinates, unit_rows
 
-START = Rule(2.0, 1.0, 4.0, 1.5, 1.0, 0.0)
-STEPS = Rule(0.25, 0.2, 1.0, 0.15, 0.12, 0.5)
+WEIGHTS = Rule._fields[:-1]
+CONSTANTS = np.arange(-16, 8, 0.2)
 
 
 class Case(NamedTuple):
@@ -87,73 +87,66 @@ def make_cases(data, cut=cut_into_pieces):
 
 
 @njit
-def merit(table, merges, scores, blur, needs_count):
-    """The adjusted Rand index where merging stops, averaged over a `blur` of the threshold.
-
-    With `needs_count`, half of the merit is for the right number of clusters.
-    """
+def rand_indices(table, merges):
+    """The adjusted Rand index before the merges, and after each."""
     table, total = table.copy(), table.sum()
     truth = np.sum(table.sum(axis=0) ** 2) - total
     ours, both = np.sum(table.sum(axis=1) ** 2) - total, np.sum(table**2) - total
-    mean, stopped = 0.0, 0.0
-    for at in range(len(merges) + 1):
+    indices = np.empty(len(merges) + 1)
+    for at in range(len(indices)):
         chance = ours * truth / (total * (total - 1))
-        is_last = at == len(merges) or at >= len(table) - 2
-        stops = 1.0 if is_last else (1 + np.tanh(scores[at] / blur)) / 2
-        index = (both - chance) / ((ours + truth) / 2 - chance)
-        if needs_count:
-            index = (index + (len(table) - at == table.shape[1])) / 2
-        mean += (stops - stopped) * index
-        if is_last:
-            break
-        a, b, stopped = table[merges[at, 0]], table[merges[at, 1]], stops
-        ours, both = ours + 2 * a.sum() * b.sum(), both + 2 * np.sum(a * b)
-        a += b
-    return mean
+        indices[at] = (both - chance) / ((ours + truth) / 2 - chance)
+        if at < len(merges):
+            a, b = table[merges[at, 0]], table[merges[at, 1]]
+            ours, both = ours + 2 * a.sum() * b.sum(), both + 2 * np.sum(a * b)
+            a += b
+    return indices
 
 
-def merits(cases, rule, blur=1e-9):
-    return np.array(
-        [
-            merit(c.table, *merge_pieces(c.pieces, rule=rule), blur, c.family == "large")
-            for c in cases
-        ]
-    )
+def merits(case, rule, constants):
+    """The adjusted Rand index where merging stops, for each of the `constants`.
+
+    For the large planted clusters, half of the merit is for the right count.
+    """
+    merges, scores = merge_pieces(case.pieces, rule=rule._replace(constant=0.0))
+    n_pieces, n_classes = case.table.shape
+    made = np.minimum(np.searchsorted(scores, -constants, "right"), max(n_pieces - 2, 0))
+    indices = rand_indices(case.table, merges)[made]
+    return (indices + (n_pieces - made == n_classes)) / 2 if case.family == "large" else indices
 
 
-def search(cases, without=(), generations=30, size=12):
+def search(cases, start=RULE, factors=(1.5, 1.2)):
     """The rule of greatest mean merit over the families and kinds of set that are not set aside.
 
-    This is an evolution strategy that learns the covariance of its steps. Each generation is judged
-    on two thirds of the cases, and the later ones are averaged.
+    Each weight in turn is scaled while that helps. The constant does not change the order of the
+    merges, so each trial gets its best one, judged with those on either side.
     """
     cases = [case for case in cases if not case.set_aside]
     strata = pd.Series([case.family + case.kind for case in cases])
     shares = 1 / strata.groupby(strata).transform("size").to_numpy()
 
-    def value(weights, batch):
-        return shares[batch] @ merits([cases[at] for at in batch], Rule(*weights.tolist()), 0.6)
+    def judged(rule):
+        totals = shares @ [merits(case, rule, CONSTANTS) for case in cases]
+        smoothed = np.convolve(totals, np.ones(5), "same")
+        return smoothed.max(), rule._replace(constant=round(float(CONSTANTS[smoothed.argmax()]), 1))
 
-    rng, absent = np.random.default_rng(0), dict.fromkeys(without, 0.0)
-    starts = [np.array(START._replace(constant=c, **absent)) for c in np.arange(-9.0, 6)]
-    weights = max(starts, key=lambda start: value(start, np.arange(len(cases))))
-    covariance = np.diag(np.square(STEPS._replace(**absent)))
-    ranks = np.log(size / 3 + 0.5) - np.log(np.arange(1, size // 3 + 1))
-    ranks, visited = ranks / ranks.sum(), []
-    for _ in range(generations):
-        steps = rng.multivariate_normal(0 * weights, covariance, size // 2)
-        steps = np.vstack([steps, -steps]) * (covariance.diagonal() > 0)
-        batch = rng.permutation(len(cases))[: 2 * len(cases) // 3]
-        best = steps[np.argsort([-value(weights + step, batch) for step in steps])[: len(ranks)]]
-        weights = weights + ranks @ best
-        visited.append(weights)
-        covariance = 0.87 * covariance + 0.13 * (best.T * ranks) @ best
-    return Rule(*np.mean(visited[generations // 2 :], axis=0).round(2).tolist())
+    best, rule = judged(start)
+    for factor, name in product(factors, WEIGHTS):
+        for scale in (factor, 1 / factor):
+            before = best
+            while weight := getattr(rule, name):
+                value, trial = judged(rule._replace(**{name: round(weight * scale, 2)}))
+                if value <= best:
+                    break
+                best, rule = value, trial
+            if best > before:
+                break
+    return rule
 
 
 def results(name, cases, rule):
     frame = pd.DataFrame([case[:3] for case in cases], columns=Case._fields[:3])
-    frame["ari"] = merits(cases, rule)
+    frame["ari"] = [merits(case, rule, rule.constant) for case in cases]
     means = (
         frame.groupby(["set_aside", "kind", "family"])["ari"].mean().groupby(level=[0, 1]).mean()
     )
@@ -163,21 +156,27 @@ def results(name, cases, rule):
         "Fitted on": (False, "whole"),
         "Parts of those": (False, "part"),
     }
-    return {"": name} | {key: f"{means.get(at, np.nan):.3f}" for key, at in columns.items()}
+    scores = {key: f"{means.get(at, np.nan):.3f}" for key, at in columns.items()}
+    return {"": name} | scores | {"Rule": ", ".join(map(str, rule))}
 
 
-def fit(options):
-    print(search(make_cases(options.data)))
-
-
-def ablation(options):
+def flow(options):
     cases, still = make_cases(options.data), make_cases(options.data, without_flow)
-    rows = [results("as released", cases, RULE)]
-    rows.append(results("without the flow", still, search(still, ["phase_gap"])))
-    for term in Rule._fields[:-1]:
-        rows.append(results(f"without {term}", cases, search(cases, [term], generations=16)))
-    show("Without each ingredient", "Mean adjusted Rand index over the families.", rows)
+    rows = [
+        results("as released", cases, RULE),
+        results("refitted", cases, search(cases)),
+        results("without the flow", still, search(still, RULE._replace(phase_gap=0.0))),
+    ]
+    show("Without the flow", "Mean adjusted Rand index over the families.", rows)
+
+
+def terms(options):
+    cases, rows = make_cases(options.data), []
+    for term in WEIGHTS:
+        rule = search(cases, RULE._replace(**{term: 0.0}), factors=[1.5])
+        rows.append(results(f"without {term}", cases, rule))
+    show("Without each term", "Mean adjusted Rand index over the families.", rows)
 
 
 if __name__ == "__main__":
-    run_sections(__doc__, [fit, ablation])
+    run_sections(__doc__, [flow, terms])
