@@ -91,8 +91,7 @@ def _take_rows(chosen: Selection, vectors: Any, text: str | None) -> None:
 
 # %% ../../nbs/jobs/06_clustering.ipynb #069f9202
 def _columns_read(source: dict[str, Any]) -> pd.DataFrame:
-    read_as = _READ_AS[source["kind"]]
-    return pd.DataFrame({"read as": read_as, "note": ""}, source["columns"], dtype=str)
+    return pd.DataFrame({"read as": _READ_AS[source["kind"]], "note": ""}, source["columns"])
 
 
 def _open(model: Any, chosen: Selection, labels: Ints, source: dict[str, Any]) -> GroupAccount:
@@ -106,10 +105,12 @@ def _show_labels(account: GroupAccount, source: dict[str, Any]) -> Any:
     if names:
         account.groups["name"] = pd.Series(names)
         account.results["cluster name"] = account.results["cluster"].map(names)
-    options = {"names": names, "sample_weight": chosen.weights}
+    # plot_clusters would predict the rows again, which takes longer than the fit.
+    plot = {2: "plot_rose", 3: "plot_globe"}.get(np.shape(chosen.X)[1], "plot_projection")
+    options = {"names": names, "axial": account.model.axial, "sample_weight": chosen.weights}
     if source["kind"] in ("degrees", "radians"):
         options["period"] = full_turn(source["kind"] == "degrees", source["period"])
-    return picture("plot_clusters", account.model, chosen.X, **options)
+    return picture(plot, chosen.X, account.labels, **options)
 
 # %% ../../nbs/jobs/06_clustering.ipynb #a873f180
 def _add_evidence(account: GroupAccount) -> None:
@@ -119,7 +120,7 @@ def _add_evidence(account: GroupAccount) -> None:
         account.add("outliers", count=outliers)
     if not np.isnan(model.p_value_):
         account.add("p_value", p=model.p_value_)
-    if model.n_clusters_ == 1 < model.best_split_ and not model.n_clusters:
+    if model.n_clusters_ == 1 < model.best_split_:
         forced = model.cut(model.best_split_)
         shares = account.sizes(forced, "part")["share"]
         account.add("forced", count=len(shares), shares=map(percent, shares))

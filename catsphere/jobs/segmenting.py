@@ -43,7 +43,7 @@ SENTENCES = {
     "left out, {count:it often splits or merges|they often split or merge}.",
     "unreliable_advice": "Do not build on the unreliable {noun}{count:|s} until more rows confirm "
     "{count:it|them}.",
-    "What is uncertain": "We left out a quarter of the rows and searched again, {refits} times. "
+    "What is uncertain": "We left out a quarter of the rows and searched again, several times. "
     "Those searches found {counts:list} {noun}s. Stability is how well a {noun} overlaps its best "
     "match in them: 1 is the same rows every time, from 0.85 it is solid, and under 0.6 "
     "unreliable.",
@@ -110,8 +110,7 @@ def add_count(account: GroupAccount, argument: str) -> None:
 def add_stability(account: GroupAccount) -> None:
     """Add two columns to the table of groups, and a finding for each verdict."""
     measured = cluster_stability(account.model, account.chosen.X, account.chosen.weights)
-    counts = measured.attrs["n_clusters"]
-    account.values |= {"refits": len(counts), "counts": np.unique(counts)}
+    account.values["counts"] = np.unique(measured.attrs["n_clusters"])
     account.show("What is uncertain")
     account.groups[["stability", "verdict"]] = measured[["stability", "verdict"]]
     for verdict, alike in measured.groupby("verdict", sort=False):
@@ -159,7 +158,7 @@ def describe_groups(
     """The result for the training rows' groups, which these `columns` shaped."""
     if profile:
         columns = pd.concat([columns, _add_profile(account, profile, categorical)])
-    by_size = account.groups.sort_values("share", ascending=False, kind="stable")
+    by_size = account.groups.sort_values("share", ascending=False)
     for label, group in by_size.head(MOST_LISTED).iterrows():
         holds = account.say("named" if "name" in group else "holds", label=label, **group)
         account.findings.append(" ".join([holds, *account.details[label]]))
