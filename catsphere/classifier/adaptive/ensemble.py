@@ -197,7 +197,9 @@ def grow(
     probabilities = rows.priors.astype(np.float32)[:, None].repeat(n_fit, axis=1)
     gains = score_test(fitted, probabilities, [((), at) for at in sources], 1.0, n_jobs)
     alone = dict(zip(sources, gains.tolist(), strict=True))
-    singles = [((), at) for tier in _ranked(alone, sources)[:N_SINGLES] for at in tier]
+    singles: list[Extension] = [
+        ((), at) for tier in _ranked(alone, sources)[:N_SINGLES] for at in tier
+    ]
     new, noise, n_steps = singles[: capacity - N_ADMITTED], 1.0, 2 + n_fit // 5_000
     model: dict[Extension, float] = {}
     intercepts: Floats = np.zeros(n_classes - 1)

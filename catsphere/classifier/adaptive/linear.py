@@ -16,7 +16,7 @@ from .terms import class_weights
 from .weights import with_first_class
 from ..embedding import centred
 from ..rows import Reader
-from ...runtime import Floats, Ints
+from ...runtime import Array, Floats, Ints
 from ...sampling import stratified_folds
 from ...schema.binning import GRID, Binning
 from ...schema.targets import Targets
@@ -37,7 +37,7 @@ def number_coordinates(edges: Floats, weights: Floats) -> Floats:
     return np.asarray(coordinates - coordinates @ parts[:, None])
 
 # %% ../../../nbs/classifier/adaptive/03_linear.ipynb #4b0e0c84
-def _basis(binning: Binning, weights: Floats) -> Floats:
+def _basis(binning: Binning, weights: Array) -> Floats:
     """Coordinates × levels, for a binning whose levels hold these `weights`."""
     first, total = GRID * is_grid(binning), weights.sum()
     common = first + np.argsort(-weights[first:], kind="stable")[:12]
