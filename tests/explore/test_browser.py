@@ -144,7 +144,7 @@ def test_operator_lab(session):
     expect(tab.words).to_contain_text("80 columns")
     expect(tab.picture).not_to_have_attribute("src", before)
     tab.choose("Preset", "S4: imbalance")
-    expect(tab.words.get_by_role("status")).to_contain_text("Classes (2)")
+    expect(tab.words).to_contain_text("4,200 training rows, 20 columns")
     balanced = tab.row("this model").locator("td").nth(2)
     expect(balanced).to_have_text(re.compile(r"0\.5"))
     tab.choose("Rule", "ML: classes equally likely")

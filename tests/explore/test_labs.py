@@ -202,7 +202,7 @@ def test_errors_are_in_words(table):
         "must be different": your_data(table, label="label", weight="label"),
         "got 'lable'": your_data(table, label="lable"),
         "'<u>' in rows": your_data(table, task="degrees", column="label"),
-        "Two columns are called 'lat'": your_data(table[["lat", "lat"]]),
+        "repeated: ['lat']": your_data(table[["lat", "lat"]]),
         "got list": your_data([1, 2]),
         "No such file": your_data("absent.csv"),
     }

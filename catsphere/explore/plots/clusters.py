@@ -92,8 +92,7 @@ def plot_projection(
     """
     rows, groups, _ = read_directions(vectors, labels, names, sample_weight)
     places, linear = _projection(rows, groups.codes, axial, method)
-    growth = 1 + min(len(groups.names), 60) / 90
-    ax = axes_or_new(ax, 6.5 * growth, 5.2 * growth)
+    ax = axes_or_new(ax, 8, 6.4)
     caption = "a plane through {:,} dimensions"
     if not linear:
         caption = "{:,} dimensions by t-SNE: near means alike"

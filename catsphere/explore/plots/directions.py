@@ -89,8 +89,7 @@ def _draw_petals(ax: Axes, turns: Floats, groups: Groups, count: int) -> Key:
             style: Any = {"facecolor": color(code), "edgecolor": "white", "linewidth": 0.4}
             ax.add_artist(Wedge((0, 0), outer, start, start + width, width=outer - inner, **style))
         below = above
-    emptiest = np.bincount((turns * 8).astype(int) % 8, percents, 8).argmin()
-    [ray] = from_bearings(45 * emptiest + 22.5)
+    [ray] = from_bearings(67.5)
     for percent in MaxNLocator(3).tick_values(0, full)[1:-1]:
         radius = np.sqrt(percent / full)
         ax.add_artist(Circle((0, 0), radius, fill=False, color=FAINT, zorder=0))

@@ -48,7 +48,6 @@ def _draw_waterfall(ax: Axes, steps: "pd.Series[float]", colors: list[str]) -> N
     places = np.arange(len(sizes))
     bars = ax.barh(places, sizes, 0.6, ends - sizes, color=np.where(sizes >= 0, *colors))
     ax.bar_label(bars, fmt="{:+.2f}", padding=3, fontsize=SMALL)
-    ax.vlines(ends[:-1], places[:-1], places[1:], color=GREY, linewidth=0.6, zorder=0)
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     names = ["\n& ".join(map(literal, term.split(" & ", 2))) for term in steps.index]
     ax.set_yticks(places, [*names, "total"], fontsize=SMALL)

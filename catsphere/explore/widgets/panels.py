@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['STYLE', 'as_png', 'paragraph', 'note', 'table_html', 'terms_html', 'text_widget', 'slider', 'menu', 'multiples',
-           'set_control', 'describe_moves', 'describe_error', 'Lab']
+           'set_control', 'describe_error', 'Lab']
 
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #43cb2fa1
 import logging
@@ -36,7 +36,7 @@ def paragraph(text: str) -> str:
 
 
 def note(text: str, role: str = "note") -> str:
-    """A paragraph that stands out: a "status", a "note" of warning, or the "alert" of an error."""
+    """A paragraph that stands out: a "note" of warning, or the "alert" of an error."""
     return f'<p role="{role}">{escape(text)}</p>'
 
 
@@ -68,8 +68,7 @@ STYLE = """<style>
 .catsphere-text h2:empty { display: none; }
 .catsphere-text :is(h2, summary) { margin: 1em 0 0.2em; font-weight: bold; }
 .catsphere-text :is(p, ul) { margin: 0.3em 0 0.5em; max-width: 64em; }
-.catsphere-text [role] { border-left: 4px solid #56B4E9; padding-left: 0.6em; }
-.catsphere-text [role=note] { border-color: #E69F00; }
+.catsphere-text [role] { border-left: 4px solid #E69F00; padding-left: 0.6em; }
 .catsphere-text [role=alert] { border-color: #D55E00; }
 .catsphere-text .terms { font-size: 0.9em; padding-right: 1.5em; }
 .catsphere-text table { border-collapse: collapse; margin: 0.4em 0 0.8em; width: auto; }
@@ -104,14 +103,6 @@ def set_control(name: str, control: Any, value: Any) -> None:
             if one not in allowed and one is not None:
                 raise ValueError(f"{name} must be one of {allowed[:30]}; got {one!r}.")
     control.value = value
-
-# %% ../../../nbs/explore/widgets/01_panels.ipynb #b6068fd4
-def describe_moves(controls: Sequence[Any]) -> str:
-    """A sentence on the new values of controls that the user did not touch."""
-    moves = [
-        f"{one.description} ({getattr(one, 'label', one.value) or 'none'})" for one in controls
-    ]
-    return f"That also changed: {', '.join(moves)}."
 
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #eee3362d
 def describe_error(error: Exception) -> str:
@@ -222,13 +213,8 @@ class Lab(widgets.VBox):
             self._adjusting = False
 
     def _changed(self, name: str) -> None:
-        if self._adjusting:
-            return
-        before = self.settings
-        self.adjust(**{name: before[name]})
-        moved = [self.controls[n] for n, value in self.settings.items() if value != before[n]]
-        if moved := [one for one in moved if not isinstance(one, widgets.FileUpload)]:
-            self.message.value += note(describe_moves(moved), "status")
+        if not self._adjusting:
+            self.adjust(**{name: self.settings[name]})
 
     def still(self) -> None:
         """Display the present results as ordinary output, which needs no running kernel."""

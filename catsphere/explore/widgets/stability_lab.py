@@ -24,7 +24,7 @@ from catsphere.explore.plots.diagnostics import (
     true_errors,
 )
 from ..plots.drawing import GREY, add_key, sample_mark
-from .panels import Lab, multiples, paragraph, slider, table_html
+from .panels import Lab, multiples, slider, table_html
 from ...runtime import Floats
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #a2d23851
@@ -122,8 +122,6 @@ class _StabilityLab(Lab):
         bounds = ("bootstrap", "wedin", "davis_kahan")
         self.sines = {"true": true} | {name: getattr(self.certificate, name) for name in bounds}
         words = table_html(_sines_table(self.sines))
-        if separation == 0 and rank > 1:
-            words += paragraph("The classes are the same, so every axis after the first is noise.")
         self.show(_figure(self.certificate, _curves(separation, rank), n_rows, self.sines), words)
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #fb09384a

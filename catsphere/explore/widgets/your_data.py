@@ -44,6 +44,7 @@ from ...jobs import Result, Section, classify
 from ...jobs.selection import as_cells
 from ...output.reports import findings_html, labelled_bytes, report_html, section_html
 from ...saving.format import model_bytes
+from ...schema.frames import as_table
 
 # %% ../../../nbs/explore/widgets/06_your_data.ipynb #a8ca7194
 @dataclass(frozen=True)
@@ -71,9 +72,7 @@ def load_frame(frame: Any) -> LoadedTable:
         if not isinstance(wrapped := nw.from_native(frame, pass_through=True), nw.DataFrame):
             raise TypeError(f"Pass a data frame in memory or a path; got {type(frame).__name__}.")
         code, table = "frame.to_pandas()", wrapped.to_pandas()
-    if (names := table.columns.map(str)).has_duplicates:
-        repeated = names[names.duplicated()][0]
-        raise ValueError(f"Two columns are called {repeated!r}. Give each its own name.")
+    as_table(table)  # refuses repeated names
     code = f"\ntable = {code}  # frame is what you passed to your_data"
     return LoadedTable(as_cells(table.copy()), "table", code)
 
