@@ -169,7 +169,7 @@ def test_the_warning_about_calms_stays():
     assert "calms" in lab.findings.value
 
 
-def test_no_control_moves_another_silently():
+def test_only_a_preset_or_an_example_moves_other_controls():
     lab = operator_lab("S4")
     before = lab.settings, lab.scores
     for method in ("adaptive", "classic"):
@@ -178,11 +178,11 @@ def test_no_control_moves_another_silently():
     assert lab.settings == before[0]
     assert lab.scores.equals(before[1])
     lab.controls["preset"].value = "S3"
-    assert all(words in lab.message.value for words in ("Classes (3)", "Noise columns (30)"))
+    assert (lab.settings["classes"], lab.settings["noise"]) == (3, 30)
 
     lab = your_data()
     lab.controls["example"].value = "wind"
-    assert "Speed (wind_speed)" in lab.message.value
+    assert lab.settings["speed"] == "wind_speed"
 
 
 def test_the_adaptive_spectrum_is_weakest_on_noise():
