@@ -147,15 +147,23 @@ class Parts:
         lines = total.T.astype(np.float32, "C")
         return lines - (lines @ shares(self.weights))[:, None]
 
+    @cached_property
+    def fitted(self) -> Floats:
+        """Classes × rows: the final model's scores, which have seen these rows."""
+        scores = self.embedding.index.project(self.codes, self.embedding.cell_scores)
+        return np.transpose(scores + self.embedding.offset + sum(self.words.values()))
+
     def residuals(self, without: Floats) -> tuple[Floats, Floats]:
         """What scores `without` a part leave of each outcome, and the classes' probabilities."""
-        targets = self.targets
-        scores = 0 * without if self.scores is None else self.scores - without
-        scores += np.log(self.embedding.totals)[:, None]
-        probabilities = softmax(scores, axis=0)
-        found = (targets.labels == np.arange(len(scores))[:, None]) - probabilities
+        targets, priors = self.targets, shares(self.embedding.totals)[:, None]
+        expected = probabilities = priors + 0 * without
+        if self.scores is not None:
+            probabilities = softmax(self.fitted - without, axis=0)
+            held_back = softmax(self.scores + np.log(priors), axis=0)
+            expected = probabilities + held_back - softmax(self.fitted, axis=0)
+        found = (targets.labels == np.arange(len(priors))[:, None]) - expected
         if (amounts := _amounts(targets)) is not None:
-            found = np.vstack([found, amounts - targets.class_values @ probabilities])
+            found = np.vstack([found, amounts - targets.class_values @ expected])
         return found - (found @ shares(self.weights))[:, None], probabilities
 
 # %% ../../nbs/classifier/10_findings.ipynb #8fbf30e2

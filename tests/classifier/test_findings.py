@@ -260,3 +260,9 @@ def test_older_files_keep_their_findings_or_say_what_they_lack():
         found = effects(second)
     assert (found["unit"] == "class score").all() and found["plain"].isna().all()
     assert (found["low"] < found["effect"]).all() and (found["effect"] < found["high"]).all()
+
+
+def test_effects_in_a_full_factorial_table_are_the_plain_differences():
+    """Every car occurs once, so nothing confounds, though rules of many columns decide."""
+    found = effects(fit(*load_car()))
+    assert_allclose(found["effect"], found["plain"] - found["average"], atol=1.5)

@@ -61,12 +61,6 @@ def _draw_reliability(ax: Axes, table: pd.DataFrame) -> None:
     [diagonal] = ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.8)
     ax.vlines(table["said"], table["low"], table["high"], color=PALETTE[0], linewidth=1)
     dots = ax.scatter(table["said"], table["observed"], 22, PALETTE[0], zorder=3, clip_on=False)
-    if table["said"].median() < 0.1:
-        root: Any = (lambda p: np.sqrt(np.abs(p)), np.square)
-        ax.set_xscale("function", functions=root)
-        ax.set_yscale("function", functions=root)
-        ticks = [0, 0.01, 0.05, 0.1, 0.2, 0.4, 0.7, 1]
-        ax.set(xticks=ticks, yticks=ticks)
     limits = 0, min(1.1 * table.to_numpy().max(), 1)
     ax.set(xlim=limits, ylim=limits, box_aspect=1)
     for axis in (ax.xaxis, ax.yaxis):
