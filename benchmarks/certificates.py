@@ -115,7 +115,7 @@ def regions(options):
             places = found.filter(like="z").to_numpy()
             true = centres.loc[found.index]
             misses = np.linalg.norm(aligned(true.to_numpy(), places) - places, axis=1)
-            inside.append(misses <= found["radius"])
+            inside.extend(misses <= found["radius"])
         rows.append({"method": method, "regions that cover": f"{np.mean(inside):.1%}"})
     note = f"{options.trials // 10} samples of 1,000 rows, against a fresh fit to 100,000 rows."
     show("Coverage of the categories' 95% regions", note, rows)
