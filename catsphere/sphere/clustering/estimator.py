@@ -391,7 +391,7 @@ class KuramotoClustering(Clusterer):
         other: Self = copy.copy(self).set_params(n_clusters=n_clusters)
         _check_settings(other)
         rows = self.row_oscillators_, self.outlier_scores_
-        vars(other).update(_describe(other, self.oscillators_, *rows))
+        other.__dict__.update(_describe(other, self.oscillators_, *rows))
         return other
 
     def cut(self, n_clusters: int) -> Ints:

@@ -38,7 +38,7 @@ def smoothed_densities(graph: Graph, walk: sparse.csr_array) -> Floats:
     log_radii = np.log(graph.radii)
     for _ in range(SMOOTHING_STEPS):
         log_radii = walk @ log_radii
-    return np.exp(-STEEPNESS * log_radii)
+    return np.asarray(np.exp(-STEEPNESS * log_radii))
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #582c042a
 DENSITY, VOLUME, ENERGY, PHASES = range(4)
@@ -81,7 +81,8 @@ def cut_into_pieces(graph: Graph) -> Pieces:
     phases = deque(local_flow(walk, degrees), maxlen=1).pop()
     labels = find_pieces(graph, phases)
     tables = tabulate(graph, labels, phases, smoothed_densities(graph, walk), degrees)
-    return Pieces(labels, *tables, 2 - 2 * np.average(dots(phases, walk @ phases), weights=degrees))
+    locking: Any = np.average(dots(phases, walk @ phases), weights=degrees)
+    return Pieces(labels, *tables, 2 - 2 * locking)
 
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #63b2a5b5
 class Rule(NamedTuple):
@@ -160,8 +161,9 @@ def _merge_all(
 # %% ../../../nbs/sphere/clustering/03_merging.ipynb #8ee819c5
 def merge_pieces(pieces: Pieces, axial: bool = False, rule: Rule = RULE) -> tuple[Ints, Floats]:
     """Merge until no groups touch. Gives a piece from either side, and the top score so far."""
-    tables = map(np.copy, (pieces.table, pieces.pairs, pieces.borders))
-    return in_order(_merge_all(*tables, rule, axial))
+    return in_order(
+        _merge_all(pieces.table.copy(), pieces.pairs, pieces.borders.copy(), rule, axial)
+    )
 
 
 def in_order(merges: list[Any]) -> tuple[Ints, Floats]:

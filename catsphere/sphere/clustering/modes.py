@@ -97,7 +97,7 @@ def make_nodes(points: Floats, masses: Floats, counted: bool, axial: bool = Fals
     """Gather points into nodes. The masses are counts if `counted`, and otherwise weights."""
     nodes = points[_spread_out(points, MAX_NODES if counted else CONTINUOUS_NODES, axial)]
     own = nearest(Reference(nodes, axial), points)
-    totals = np.bincount(own, masses if counted else kish_scaled(capped(masses)), len(nodes))
+    totals: Any = np.bincount(own, masses if counted else kish_scaled(capped(masses)), len(nodes))
     edges = gabriel_edges(chord_of(nodes @ nodes.T, axial) ** 2)
     return Nodes(nodes, totals, edges, own, axial)
 

@@ -135,6 +135,7 @@ def dissolve_small(model: Oscillators, least: float, n_jobs: int | None = -1) ->
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #c45b4639
 def place(model: Oscillators, rows: Vectors, n_jobs: int | None = -1) -> tuple[Ints, Floats]:
     """Each unit row's nearest oscillator and outlier score: −1 and infinity for a zero row."""
+    found: Any
     chords, found = map(np.ravel, search(model.reference, rows, 1, n_jobs))
     scores = np.maximum(model.scores[found], chords / model.limits[found])
     zero = dots(rows, rows) == 0
@@ -142,7 +143,7 @@ def place(model: Oscillators, rows: Vectors, n_jobs: int | None = -1) -> tuple[I
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #529fbaa3
 def _summed_chords(model: Oscillators, rows: Vectors, k: int, n_jobs: int | None) -> Floats:
-    return np.sum(search(model.reference, rows, min(k, len(model.masses)), n_jobs)[0], axis=1)
+    return np.asarray(search(model.reference, rows, min(k, len(model.masses)), n_jobs)[0].sum(1))
 
 
 def novelty(model: Oscillators, rows: Vectors, n_jobs: int | None = -1) -> Floats:
