@@ -155,7 +155,8 @@ class Parts:
 
     def residuals(self, without: Floats) -> tuple[Floats, Floats]:
         """What scores `without` a part leave of each outcome, and the classes' probabilities."""
-        targets, priors = self.targets, shares(self.embedding.totals)[:, None]
+        targets: Any = self.targets
+        priors = shares(self.embedding.totals)[:, None]
         expected = probabilities = priors + 0 * without
         if self.scores is not None:
             probabilities = softmax(self.fitted - without, axis=0)

@@ -7,8 +7,9 @@ __all__ = ['Run', 'lloyd', 'SphericalKMeans', 'log_normalizer', 'expect_maximize
 
 # %% ../../nbs/sphere/04_baselines.ipynb #414decd7
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.special import ive, logsumexp, softmax
@@ -51,26 +52,17 @@ def lloyd(points: Vectors, masses: Floats, centers: Floats, max_iter: int, tol: 
     return -inertia, {"cluster_centers_": centers, "inertia_": inertia, "n_iter_": n_iter}
 
 # %% ../../nbs/sphere/04_baselines.ipynb #dcd82211
+@dataclass(repr=False, eq=False)
 class _Restarted(Clusterer):
-    cluster_centers_: Floats
-    _improve: Callable[[Vectors, Floats, Floats, int, float], Run]
+    _improve: ClassVar[Callable[..., Run]]
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        n_init: int = 10,
-        max_iter: int = 300,
-        tol: float = 1e-6,
-        random_state: Any = 0,
-        n_jobs: int | None = -1,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    n_clusters: int = 8
+    _: KW_ONLY
+    n_init: int = 10
+    max_iter: int = 300
+    tol: float = 1e-6
+    random_state: Any = 0
+    n_jobs: int | None = -1
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

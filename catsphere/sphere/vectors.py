@@ -96,6 +96,8 @@ def unit_rows(X: Any, allow_zero: bool = False, min_columns: int = 2) -> Vectors
 class Clusterer(ClusterMixin, BaseEstimator):
     """An estimator that clusters dense or sparse rows."""
 
+    cluster_centers_: Floats
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True

@@ -159,7 +159,7 @@ def test_maps_of_other_inputs():
         assert names(ax, labels[0]) == ax.axison == (case[0] is not blind)
     ax = explore.plot_explanation(of_words, words, 3, Figure().add_subplot())
     assert ax.get_title().startswith(str(of_words.predict(words)[3]))
-    assert "No contrast beats noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
+    assert "no more than noise" in drawn(explore.plot_spectrum(blind, Figure().add_subplot()))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

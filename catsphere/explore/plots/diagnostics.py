@@ -185,8 +185,6 @@ def plot_spectrum(source: Any, ax: Axes | None = None) -> Axes:
         key.append((hollow, words))
     if error:
         key.append((ax.axhline(error, color=PALETTE[4], linestyle="--"), "bound on its error"))
-    if getattr(source, "n_informative_", None) == 0:
-        ax.text(0.5, 0.82, "No contrast beats noise.", ha="center", transform=ax.transAxes)
     add_key(ax, key)
     return ax
 

@@ -58,7 +58,7 @@ def count_petals(turns: Floats) -> int:
     for count in (8, 12, 16, 24, 32, 36, 48, 60, 72):
         if np.abs(turns * count - np.round(turns * count)).max() < 1e-4:
             return count
-    return 72 if len(turns) > 5000 else 36
+    return 36
 
 # %% ../../../nbs/explore/plots/06_directions.ipynb #6998eca6
 def draw_dial(ax: Axes, period: float | None = None) -> None:
@@ -176,11 +176,12 @@ class Globe:
 def _graticule(globe: Globe, extent: float) -> tuple[Floats, float]:
     """The parallels and meridians within `extent` of the view's centre, and their spacing."""
     step = next((s for s in (30, 10, 5, 2, 1, 0.5, 0.1, 0.05, 0.01) if s < extent / 1.5), 0.001)
-    offsets = step * np.arange(-6, 7)
-    parallels = np.clip(step * round(globe.latitude / step) + offsets, -90, 90)
-    meridians = step * round(globe.longitude / step) + offsets
-    lines = [np.broadcast_arrays(at, np.linspace(*meridians[[0, -1]], 121)) for at in parallels]
-    lines += [np.broadcast_arrays(np.linspace(*parallels[[0, -1]], 121), at) for at in meridians]
+    offsets: Any = step * np.arange(-6, 7)
+    parallels: Any = np.clip(step * round(globe.latitude / step) + offsets, -90, 90)
+    meridians: Any = step * round(globe.longitude / step) + offsets
+    norths, easts = (np.linspace(one[0], one[-1], 121) for one in (parallels, meridians))
+    lines = [np.broadcast_arrays(at, easts) for at in parallels]
+    lines += [np.broadcast_arrays(norths, at) for at in meridians]
     return np.array([from_latlon(north, east % 360) for north, east in lines]), step
 
 # %% ../../../nbs/explore/plots/06_directions.ipynb #94de49c8

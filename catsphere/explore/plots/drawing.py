@@ -117,7 +117,7 @@ def add_key(ax: Axes, key: Key, drop: float = 34) -> None:
     """Hang a key `drop` points below the axes, in as many columns as fit."""
     marks, meanings = zip(*key, strict=True)
     column_width = 5 * max(map(len, meanings)) + 25
-    legend = ax.legend(
+    legend = ax.legend(  # type: ignore[call-overload]
         marks,
         meanings,
         ncols=max(1, int(ax.bbox.width / ax.figure.dpi * 72 / column_width)),
@@ -217,7 +217,7 @@ def add_labels(ax: Axes, labels: Sequence[tuple[Any, str, str]]) -> None:
 # %% ../../../nbs/explore/plots/01_drawing.ipynb #20eeb40b
 def pool_dots(points: Floats, groups: Ints, weights: Floats) -> tuple[Floats, Ints, Floats]:
     """The position, group and weight of each dot, the heaviest first."""
-    n_steps = 200 if len(points) < 5000 else 100
+    n_steps = 150
     grid = np.round((points - points.min(axis=0)) / (np.ptp(points, axis=0).max() or 1) * n_steps)
     squares = grid @ [n_steps + 1, 1]
     dots = pd.factorize(groups * (n_steps + 1) ** 2 + squares)[0]

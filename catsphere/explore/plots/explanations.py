@@ -16,7 +16,6 @@ from scipy import sparse
 
 from ...classifier.explain import effects
 from catsphere.explore.plots.drawing import (
-    FAINT,
     GREY,
     INK,
     SMALL,
@@ -127,7 +126,6 @@ def _draw_answer_names(ax: Axes, lines: pd.DataFrame, top: int) -> "pd.Series[in
     texts, places = list[str](), {}
     sizes = lines["rows"][~lines.index.duplicated()]
     for column, answers in list(sizes.groupby(level="column", sort=False))[:top]:
-        ax.axhspan(len(texts) - 0.5, len(texts) + 0.5, color=FAINT, alpha=0.4, linewidth=0)
         texts.append(literal(column, 28))
         for answer, n_rows in answers[answers.rank(method="first", ascending=False) <= 17].items():
             places[answer] = len(texts)

@@ -96,7 +96,7 @@ def segment_map(model: Any, X: Any, names: Any = None, sample_weight: Any = None
 def telling_answers(shown: TableMap, categories: pd.DataFrame, count: int) -> pd.DataFrame:
     """The places on the map of up to `count` of the `categories` from `category_coordinates`."""
     places = categories.filter(regex=r"^z\d+$") @ shown.basis
-    squares = (places - np.average(shown.points, axis=0, weights=shown.groups.weights)) ** 2
+    squares: Any = (places - np.average(shown.points, axis=0, weights=shown.groups.weights)) ** 2
     rows = categories["rows"]
     beats_chance = rows * (squares / shown.points.var(axis=0)).sum(axis=1) > 12
     ranks = (rows * squares.sum(axis=1))[beats_chance & (rows >= 5)].sort_values(ascending=False)
@@ -129,7 +129,7 @@ def _draw_plane(
     return [*key, (sample_mark("o", color=GREY, **_CENTRE), "a group's average row")]
 
 # %% ../../../nbs/explore/plots/03_maps.ipynb #ab91baa6
-def _draw_line(ax: Axes, x: Floats, groups: Groups, answers: pd.DataFrame, radii: Floats) -> Key:
+def _draw_line(ax: Axes, x: Floats, groups: Groups, answers: pd.DataFrame, radii: Any) -> Key:
     edges, n_lanes = np.histogram_bin_edges(x, 30), len(groups.names)
     for lane, code in enumerate(groups.names):
         counts = np.histogram(x, edges, weights=groups.weights * (groups.codes == code))[0]
@@ -146,7 +146,7 @@ def _draw_line(ax: Axes, x: Floats, groups: Groups, answers: pd.DataFrame, radii
         style: Any = {"textcoords": "offset points", "size": SMALL, "in_layout": False}
         ax.annotate(answer_text(*answer), (place, height), (6 * sign, 2), ha=side, **style)
     ax.set_ylim(heights.min(initial=0) - 0.2, n_lanes)
-    average = ax.axvline(np.average(x, weights=groups.weights), color=GREY, ls=":", zorder=0)
+    average = ax.axvline(float(np.average(x, weights=groups.weights)), color=GREY, ls=":", zorder=0)
     return [(average, "the average row")]
 
 # %% ../../../nbs/explore/plots/03_maps.ipynb #a868e5bb

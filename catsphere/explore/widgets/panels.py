@@ -7,7 +7,6 @@ __all__ = ['STYLE', 'as_png', 'paragraph', 'note', 'table_html', 'terms_html', '
            'set_control', 'describe_error', 'Lab']
 
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #43cb2fa1
-import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
@@ -107,7 +106,6 @@ def set_control(name: str, control: Any, value: Any) -> None:
 # %% ../../../nbs/explore/widgets/01_panels.ipynb #eee3362d
 def describe_error(error: Exception) -> str:
     """The message of an error, after its type unless it is one that bad input raises."""
-    logging.getLogger(__name__).debug("A lab failed.", exc_info=error)
     expected = isinstance(error, ValueError | TypeError | OSError | ImportError)
     return str(error) if expected else f"{type(error).__name__}: {error}"
 

@@ -26,7 +26,7 @@ from .panels import Lab, text_widget
 from .stability_lab import stability_lab
 from .synchronization_lab import synchronization_lab
 from .your_data import your_data
-from ...files.reading import MAX_BYTES
+from ...files.formats import MAX_BYTES
 from ...runtime import check_number
 
 # %% ../../../nbs/explore/widgets/07_server.ipynb #212bd5c7

@@ -14,6 +14,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ...classifier.stability.certificate import Certificate, certify, guarantee_for
+from ...classifier.stability.wording import bound_text
 from ...datasets import BlockModel, block_model
 from ...density.davis_kahan import sin_theta
 from ...density.operator import amplitudes
@@ -106,13 +107,8 @@ def _figure(certificate: Certificate, curves: pd.DataFrame, n_rows: int, sines: 
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #2fff91b1
 def _sines_table(sines: dict[str, float]) -> pd.DataFrame:
-    lines = {
-        BOUND_STYLES[name]["label"]: (
-            (f"{sine:.3f}", f"{sine / sines['true']:.1f}") if sine < 1 else ("vacuous", "")
-        )
-        for name, sine in sines.items()
-    }
-    return pd.DataFrame(lines, ["sine", "× true"]).T.rename_axis("this sample")
+    lines = {BOUND_STYLES[name]["label"]: bound_text(sine) for name, sine in sines.items()}
+    return pd.Series(lines).to_frame("sine").rename_axis("this sample")
 
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #58abcf8e
 class _StabilityLab(Lab):

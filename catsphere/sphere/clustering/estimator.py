@@ -8,7 +8,7 @@ __all__ = ['KuramotoClustering']
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #6e7cd09b
 import copy
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import Any, Self
@@ -226,7 +226,19 @@ def _describe(
     }
 
 # %% ../../../nbs/sphere/clustering/12_estimator.ipynb #8bc39277
-class KuramotoClustering(Clusterer):
+class _Described(Clusterer):
+    """The attributes that `_describe` gives."""
+
+    oscillator_labels_: Ints
+    labels_: Ints
+    membership_: Floats
+    n_clusters_: int
+    firmness_: Floats
+    exemplar_indices_: Ints
+
+
+@dataclass(repr=False, eq=False)
+class KuramotoClustering(_Described):
     """Cluster the directions of the rows by letting them synchronize as Kuramoto oscillators.
 
     Parameters
@@ -288,47 +300,23 @@ class KuramotoClustering(Clusterer):
         The directions that the model holds, their clusters, and each training row's nearest one.
     """
 
-    oscillator_labels_: Ints
-    labels_: Ints
-    membership_: Floats
-    n_clusters_: int
-    cluster_centers_: Floats
-    firmness_: Floats
-    exemplar_indices_: Ints
     _tested_share = 1.0  # larger regions skip the test; `cluster_stability` lowers it in refits
 
-    def __init__(
-        self,
-        coupling: str | Coupling = "local",
-        *,
-        n_clusters: int | None = None,
-        outliers: bool = True,
-        axial: bool = False,
-        resolution: float = 1.0,
-        min_cluster_size: float | None = None,
-        max_samples: int | None = 50_000,
-        eps: float = EPS,
-        strength: float = 1.0,
-        tol: float = TOL,
-        weight_type: str = "auto",
-        zero_rows: str = "raise",
-        n_jobs: int | None = -1,
-        source: dict[str, Any] | None = None,
-    ) -> None:
-        self.coupling = coupling
-        self.n_clusters = n_clusters
-        self.outliers = outliers
-        self.axial = axial
-        self.resolution = resolution
-        self.min_cluster_size = min_cluster_size
-        self.max_samples = max_samples
-        self.eps = eps
-        self.strength = strength
-        self.tol = tol
-        self.weight_type = weight_type
-        self.zero_rows = zero_rows
-        self.n_jobs = n_jobs
-        self.source = source
+    coupling: str | Coupling = "local"
+    _: KW_ONLY
+    n_clusters: int | None = None
+    outliers: bool = True
+    axial: bool = False
+    resolution: float = 1.0
+    min_cluster_size: float | None = None
+    max_samples: int | None = 50_000
+    eps: float = EPS
+    strength: float = 1.0
+    tol: float = TOL
+    weight_type: str = "auto"
+    zero_rows: str = "raise"
+    n_jobs: int | None = -1
+    source: dict[str, Any] | None = None
 
     @one_blas_thread()
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None, like: Any = None) -> Self:
