@@ -10,6 +10,7 @@ __all__ = ['COARSEST_STEP', 'ROUNDS', 'MAX_NODES', 'CONTINUOUS_NODES', 'N_MODE_S
 # %% ../../../nbs/sphere/clustering/06_modes.ipynb #72e01d78
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 

@@ -10,6 +10,7 @@ __all__ = ['NEAR', 'NOVELTY_NEIGHBORS', 'CALIBRATION_SIZE', 'DENSITY_RATIO', 'DE
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #349ac64b
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.cluster.hierarchy import ward
