@@ -140,3 +140,9 @@ def test_a_very_tight_bunch_beside_a_wide_one_is_not_made_of_copies(seed):
 def test_a_clear_gap_does_not_vouch_for_the_halves_of_a_round_cluster():
     X, truth = make_vmf_mixture([2000, 100], 10, 500, np.eye(10)[:2])
     assert ari(truth, KuramotoClustering(outliers=False).fit_predict(X)) == 1
+
+
+@pytest.mark.parametrize("seed", [25, 45, 89])
+def test_a_forced_split_of_one_bunch_of_angles_is_not_at_its_tail(seed):
+    X = make_vmf_mixture((200, 100), 2, 50, from_angles([0, 30]), seed=seed)[0]
+    assert np.sum(KuramotoClustering(n_clusters=2).fit_predict(X) == 1) > 50

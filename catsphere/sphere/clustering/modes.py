@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from ...kuramoto.dynamics import on_sphere
+from ...kuramoto.linking import components
 from ...runtime import Floats, Ints, compiled, progress
 from ...schema.targets import kish_scaled
 from .flow import capped
@@ -221,7 +222,8 @@ def climb(nodes: Nodes, resolution: float = 1.0) -> tuple[Ints, Ints, Floats, fl
     pieces = renumbered(nearest(Reference(nodes.points, nodes.axial), final))
     density, variance = _density(nodes, _cosines_to_stops(nodes), nodes.width)
     pairs, heights, depths = valleys(nodes, pieces, density, variance)
-    highest, heights = heights.max(initial=0), np.maximum(heights * resolution, 1e-5)
+    highest, heights = heights.max(initial=0), heights * resolution
     heights = np.where(heights > 1, 1 / np.maximum(1 - depths, 1e-9), heights)
-    order = np.argsort(heights, kind="stable")
-    return pieces[nodes.nearest], pairs[order], heights[order], highest
+    is_slight, order = heights < 0.5, np.argsort(heights, kind="stable")
+    joined, order = components(len(pairs) + 1, *pairs[is_slight].T), order[is_slight.sum() :]
+    return joined[pieces[nodes.nearest]], joined[pairs[order]], heights[order], highest
