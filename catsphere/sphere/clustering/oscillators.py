@@ -73,7 +73,8 @@ DENSITY_RATIO, DEVIATIONS, LEAST_RATIO = 40, 5.0, 1.3
 def _limits(radii: Floats, masses: Floats, groups: Ints, dimension: float) -> Floats:
     """For each point, the largest radius of an inlier of its group."""
     middle = group_medians(radii, masses, groups)
-    spread = group_medians(abs(radii / middle - 1), masses, groups)
+    gaps = abs(radii / middle - 1)
+    spread = group_medians(gaps, masses * ((gaps > 1e-6) + 1e-6), groups)
     by_density = max(DENSITY_RATIO ** (1 / dimension), LEAST_RATIO)
     return np.asarray(middle * np.maximum(1 + DEVIATIONS * spread, by_density))
 
