@@ -68,7 +68,7 @@ def _matches(codes: Ints, labels: Ints, n_classes: int) -> Floats:
         np.bincount(labels, matches, n_classes) for matches in (None, equal - 1, alike - equal)
     )
     n_pairs = np.maximum(sizes * [sizes - 1, len(labels) - sizes], 1)
-    return np.asarray([within, between] / n_pairs)
+    return [within, between] / n_pairs
 
 
 def _all_matches(codes: Ints) -> float:

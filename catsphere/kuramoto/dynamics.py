@@ -33,7 +33,7 @@ Coupling: TypeAlias = Callable[[Floats], Any]
 def on_sphere(rows: Floats) -> Floats:
     """Dense rows scaled to length 1. A zero row stays zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
-    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
+    return rows / np.where(lengths > 0, lengths, 1)
 
 
 def tangent(positions: Floats, pull: Floats) -> Floats:

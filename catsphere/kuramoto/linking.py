@@ -36,7 +36,7 @@ def eps_components(points: Floats, eps: float, axial: bool = False) -> Ints:
         is_close = (abs(cosines) if axial else cosines) > 1 - eps
         starts, ends = np.nonzero(is_close & (groups[at, None] != groups[strip]))
         groups = components(len(points), groups[at][starts], groups[strip][ends])[groups]
-    return np.asarray(pd.factorize(groups[np.argsort(order)])[0])
+    return pd.factorize(groups[np.argsort(order)])[0]
 
 # %% ../../nbs/kuramoto/02_linking.ipynb #7a4de39e
 EPS, MIN_SIZE = 0.002, 3
@@ -54,7 +54,7 @@ def link(
     sizes = np.bincount(groups, masses)
     stays = sizes >= min_size * (1 - 1e-9)
     stays[sizes.argmax()] = True
-    return np.asarray(np.where(stays, np.cumsum(stays) - 1, -1)[groups])
+    return np.where(stays, np.cumsum(stays) - 1, -1)[groups]
 
 # %% ../../nbs/kuramoto/02_linking.ipynb #ad4c050b
 def paper_clustering(

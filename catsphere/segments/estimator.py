@@ -71,18 +71,18 @@ class Segmentation(Record):
     @cached_property
     def belongs(self) -> Floats:
         """Classes × segments, with a 1 where the class is part of the segment."""
-        return np.asarray(np.eye(self.segments.max() + 1)[self.segments])
+        return np.eye(self.segments.max() + 1)[self.segments]
 
     @cached_property
     def counts(self) -> Floats:
         """The share of all rows that give each answer and lie in each segment."""
         ratios = np.exp(self.log_ratios[:-1])
-        return np.asarray((self.overall[:, None] * ratios * self.class_shares) @ self.belongs)
+        return (self.overall[:, None] * ratios * self.class_shares) @ self.belongs
 
     def probabilities(self, levels: Ints) -> Floats:
         """Rows × segments."""
         by_class = expect(levels, self.class_shares, self.log_ratios)[0]
-        return np.asarray(by_class @ self.belongs)
+        return by_class @ self.belongs
 
 # %% ../../nbs/segments/03_estimator.ipynb #55db9876
 def contrast_axes(model: Segmentation) -> tuple[Floats, Floats]:

@@ -123,7 +123,7 @@ def has_bearing(bearings: Any, speeds: Any, calm: float = 0.0) -> Array:
         raise ValueError(f"There are {len(degrees)} bearings but {len(speed)} speeds.")
     if (faulty := speed < 0).any():
         raise ValueError(f"speeds is negative in {name_rows(faulty)}.")
-    return np.asarray(~np.isnan(degrees) & (speed > calm))
+    return ~np.isnan(degrees) & (speed > calm)
 
 
 def from_bearings(bearings: Any, speeds: Any = None, calm: float = 0.0) -> Floats:

@@ -60,7 +60,7 @@ def chords_to(queries: Vectors, points: Vectors, found: Ints, axial: bool) -> Fl
 
 def chord_of(cosines: Floats, axial: bool) -> Floats:
     """The chords between unit vectors, or axes, with these cosines."""
-    return np.asarray(np.sqrt(np.maximum(2 - 2 * (abs(cosines) if axial else cosines), 0)))
+    return np.sqrt(np.maximum(2 - 2 * (abs(cosines) if axial else cosines), 0))
 
 # %% ../../nbs/sphere/03_neighbors.ipynb #120c7ff0
 CELL_SIZE = 256

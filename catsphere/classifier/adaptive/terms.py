@@ -49,7 +49,7 @@ def unscaled_ratios(
 def term_values(counts: Floats, parents: Floats | None, priors: Floats) -> Floats:
     """log a, for classes × cells `counts`. A tuple's term has the counts of its `parents`."""
     ratios = unscaled_ratios(counts, parents, priors)
-    return np.asarray(np.log(ratios / (priors.astype(counts.dtype) @ ratios)) / 2)
+    return np.log(ratios / (priors.astype(counts.dtype) @ ratios)) / 2
 
 # %% ../../../nbs/classifier/adaptive/01_terms.ipynb #a84616f0
 def parent_counts(term: Term, table: ContingencyTable) -> Floats:
@@ -70,7 +70,7 @@ def left_out_counts(counts: Floats, cells: Ints, targets: Targets) -> Floats:
     if targets.groups is not None:
         mates = number_cells([targets.groups, cells])
         own = count_cells(*mates, targets.labels, targets.weights, len(own))[mates[0]].T
-    return np.asarray(np.maximum(counts.T.astype(np.float32).take(cells, 1) - own, 0))
+    return np.maximum(counts.T.astype(np.float32).take(cells, 1) - own, 0)
 
 # %% ../../../nbs/classifier/adaptive/01_terms.ipynb #ffa596d5
 GOLDEN = -7046029254386353131  # 2⁶⁴/φ as a signed integer, for Fibonacci hashing
@@ -183,7 +183,7 @@ class LeaveOneOutCounts:
         parents = self.counts(list(places)) if any(places) else None
         counts = self.counts([(*parent, new) for parent, new in terms])
         ratios = unscaled_ratios(counts, parents, self.priors, owners)
-        return np.asarray(np.log(ratios[:, 1:] / ratios[:, :1]) / 2)
+        return np.log(ratios[:, 1:] / ratios[:, :1]) / 2
 
 # %% ../../../nbs/classifier/adaptive/01_terms.ipynb #497a2889
 def score_test(

@@ -31,7 +31,7 @@ from ...runtime import Floats
 # %% ../../../nbs/explore/widgets/03_stability_lab.ipynb #a2d23851
 def expected_counts(population: BlockModel) -> Floats:
     """The levels × classes table that one row has on average."""
-    return np.asarray(np.hstack(population.laws).T * population.priors)
+    return np.hstack(population.laws).T * population.priors
 
 
 def draw_counts(population: BlockModel, n_rows: int, rng: np.random.Generator) -> Floats:

@@ -72,8 +72,7 @@ def _draw_moment(ax: Axes, path: Trajectory, frame: int, labels: Ints) -> None:
     draw_globe(ax, VIEW)
     trails = path.positions[np.linspace(max(frame - 40, 0), frame, 9).astype(int)]
     draw_paths(ax, trails.swapaxes(0, 1), labels, VIEW)
-    n_hidden = np.sum(path.positions[frame, :, 0] < 0)
-    ax.set_xlabel(f"{n_hidden} points are on the far side" if n_hidden else "")
+    ax.set_xlabel("the near side")
 
 # %% ../../../nbs/explore/widgets/04_synchronization_lab.ipynb #2cc4ca1e
 def _figure(

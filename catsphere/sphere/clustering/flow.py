@@ -22,7 +22,7 @@ from ..vectors import BLOCK
 # %% ../../../nbs/sphere/clustering/01_flow.ipynb #83857d36
 def capped(masses: Floats) -> Floats:
     """Masses in units of a typical one, of which none is over three."""
-    return np.asarray(np.clip(masses / np.quantile(masses, 0.5, method="lower"), 1e-12, 3))
+    return np.clip(masses / np.quantile(masses, 0.5, method="lower"), 1e-12, 3)
 
 # %% ../../../nbs/sphere/clustering/01_flow.ipynb #eca704aa
 N_NEIGHBORS, FEWEST_NEIGHBORS, GRAPH_PROBES = 10, 6, 8

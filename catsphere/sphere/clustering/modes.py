@@ -129,7 +129,7 @@ def _cosines_to_stops(nodes: Nodes) -> Floats:
     """The cosines from each node, and then the middle of each edge, to all the nodes."""
     a, b = nodes.points[nodes.edges.T]
     middles = on_sphere(a + b * np.where(nodes.axial & (dots(a, b) < 0), -1, 1)[:, None])
-    return np.asarray(np.vstack([nodes.points, middles]) @ nodes.points.T)
+    return np.vstack([nodes.points, middles]) @ nodes.points.T
 
 
 def _density(nodes: Nodes, cosines: Floats, width: float) -> tuple[Floats, Floats]:

@@ -76,7 +76,7 @@ def _limits(radii: Floats, masses: Floats, groups: Ints, dimension: float) -> Fl
     gaps = abs(radii / middle - 1)
     spread = group_medians(gaps, masses * ((gaps > 1e-6) + 1e-6), groups)
     by_density = max(DENSITY_RATIO ** (1 / dimension), LEAST_RATIO)
-    return np.asarray(middle * np.maximum(1 + DEVIATIONS * spread, by_density))
+    return middle * np.maximum(1 + DEVIATIONS * spread, by_density)
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #769a9f4a
 def _uniform_radius(count: int, n_points: int, rank: int, axial: bool) -> float:
@@ -100,7 +100,7 @@ def _cores(reference: Reference, groups: Ints, scattered: Array, rank: int) -> A
     if not _is_noise(reference, np.flatnonzero(scattered), rank):
         return np.ones(len(groups), bool)
     swamped = np.bincount(groups, ~scattered) < np.minimum(np.bincount(groups), NEAR)
-    return np.asarray(~scattered & ~swamped[groups])
+    return ~scattered & ~swamped[groups]
 
 # %% ../../../nbs/sphere/clustering/09_oscillators.ipynb #4f4c331f
 def outlier_scores(
