@@ -1,1 +1,1 @@
-"""The Kuramoto model on the sphere, with global and with local coupling."""
+"""The second paper, on plain arrays: the Kuramoto model on the sphere, and its clusters."""
