@@ -324,7 +324,7 @@ def test_shuffled_labels_show_no_signal():
     left, middle, right = (Figure().add_subplot() for _ in range(3))
     for ax in (explore.plot_map(model, table, labels, left), explore.plot_effects(model, right)):
         assert not ax.has_data() and len(ax.texts) == 1
-    assert len(explore.plot_spectrum(model, middle).texts) == 1
+    assert "no more than noise" in drawn(explore.plot_spectrum(model, middle))
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 5])
