@@ -142,7 +142,7 @@ def corpus(options):
     scores = pd.DataFrame({(family, name): our_scores(X, y) for family, name, X, y, _ in sets}).T
     scores = scores.rename_axis(["family", "name"]).join(peer_scores(options))
     set_aside = np.array([found[-1] for found in sets])
-    for title, chosen in [("Sets that chose nothing", set_aside), ("All sets", slice(None))]:
+    for title, chosen in [("Sets that were set aside", set_aside), ("All sets", slice(None))]:
         if len(some := scores[chosen].dropna(axis="columns")):
             show(title, f"Mean adjusted Rand index over {len(some)} sets.", family_means(some))
 

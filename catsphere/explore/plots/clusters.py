@@ -92,7 +92,7 @@ def plot_projection(
     """
     rows, groups, _ = read_directions(vectors, labels, names, sample_weight)
     places, linear = _projection(rows, groups.codes, axial, method)
-    ax = axes_or_new(ax, *((10.2, 8.2) if len(groups.names) > 20 else (7, 5.6)))
+    ax = axes_or_new(ax, *((11.5, 9) if len(groups.names) > 20 else (7, 5.6)))
     caption = "a plane through {:,} dimensions"
     if not linear:
         caption = "{:,} dimensions by t-SNE: near means alike"
