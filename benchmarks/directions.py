@@ -154,7 +154,7 @@ def parts(options):
             for at, (rows, truth) in enumerate(parts_of(X, y, SEED + number, 8)):
                 told = peer_labels(PEERS[0], rows, len(np.unique(truth[truth >= 0])))
                 scores[family, name, at] = our_scores(rows, truth) | {PEERS[0]: score(truth, told)}
-    note = f"Mean adjusted Rand index over {len(scores)} parts of the sets that chose nothing."
+    note = f"Mean adjusted Rand index over {len(scores)} parts of the sets that were set aside."
     show("Parts of 80 to 300 rows", note, family_means(pd.DataFrame(scores).T))
 
 
