@@ -9,6 +9,7 @@ import warnings
 import numpy as np
 import pandas as pd
 from common import cpu_time, run_sections, show
+from segments import planted
 
 from catsphere import KuramotoClustering, TableSegments, cluster_stability
 from catsphere.datasets import make_vmf_mixture
@@ -17,7 +18,6 @@ from catsphere.sphere import from_latlon
 from catsphere.sphere.clustering.stability import best_matches
 from catsphere.sphere.directions import cone
 from catsphere.sphere.vectors import normalize
-from segments import planted
 
 # Each cloud is symmetric about the first axis, which is therefore its mean direction.
 CLOUDS = {

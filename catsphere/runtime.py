@@ -9,6 +9,7 @@ __all__ = ['Array', 'Floats', 'Ints', 'Item', 'Result', 'progress', 'compiled', 
 
 # %% ../nbs/runtime.ipynb #7fc3b93f
 import math
+import os
 import sys
 import threading
 import warnings
@@ -123,18 +124,45 @@ def row_blocks(n_rows: int, size: int) -> list[slice]:
     return [slice(a, b) for a, b in pairwise(n_rows * i // count for i in range(count + 1))]
 
 # %% ../nbs/runtime.ipynb #cf0231b9
-_holding_blas = threading.Lock()
+class _BlasUsers:
+    def __init__(self) -> None:
+        self.count = 0
+        self.limit = ExitStack()
+        self.renew_lock()
+
+    def renew_lock(self) -> None:
+        self.lock = threading.Lock()
+
+
+_blas_users = _BlasUsers()
 _thread_pools = cache(ThreadpoolController)
+if sys.platform != "win32":  # a child must not inherit the lock from a thread that it lacks
+    os.register_at_fork(after_in_child=_blas_users.renew_lock)
+
+
+def _hand_over() -> None:
+    # threadpoolctl obeys only the thread that set a limit, until that thread leaves a context.
+    with _thread_pools().limit():
+        pass
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
     """Hold BLAS to one thread, as a context or a decorator."""
-    with ExitStack() as stack:
-        if _holding_blas.acquire(blocking=False):
-            stack.callback(_holding_blas.release)
-            stack.enter_context(_thread_pools().limit(limits=1, user_api="blas"))
+    with _blas_users.lock:
+        if _blas_users.count == 0:
+            limit = _thread_pools().limit(limits=1, user_api="blas")
+            _blas_users.limit.callback(limit.restore_original_limits)
+            _hand_over()
+        _blas_users.count += 1
+    try:
         yield
+    finally:
+        with _blas_users.lock:
+            _blas_users.count -= 1
+            if _blas_users.count == 0:
+                _blas_users.limit.close()
+                _hand_over()
 
 # %% ../nbs/runtime.ipynb #cb7eb996
 def is_lazy(data: object) -> bool:

@@ -133,7 +133,6 @@ def _draw_answer_names(ax: Axes, lines: pd.DataFrame, top: int) -> "pd.Series[in
     ax.set_yticks(range(len(texts)), texts, fontsize=SMALL)
     for place, label in enumerate(ax.get_yticklabels()):
         label.set_fontweight("normal" if place in places.values() else "bold")
-    ax.tick_params(axis="y", length=0)
     ax.set(ylim=(len(texts) - 0.4, -0.6), ylabel="answer (rows)")
     return pd.Series(places)
 

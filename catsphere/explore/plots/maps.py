@@ -137,7 +137,6 @@ def _draw_line(ax: Axes, x: Floats, groups: Groups, answers: pd.DataFrame, radii
         ax.stairs(heights, edges, baseline=lane, fill=True, color=color(code))
     names = [f"{literal(name, 20)}\n({groups.size_text(c)})" for c, name in groups.names.items()]
     ax.set_yticks(np.arange(n_lanes) + 0.3, names)
-    ax.tick_params(axis="y", length=0)
     heights = -0.3 - 0.14 * n_lanes * np.arange(len(answers))
     ax.plot(answers[0], heights, "D", **_ANSWER)
     ax.hlines(heights, answers[0] - radii, answers[0] + radii, color=INK)

@@ -19,8 +19,7 @@ from sklearn.preprocessing import normalize
 from ...classifier.estimators import DensityMatrixClassifier
 from ...datasets import block_model
 from ..plots.diagnostics import plot_spectrum
-from ..plots.drawing import INK
-from ..plots.maps import class_map, plot_map
+from ..plots.maps import plot_map
 from .panels import Lab, menu, multiples, paragraph, slider, table_html
 from ...jobs import score_chances
 from ...runtime import Floats, Ints
@@ -147,10 +146,6 @@ def _figure(model: Any, rows: Any, truth: Ints) -> Figure:
     plot_spectrum(model, figure.add_axes((0.07, 0.25, 0.25, 0.69))).set_title("Spectrum", y=1)
     ax = plot_map(model, rows, truth, figure.add_axes((0.41, 0.25, 0.58, 0.69)), n_categories=5)
     ax.set_title("Map of the test rows", y=1)
-    if ax.axison and model.n_components_ > 1:
-        wrong = class_map(model, rows, truth).points[model.predict(rows) != truth]
-        ax.plot(*wrong.T, "x", color=INK, ms=2.5, markeredgewidth=0.5, zorder=2.5)
-        ax.set_title("Map of the test rows (× predicted wrongly)", y=1)
     return figure
 
 # %% ../../../nbs/explore/widgets/02_operator_lab.ipynb #d714b350

@@ -93,7 +93,6 @@ def _figure(certificate: Certificate, curves: pd.DataFrame, n_rows: int, sines: 
     figure = Figure((9.4, 5))
     left = plot_spectrum(certificate, figure.add_axes((0.07, 0.26, 0.27, 0.68)))
     right = figure.add_axes((0.44, 0.26, 0.52, 0.68))
-    right.spines[["top", "right"]].set_visible(False)
     key = draw_bounds(right, curves)
     right.axvline(n_rows, color=GREY, linewidth=0.8, zorder=0)
     for name, sine in reversed(sines.items()):
