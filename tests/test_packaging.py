@@ -43,7 +43,7 @@ def install(requirement, folder):
     installed = run(programs / "pip", "list", cwd=folder)
     assert "nbdev" not in installed
     assert "fastcore" not in installed
-    assert "accuracy" in run(programs / "catsphere", "demo", cwd=folder)
+    assert "the model is right" in run(programs / "catsphere", "demo", cwd=folder)
     assert (folder / "catsphere-demo.png").read_bytes().startswith(b"\x89PNG")
     return programs
 
