@@ -150,8 +150,8 @@ class Parts:
     @cached_property
     def fitted(self) -> Floats:
         """Classes × rows: the final model's scores, which have seen these rows."""
-        scores = self.embedding.index.project(self.codes, self.embedding.cell_scores)
-        return np.transpose(scores + self.embedding.offset + sum(self.words.values()))
+        scores = self.embedding.scores(EncodedRows(self.codes))
+        return np.transpose(scores + sum(self.words.values()))
 
     def residuals(self, without: Floats) -> tuple[Floats, Floats]:
         """What scores `without` a part leave of each outcome, and the classes' probabilities."""
